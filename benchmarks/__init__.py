@@ -1,0 +1,1 @@
+"""Benchmarks: asv suites in ``suites``, side-by-side ratios in ``peers``."""

@@ -1,0 +1,53 @@
+"""Run the races and print their table, or write it into the docs."""
+
+import argparse
+import importlib
+import os
+import re
+import sys
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from benchmarks.peers.race import run_race
+
+HERE = Path(__file__).parent
+PAGE = HERE.parents[1] / "docs" / "speed.md"
+FAMILIES = sorted(path.stem.removesuffix("_races") for path in HERE.glob("*_races.py"))
+HEADER = ["Job", "fastsets", "Against", "Its time", "Ratio", "Target"]
+
+
+def family_table(family: str, data: Path, only: str) -> str:
+    """Run one family's races on one thread and return their Markdown table."""
+    module = importlib.import_module(f"benchmarks.peers.{family}_races")
+    rows = [HEADER, ["---"] * len(HEADER)]
+    for race in module.races(data):
+        if only in race.job:
+            print(race.job, file=sys.stderr)
+            with threadpool_limits(1):
+                rows += run_race(race)
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.peers", description=__doc__)
+    parser.add_argument("families", nargs="*", help=f"any of {', '.join(FAMILIES)}; default: all")
+    parser.add_argument("--data", type=Path, default=os.environ.get("FASTSETS_DATA"))
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--only", default="", help="run the jobs whose name contains this text")
+    choice.add_argument("--write", action="store_true", help="update the tables of docs/speed.md")
+    options = parser.parse_args()
+    if options.data is None:
+        parser.error("give --data or set FASTSETS_DATA")
+    for family in options.families or FAMILIES:
+        table = family_table(family, options.data, options.only)
+        print(table, flush=True)
+        if options.write:
+            before, _, after = re.split(rf"(?m)^<!-- /?{family} -->\n", PAGE.read_text("utf-8"))
+            PAGE.write_text(
+                f"{before}<!-- {family} -->\n{table}<!-- /{family} -->\n{after}", "utf-8"
+            )
+
+
+if __name__ == "__main__":
+    main()

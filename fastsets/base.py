@@ -1,0 +1,129 @@
+"""What all classifiers share: checks on the way in, and scores to labels on the way out."""
+
+import warnings
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fastsets.kernels.runtime import single_threaded_blas
+from fastsets.parameters import Rule, check_parameters
+from fastsets.typing import Array, Floats, Ints
+from fastsets.validation import check_images, check_matrix, check_sets, encode_labels
+
+
+def warn_unconverged(n_unconverged: int, n_problems: int, remedy: str = "raise max_iter") -> None:
+    """Give one warning for all the problems of a call that reached the iteration cap."""
+    if n_unconverged:
+        warnings.warn(
+            f"{n_unconverged} of {n_problems} problems reached the iteration cap; {remedy}.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+
+
+class Estimator(BaseEstimator):
+    """An estimator whose ``_rules`` table gives the values allowed for each parameter."""
+
+    _rules: ClassVar[dict[str, Rule]] = {}
+
+    def _check_parameters(self) -> None:
+        check_parameters(self._rules, **self.get_params(deep=False))
+
+
+class Classifier(ClassifierMixin, Estimator, ABC):
+    """A classifier that scores every class and predicts the best.
+
+    A method implements ``_fit`` and ``_scores``. Both receive converted input and run with BLAS
+    on one thread; further threads come from the pool in ``fastsets.kernels.runtime``.
+    """
+
+    @abstractmethod
+    def _convert(self, X: Any, *, fitting: bool) -> Any:
+        """Validate samples, recording their width when ``fitting`` and checking it otherwise."""
+
+    @abstractmethod
+    def _fit(self, X: Any, codes: Ints, /) -> None:
+        """Learn from samples whose classes are ``classes_[codes]``.
+
+        ``X`` may be a view of the caller's memory: copy whatever is kept.
+        """
+
+    @abstractmethod
+    def _scores(self, X: Any, /) -> Floats:
+        """Return finite scores of shape ``(n_samples, n_classes)``; larger is better."""
+
+    def _start_fit(self, X: Any, y: Any) -> tuple[Any, Ints]:
+        self._check_parameters()
+        X = self._convert(X, fitting=True)
+        self.classes_, codes = encode_labels(y, len(X))
+        return X, codes
+
+    @single_threaded_blas()
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from samples ``X`` and their labels ``y``, of shape ``(n_samples,)``."""
+        self._fit(*self._start_fit(X, y))
+        return self
+
+    @single_threaded_blas()
+    def class_scores(self, X: Any) -> Floats:
+        """Return a score for each sample and each of ``classes_``, also with two classes."""
+        check_is_fitted(self)
+        return self._scores(self._convert(X, fitting=False))
+
+    def decision_function(self, X: Any) -> Floats:
+        """Return scores ``(n_samples, n_classes)``; with two classes, the second one's margin."""
+        scores = self.class_scores(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def predict(self, X: Any) -> Array:
+        """Return the label with the best score for each sample."""
+        best = np.argmax(self.class_scores(X), axis=1)
+        return self.classes_[best]
+
+
+class MatrixClassifier(Classifier):
+    """A classifier of feature vectors, ``(n_samples, n_features)``."""
+
+    def _convert(self, X: Any, *, fitting: bool) -> Floats:
+        if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
+            # scikit-learn's full check would cost more than predicting one sample.
+            return validate_data(self, check_matrix(X), reset=fitting, skip_check_array=True)
+        return check_matrix(validate_data(self, X, reset=fitting, ensure_all_finite=False))
+
+
+class _StackClassifier(Classifier):
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
+        return tags
+
+
+class ImageClassifier(_StackClassifier):
+    """A classifier of grey images of one size, ``(n_images, height, width)``."""
+
+    def _convert(self, X: Any, *, fitting: bool) -> Floats:
+        images = check_images(X, "X")
+        if fitting:
+            self.image_shape_ = images.shape[1:]
+        elif images.shape[1:] != self.image_shape_:
+            raise ValueError(
+                f"X has images of shape {images.shape[1:]}, but {type(self).__name__} was "
+                f"fitted on {self.image_shape_}."
+            )
+        return images
+
+
+class SetClassifier(_StackClassifier):
+    """A classifier of image sets, each ``(n_images, n_features)`` or ``(n_images, h, w)``."""
+
+    def _convert(self, X: Any, *, fitting: bool) -> list[Floats]:
+        sets = check_sets(X, "X", None if fitting else self.n_features_in_)
+        if fitting:
+            self.n_features_in_: int = sets[0].shape[1]
+        return sets

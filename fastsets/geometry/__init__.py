@@ -1,0 +1,1 @@
+"""SPD and Grassmann geometry as plain functions."""

@@ -1,0 +1,184 @@
+"""How kernels run: the jit decorator, its disk cache and the thread pool.
+
+Kernels are serial and release the GIL. A pool made for each call drives them, which unlike
+``prange`` is safe after a fork, passes errors on and leaves the order of sums fixed.
+"""
+
+import ast
+import hashlib
+import os
+import tempfile
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+import joblib
+import numba
+import platformdirs
+import scipy.linalg  # noqa: F401  Kernels call SciPy's BLAS, which must be loaded to be limited.
+from joblib.parallel import ThreadingBackend, get_active_backend
+from threadpoolctl import ThreadpoolController
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_KERNELS = Path(__file__).parent
+# Enough freedom to vectorise sums, while NaN and infinity keep their meaning.
+_FASTMATH = {"contract", "reassoc", "nsz", "arcp"}
+
+
+@cache
+def _source_digest(module: Path) -> str:
+    """Hash a kernel module together with every kernel module that it imports, at any depth."""
+    source = module.read_bytes()
+    digest = hashlib.sha256(source)
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for word in ast.unparse(node).replace(".", " ").replace(",", " ").split():
+                if (imported := _KERNELS / f"{word}.py").exists():
+                    digest.update(_source_digest(imported).encode())
+    return digest.hexdigest()[:16]
+
+
+@cache
+def _cache_directory(module: Path) -> str | None:
+    """Return a writable folder that belongs to this version of a module's code, if any.
+
+    Numba checks only a kernel's own file, so it would keep running the old code of a callee.
+    """
+    roots = [numba.config.CACHE_DIR, _KERNELS / "__pycache__", platformdirs.user_cache_dir()]
+    for root in filter(None, roots):
+        directory = Path(root, "fastsets", f"{module.stem}-{_source_digest(module)}")
+        with suppress(OSError):
+            directory.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=directory).close()
+            return str(directory)
+    return None
+
+
+@overload
+def jit(function: Function, /) -> Function: ...
+@overload
+def jit(**options: Any) -> Callable[[Function], Function]: ...
+def jit(function: Any = None, /, **options: Any) -> Any:
+    """Compile a function of ``fastsets.kernels``; ``options`` override those given to Numba."""
+    if function is None:
+        return partial(jit, **options)
+    directory = _cache_directory(Path(function.__code__.co_filename))
+    defaults = {"nogil": True, "fastmath": _FASTMATH, "error_model": "numpy"}
+    # Numba fixes a function's cache folder at decoration, so other code never sees this value.
+    original, numba.config.CACHE_DIR = numba.config.CACHE_DIR, directory
+    try:
+        return numba.njit(cache=directory is not None, **defaults | options)(function)
+    finally:
+        numba.config.CACHE_DIR = original
+
+
+class _BlasLimit:
+    """Counts its users, because the limit is process-wide and calls may overlap."""
+
+    def __init__(self) -> None:
+        self.controller = ThreadpoolController().select(user_api="blas")
+        self.users = 0
+        self.renew_lock()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self.renew_lock)
+
+    def renew_lock(self) -> None:
+        self.lock = threading.Lock()
+
+    @contextmanager
+    def hold(self) -> Iterator[None]:
+        """Hold BLAS to one thread, as a context manager or a decorator."""
+        with self.lock:
+            if self.users == 0:
+                self.limiter = self.controller.limit(limits=1)
+            self.users += 1
+        try:
+            yield
+        finally:
+            with self.lock:
+                self.users -= 1
+                if self.users == 0:
+                    self.limiter.restore_original_limits()
+
+
+single_threaded_blas = _BlasLimit().hold
+
+_progress: ContextVar[Callable[[int, int], None] | None] = ContextVar("progress", default=None)
+
+
+@contextmanager
+def report_progress(callback: Callable[[int, int], None]) -> Iterator[None]:
+    """Call ``callback(done, total)`` as the tasks of each :func:`cluster_map` finish."""
+    token = _progress.set(callback)
+    try:
+        yield
+    finally:
+        _progress.reset(token)
+
+
+def chunks(n_items: int, size: int) -> list[slice]:
+    """Cut ``range(n_items)`` into slices of at most ``size`` items."""
+    size = max(1, size)
+    return [slice(start, min(start + size, n_items)) for start in range(0, n_items, size)]
+
+
+def _thread_results(
+    task: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
+) -> Iterator[Result]:
+    n_threads = 1 if n_jobs is None else n_jobs if n_jobs > 0 else joblib.cpu_count() + 1 + n_jobs
+    with single_threaded_blas():
+        if min(n_threads, len(items)) <= 1:
+            yield from map(task, items)
+        else:
+            # On an error or Ctrl-C, map() cancels the tasks that have not started.
+            with ThreadPoolExecutor(n_threads) as pool:
+                yield from pool.map(task, items)
+
+
+def thread_map(
+    task: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None
+) -> list[Result]:
+    """Return ``[task(item) for item in items]``, computed by ``n_jobs`` threads.
+
+    Tasks may write to separate parts of a shared array. Keep each well under a second, since
+    Ctrl-C acts between tasks, and cut the work independently of ``n_jobs``, so that the result
+    is the same for any thread count.
+    """
+    return list(_thread_results(task, list(items), n_jobs))
+
+
+def _run_remotely(task: Callable[[Item], Result], item: Item) -> Result:
+    with single_threaded_blas():
+        return task(item)
+
+
+def cluster_map(
+    task: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None
+) -> Iterator[Result]:
+    """Yield ``task(item)`` in order, from threads or the joblib backend that the user chose.
+
+    Inside ``joblib.parallel_config(backend=...)`` tasks may run on other machines, so they
+    must be picklable and must return their results.
+    """
+    items = list(items)
+    backend, default_jobs = get_active_backend(prefer="threads")
+    n_jobs = default_jobs if n_jobs is None else n_jobs
+    if isinstance(backend, ThreadingBackend) or backend.nesting_level:
+        results = _thread_results(task, items, n_jobs)
+    else:
+        calls = (joblib.delayed(_run_remotely)(task, item) for item in items)
+        mode = "generator" if backend.supports_return_generator else "list"
+        results = joblib.Parallel(n_jobs, return_as=mode)(calls)
+    callback = _progress.get()
+    for done, result in enumerate(results, start=1):
+        if callback is not None:
+            callback(done, len(items))
+        yield result

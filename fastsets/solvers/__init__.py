@@ -1,0 +1,1 @@
+"""Numerical methods that several method families share."""
