@@ -1,0 +1,82 @@
+"""SPD and Grassmann geometry of image sets, without any features-by-features matrix.
+
+Both geometries embed a set as a symmetric matrix ``B'B``, whose factor ``B`` has at most as many
+rows as the set has images. The inner product of two embeddings is then ``|B_1 B_2'|_F^2``.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from fastsets.geometry.tiles import Collection, Stack, inner_products, pair_matrix
+from fastsets.kernels import lowrank
+from fastsets.kernels.runtime import chunks, cluster_map
+from fastsets.typing import Floats
+from fastsets.validation import readonly
+
+SPD_RIDGE = 1e-3
+_PATCH = 48
+
+
+def principal_axes(
+    images: Floats, most: int | None = None, *, centre: bool = False
+) -> tuple[Floats, Floats]:
+    """Return a set's squared singular values ``(r,)``, largest first, and axes ``(r, d)``.
+
+    ``r`` is the numerical rank of ``images``, ``(n, d)``, but at most ``most``; it can be zero.
+    The axes are orthonormal rows, so they are the Grassmann factor of the subspace they span.
+    """
+    rows = lowrank.centred(readonly(images)) if centre else np.array(images, np.float64, order="C")
+    return lowrank.principal_axes(rows, len(images) if most is None else int(most))
+
+
+def spd_factor(images: Floats, ridge: float = SPD_RIDGE) -> Floats:
+    """Return the log-Euclidean factor ``B``, ``(r, d)``, of a set's covariance ``C``.
+
+    ``log(C / trace C + ridge I) = log(ridge) I + B'B``, and the first term cancels from every
+    distance. A set with no spread has ``C = 0`` and a factor with no rows.
+    """
+    return lowrank.log_covariance_factor(readonly(images), float(ridge))
+
+
+def tile_products(left: Stack, right: Stack) -> Floats:
+    """Return ``|B_i B_j'|_F^2`` for two stacks small enough to multiply at once."""
+    return lowrank.block_square_sums(inner_products(left, right), left.offsets, right.offsets)
+
+
+def _factor_tile(left: Collection, right: Collection, diagonal: bool) -> Floats:
+    return tile_products(left[0], right[0])
+
+
+def _patch_products(left: Stack, right: Stack | None, band: slice) -> Floats:
+    """Sum the products over one band of rows in the upper triangle of the embeddings."""
+    total = np.zeros((len(left), len(right or left)))
+    for start in range(band.start, left.rows.shape[1], _PATCH):
+        corner = (band.start, start, _PATCH)
+        ours = lowrank.embedding_patches(left.rows, left.offsets, *corner)
+        theirs = lowrank.embedding_patches(right.rows, right.offsets, *corner) if right else ours
+        total += (1.0 if start == band.start else 2.0) * (ours @ theirs.T)
+    return total
+
+
+def factor_products(
+    left: Stack, right: Stack | None = None, *, n_jobs: int | None = None
+) -> Floats:
+    """Return the inner products ``|B_i B_j'|_F^2`` of all embeddings, ``(len(left), len(right))``.
+
+    Many sets of high rank are compared more cheaply through the entries of ``B'B`` itself, a
+    patch at a time. Operation counts choose between the two ways.
+    """
+    left, right = left[:], None if right is None else right[:]
+    other, share = (left, 0.5) if right is None else (right, 1.0)
+    width = left.rows.shape[1]
+    by_factors = len(left.rows) * len(other.rows) * width
+    by_entries = (len(left) * len(other) + 1.5 * (len(left.rows) + len(other.rows))) * (
+        width * (width + _PATCH) / 2
+    )
+    if by_factors <= by_entries or share * by_factors < 1e7:
+        return pair_matrix(_factor_tile, (left,), right and (right,), n_jobs=n_jobs)
+    total = np.zeros((len(left), len(other)))
+    for band in cluster_map(partial(_patch_products, left, right), chunks(width, _PATCH), n_jobs):
+        total += band
+    return total
