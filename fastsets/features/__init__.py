@@ -1,0 +1,7 @@
+"""Transformers from images, alone or in sets, to images and feature vectors."""
+
+from fastsets.features.hog import HOG
+from fastsets.features.lbp import LBP
+from fastsets.features.pixels import Equalize, Resize
+
+__all__ = ["HOG", "LBP", "Equalize", "Resize"]

@@ -1,0 +1,179 @@
+"""What the image transformers share: telling images from sets, and working in batches."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import scipy.sparse
+from sklearn.base import TransformerMixin
+from sklearn.utils import Tags
+
+from fastsets.base import Estimator
+from fastsets.kernels.runtime import chunks, thread_map
+from fastsets.parameters import COUNT, Rule, sequence_of
+from fastsets.typing import Array, Floats
+from fastsets.validation import check_images, readonly, require_memory
+
+SHAPE = COUNT | Rule("a pair of them", lambda v: sequence_of(COUNT).accepts(v) and len(v) == 2)
+
+# Batches of this many values stay in the cache, and no input is converted to float64 whole.
+_BATCH_VALUES = 2**17
+# A shorter last axis cannot be a set's image width: it is read as channels.
+_NARROWEST = 5
+_LUMA = np.array([0.299, 0.587, 0.114])
+_FORMS = (
+    "an image has shape (height, width) or (height, width, 3), and a set is a stack of images "
+    f"at least {_NARROWEST} pixels wide"
+)
+
+
+def as_pair(shape: Any) -> tuple[int, int]:
+    """Return a value that follows ``SHAPE`` as rows and columns."""
+    rows, columns = np.broadcast_to(shape, 2).tolist()
+    return rows, columns
+
+
+def to_grey(images: Floats) -> Floats:
+    """Return the ITU-R 601 luma of colour images, and grey images as they are."""
+    if images.ndim == 3:
+        return images
+    return readonly((images.reshape(-1, 3) @ _LUMA).reshape(images.shape[:3]))
+
+
+def _is_set(shape: tuple[int, ...], name: str) -> bool:
+    if 0 in shape:
+        raise ValueError(f"{name} is empty: its shape is {shape}.")
+    if len(shape) == 2 or (len(shape) in (3, 4) and shape[-1] == 3):
+        return len(shape) == 4
+    if len(shape) == 3 and shape[-1] >= _NARROWEST:
+        return True
+    raise ValueError(f"{name} has shape {shape}, but {_FORMS}.")
+
+
+@dataclass(frozen=True)
+class Stacks:
+    """A transformer's input as stacks of images, one for each set if it ``holds_sets``."""
+
+    arrays: list[Array]
+    holds_sets: bool
+
+    @classmethod
+    def read(cls, X: Any) -> Self:
+        """Sort out ``X`` by the shape of its items, without copying or converting pixels."""
+        if isinstance(X, str | Mapping) or not np.iterable(X) or scipy.sparse.issparse(X):
+            raise ValueError(f"X must be a sequence of images or of sets, got {type(X).__name__}.")
+        if isinstance(X, np.ndarray) and X.dtype != object and len(X):
+            holds_sets = _is_set(X.shape[1:], "Each item of X")
+            return cls(list(X) if holds_sets else [X], holds_sets)
+        items, kinds = [], []
+        for index, item in enumerate(X):
+            try:
+                items.append(np.asarray(item))
+            except ValueError as error:
+                raise ValueError(f"X[{index}] is not a regular array: {error}") from error
+            kinds.append(_is_set(items[-1].shape, f"X[{index}]"))
+            if kinds[-1] != kinds[0]:
+                raise ValueError(
+                    f"X mixes images and sets: X[0] has shape {items[0].shape} and X[{index}] "
+                    f"has shape {items[-1].shape}."
+                )
+        if not items:
+            raise ValueError("X is empty: it holds no image.")
+        return cls(items if kinds[0] else [image[None] for image in items], kinds[0])
+
+    def require_one_size(self) -> None:
+        """Refuse images that differ in height or width."""
+        expected = self.arrays[0].shape[1:3]
+        for index, array in enumerate(self.arrays):
+            if array.shape[1:3] != expected:
+                raise ValueError(
+                    f"X[{index}] has {array.shape[1:3]} pixels an image, but X[0] has {expected}; "
+                    "use Resize first, and do not flatten the images."
+                )
+
+    def map(self, function: Callable[[Floats], Floats], n_jobs: int | None) -> Floats:
+        """Apply ``function`` to checked batches, and join its results for all the images."""
+        tasks = []
+        n_images = 0
+        for index, array in enumerate(self.arrays):
+            for part in chunks(len(array), _BATCH_VALUES // array[0].size):
+                name = f"X[{index}]" if self.holds_sets or len(self.arrays) > 1 else "X"
+                name += f"[{part.start}:{part.stop}]" if part.start else ""
+                tasks.append((array[part], name, n_images + part.start))
+            n_images += len(array)
+
+        def apply(batch: Array, name: str) -> Floats:
+            return function(check_images(batch, name, colour=True))
+
+        first = apply(*tasks[0][:2])
+        require_memory(first[0].nbytes * n_images, f"The result for {n_images} images")
+        result = np.empty((n_images, *first.shape[1:]))
+        result[: len(first)] = first
+
+        def fill(task: tuple[Array, str, int]) -> None:
+            batch, name, start = task
+            result[start : start + len(batch)] = apply(batch, name)
+
+        thread_map(fill, tasks[1:], n_jobs)
+        return result
+
+    @property
+    def has_colour(self) -> bool:
+        """Whether any image has three channels."""
+        return any(array.ndim == 4 for array in self.arrays)
+
+    def coloured(self) -> "Stacks":
+        """Return the same images, with grey ones viewed as three equal channels."""
+        arrays = [
+            array if array.ndim == 4 else np.broadcast_to(array[..., None], (*array.shape, 3))
+            for array in self.arrays
+        ]
+        return Stacks(arrays, self.holds_sets)
+
+
+class ImageTransformer(TransformerMixin, Estimator, ABC, auto_wrap_output_keys=None):
+    """A transformer of each image by itself, whether it comes alone or in a set.
+
+    The items of ``X`` decide its form. An item of shape ``(height, width)`` or
+    ``(height, width, 3)`` is an image, and a sequence of images gives one array. An item of shape
+    ``(n_images, height, width)`` or ``(n_images, height, width, 3)`` is a set, and a sequence of
+    sets gives a list with one array for each. A last axis of length 3 always means colour.
+    """
+
+    n_jobs: int | None
+    _needs_one_size: ClassVar[bool] = True
+
+    @abstractmethod
+    def _transform(self, images: Floats, /) -> Floats:
+        """Transform a checked batch of grey or colour images."""
+
+    def _read(self, X: Any) -> Stacks:
+        self._check_parameters()
+        stacks = Stacks.read(X)
+        if self._needs_one_size:
+            stacks.require_one_size()
+        return stacks.coloured() if stacks.has_colour else stacks
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the parameters and the form of ``X``; nothing is learned."""
+        self._read(X)
+        return self
+
+    def transform(self, X: Any) -> Floats | list[Floats]:
+        """Return one array for a sequence of images, or a list of arrays for one of sets."""
+        stacks = self._read(X)
+        result = stacks.map(self._transform, self.n_jobs)
+        if stacks.holds_sets:
+            return np.split(
+                result, np.cumsum([len(array) for array in stacks.arrays[:-1]], dtype=int)
+            )
+        return result
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
+        return tags
