@@ -1,0 +1,47 @@
+"""The ``fastsets`` command: parses the arguments and hands over to ``fastsets.commands``."""
+
+import argparse
+import importlib
+import pkgutil
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import fastsets
+from fastsets import commands
+
+USAGE_ERROR = 2
+INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(USAGE_ERROR, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    """Return the parser, with a subcommand for each module of ``fastsets.commands``."""
+    parser = _Parser(prog="fastsets", description=(fastsets.__doc__ or "").partition("\n")[0])
+    parser.add_argument("--version", action="version", version=f"fastsets {fastsets.__version__}")
+    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for _, name, _ in pkgutil.iter_modules(commands.__path__):
+        if not name.startswith("_"):
+            module = importlib.import_module(f"{commands.__name__}.{name}")
+            summary = (module.__doc__ or "").partition("\n")[0]
+            subparser = subparsers.add_parser(name, help=summary, description=module.__doc__)
+            module.add_arguments(subparser)
+            subparser.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    arguments = build_parser().parse_args(argv)
+    try:
+        return arguments.run(arguments)
+    except (ValueError, OSError) as error:
+        print(f"fastsets {arguments.command}: {' '.join(str(error).split())}", file=sys.stderr)
+        return USAGE_ERROR
+    except KeyboardInterrupt:
+        print(f"fastsets {arguments.command}: interrupted", file=sys.stderr)
+        return INTERRUPTED

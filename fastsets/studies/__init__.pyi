@@ -1,0 +1,45 @@
+# ruff: noqa: TID252  lazy_loader reads only relative imports.
+from .claims import (
+    Claim,
+    Contrast,
+    all_of,
+    best_where,
+    faster,
+    more_accurate,
+    rises_then_falls,
+    slower,
+)
+from .declaration import Fit, Method, Plot, Published, Quick, Study, Sweep, Task
+from .discovery import load_study, study_names
+from .protocols import Fixed, Folds, Fraction, LeaveOneGroupOut, PerClass, Protocol, Transfer
+from .results import NotRunError, Results
+
+__all__ = [
+    "Claim",
+    "Contrast",
+    "Fit",
+    "Fixed",
+    "Folds",
+    "Fraction",
+    "LeaveOneGroupOut",
+    "Method",
+    "NotRunError",
+    "PerClass",
+    "Plot",
+    "Protocol",
+    "Published",
+    "Quick",
+    "Results",
+    "Study",
+    "Sweep",
+    "Task",
+    "Transfer",
+    "all_of",
+    "best_where",
+    "faster",
+    "load_study",
+    "more_accurate",
+    "rises_then_falls",
+    "slower",
+    "study_names",
+]

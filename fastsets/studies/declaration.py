@@ -1,0 +1,248 @@
+"""The parts from which a study is declared.
+
+A study says what to run and what to conclude. The command line, the reports and the asv suites
+all read it, so a new method is one class and one :class:`Method` line.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from fastsets.studies.protocols import Protocol
+from fastsets.typing import Array
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from fastsets.studies.claims import Claim
+    from fastsets.studies.results import Results
+
+Kind: TypeAlias = Literal["sets", "images", "vectors"]
+Grid: TypeAlias = Mapping[str, Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Task:
+    """A data set with its features and its splits: one column of a table.
+
+    Attributes
+    ----------
+    name : str
+        The column's heading, and the ``dataset`` of its rows in ``runs.csv``.
+    data : str
+        A name in the catalogue of data sets.
+    protocol : Protocol
+        How the samples are split.
+    features : sequence of transformers or functions
+        Steps applied in order to all samples, once and untimed. They never see a label.
+    target : str, optional
+        For a transfer task, the catalogue name of the target domain; ``data`` is the source.
+        ``features`` then get both domains stacked, source first.
+    domain_features : sequence of transformers or functions
+        Steps applied to each domain alone, before ``features``.
+    table : str
+        Tasks that share this title share a table and a bar chart.
+    optional : bool
+        Whether to skip the task when its data is missing, rather than use a stand-in.
+    note : str
+        A sentence for the report's list of data.
+    """
+
+    name: str
+    data: str
+    protocol: Protocol
+    _: KW_ONLY
+    features: Sequence[Any] = ()
+    target: str | None = None
+    domain_features: Sequence[Any] = ()
+    table: str = ""
+    optional: bool = False
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A fitted model with its split, as handed to ``Method.record`` after the timing."""
+
+    model: Any
+    task: str
+    split: int
+    X_train: Any
+    y_train: Array
+    X_test: Any
+    y_test: Array
+
+
+@dataclass(frozen=True)
+class Method:
+    """A named estimator: one row of a table.
+
+    Attributes
+    ----------
+    name : str
+    estimator : classifier or Pipeline
+        Cloned for each run, with every ``random_state`` set from the split's seed.
+    grid : dict, optional
+        Parameter values to choose from by cross-validation inside the training data.
+    by_task : dict, optional
+        Task name to the parameters that differ on that task.
+    tasks : sequence of str, optional
+        The tasks to run on; all by default.
+    max_splits : int, optional
+        Run only the first splits, for a slow method.
+    takes : {"sets", "images", "vectors"}, optional
+        What the estimator takes; by default read from its first step. For one that takes
+        vectors, images are flattened and sets are averaged.
+    control : bool
+        True for a row that is not in the paper's comparison. Claims against all other
+        methods leave it out.
+    record : function, optional
+        Maps a :class:`Fit` to a dict of numbers or small arrays, kept with the run.
+    note : str
+        A sentence for the report's list of methods.
+    """
+
+    name: str
+    estimator: Any
+    _: KW_ONLY
+    grid: Grid = field(default_factory=dict)
+    by_task: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    tasks: Sequence[str] | None = None
+    max_splits: int | None = None
+    takes: Kind | None = None
+    control: bool = False
+    record: Callable[[Fit], Mapping[str, Any]] | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Accuracy against one parameter (curves) or two (heat maps), without tuning.
+
+    Attributes
+    ----------
+    name : str
+        Names the plot's file and the ``sweep`` of its rows in ``runs.csv``.
+    caption : str
+    methods, tasks : sequence of str
+        Names declared in the study.
+    grid : dict
+        One or two parameters with their values.
+    fixed : dict, optional
+        Other parameters to set throughout.
+    labels : dict, optional
+        Parameter name to axis label.
+    n_splits : int
+        How many of each task's splits to run.
+    """
+
+    name: str
+    caption: str
+    _: KW_ONLY
+    methods: Sequence[str]
+    tasks: Sequence[str]
+    grid: Grid
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
+    n_splits: int = 3
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure of the study's own: ``draw(results, figure)`` fills an empty Matplotlib figure.
+
+    A plot that asks ``results`` for runs that were not made is left out of the report.
+    """
+
+    name: str
+    caption: str
+    draw: Callable[["Results", "Figure"], None]
+
+
+@dataclass(frozen=True)
+class Published:
+    """Figures from one source: ``accuracy[task][method]`` is a percentage or (mean, deviation).
+
+    A method that the study does not run gets a row of its own. ``note`` says how the source's
+    protocol differs.
+    """
+
+    source: str
+    accuracy: Mapping[str, Mapping[str, float | tuple[float, float]]]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Quick:
+    """What ``--quick`` keeps. It also drops the grids and thins each sweep to three values."""
+
+    tasks: Sequence[str] | None = None
+    n_splits: int = 2
+    max_test: int | None = 200
+
+
+@dataclass(frozen=True)
+class Study:
+    """Everything needed to reproduce one paper.
+
+    Attributes
+    ----------
+    name : str
+        The name on the command line: the module's, with hyphens for underscores.
+    title, paper : str
+        The report's heading, and the paper's citation.
+    proposed : str
+        The name of the paper's own method.
+    shows : {"accuracy", "error"}
+        What the tables and plots give.
+    workload : str, optional
+        The task whose first split, on the embedded stand-in, the asv suites time; by default
+        the first that is not optional.
+    bench : sequence of str, optional
+        The methods that ``fastsets bench`` runs by default on data that suits them; by default
+        all but the controls.
+    notes : sequence of str
+        Markdown paragraphs for the report.
+    """
+
+    name: str
+    title: str
+    _: KW_ONLY
+    tasks: Sequence[Task]
+    methods: Sequence[Method]
+    paper: str = ""
+    proposed: str = ""
+    shows: Literal["accuracy", "error"] = "accuracy"
+    sweeps: Sequence[Sweep] = ()
+    plots: Sequence[Plot] = ()
+    published: Sequence[Published] = ()
+    claims: Sequence["Claim"] = ()
+    notes: Sequence[str] = ()
+    quick: Quick = Quick()
+    workload: str | None = None
+    bench: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        tasks = [task.name for task in self.tasks]
+        methods = [method.name for method in self.methods]
+        used_tasks = [*(self.quick.tasks or ()), *filter(None, [self.workload])]
+        used_methods = [*(self.bench or ()), *filter(None, [self.proposed])]
+        for method in self.methods:
+            used_tasks += [*method.by_task, *(method.tasks or ())]
+        for sweep in self.sweeps:
+            used_tasks += sweep.tasks
+            used_methods += sweep.methods
+        for source in self.published:
+            used_tasks += source.accuracy
+        for what, declared, used in ("task", tasks, used_tasks), ("method", methods, used_methods):
+            for name in [*declared, *used]:
+                if (count := declared.count(name)) != 1:
+                    raise ValueError(f"The {what} {name!r} is declared {count} times, not once.")
+
+    def task(self, name: str) -> Task:
+        """Return the task of that name."""
+        return {task.name: task for task in self.tasks}[name]
+
+    def method(self, name: str) -> Method:
+        """Return the method of that name."""
+        return {method.name: method for method in self.methods}[name]

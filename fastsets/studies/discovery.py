@@ -1,0 +1,19 @@
+"""Finding the studies: each module of ``fastsets.studies.papers`` defines one ``STUDY``."""
+
+import importlib
+import pkgutil
+
+from fastsets.studies import papers
+from fastsets.studies.declaration import Study
+
+
+def study_names() -> list[str]:
+    """Return the names of the papers, without importing their methods."""
+    return sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(papers.__path__))
+
+
+def load_study(name: str) -> Study:
+    """Return the study of that name."""
+    if name not in study_names():
+        raise ValueError(f"There is no paper {name!r}; choose from {', '.join(study_names())}.")
+    return importlib.import_module(f"{papers.__name__}.{name.replace('-', '_')}").STUDY

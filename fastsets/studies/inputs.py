@@ -1,0 +1,68 @@
+"""Matching an estimator to the kind of data at hand: sets, images or vectors."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import get_tags
+
+from fastsets.base import MatrixClassifier, SetClassifier
+from fastsets.studies.declaration import Kind, Method
+from fastsets.typing import Array, Floats
+
+
+def input_kind(method: Method) -> Kind:
+    """Return the richest kind of sample that a method takes."""
+    return method.takes or _kind_taken(method.estimator)
+
+
+def _kind_taken(estimator: Any) -> Kind:
+    if isinstance(estimator, Pipeline):
+        kinds = [_kind_taken(step) for _, step in estimator.steps if hasattr(step, "fit")]
+        first = estimator.steps[0][1]
+        if "sets" in kinds:
+            return "sets"
+        reshapes = isinstance(first, FunctionTransformer) or type(first).__module__.startswith(
+            "fastsets.features."
+        )
+        return "images" if reshapes else kinds[0]
+    if isinstance(estimator, SetClassifier):
+        return "sets"
+    if isinstance(estimator, MatrixClassifier) or not hasattr(estimator, "__sklearn_tags__"):
+        return "vectors"
+    if hasattr(getattr(estimator, "estimator", None), "fit"):
+        return _kind_taken(estimator.estimator)
+    return "images" if get_tags(estimator).input_tags.three_d_array else "vectors"
+
+
+def suits(method: Method, kind: Kind) -> bool:
+    """Tell whether a method can run on a kind of data; anything can be reduced to vectors."""
+    return input_kind(method) in (kind, "vectors")
+
+
+def flatten_images(images: Any) -> Array:
+    """Return each image as one row."""
+    return np.reshape(images, (len(images), -1))
+
+
+def average_sets(sets: Any) -> Floats:
+    """Return the mean image of each set as one row."""
+    return np.array([np.mean(images, axis=0, dtype=np.float64).ravel() for images in sets])
+
+
+def reduction(method: Method, kind: Kind) -> FunctionTransformer:
+    """Return the step that turns samples of ``kind`` into what the method takes."""
+    taken = input_kind(method)
+    if not suits(method, kind):
+        raise ValueError(f"{method.name} classifies {taken}, but the data holds {kind}.")
+    if taken == kind:
+        return FunctionTransformer()
+    return FunctionTransformer(average_sets if kind == "sets" else flatten_images)
+
+
+def estimator_for(method: Method, kind: Kind) -> Any:
+    """Return a fresh estimator of the method that takes samples of ``kind`` as they are."""
+    step, estimator = reduction(method, kind), clone(method.estimator)
+    return estimator if step.func is None else Pipeline([("reduce", step), ("model", estimator)])

@@ -1,0 +1,132 @@
+"""From a method's name, or any classifier's import path, to a :class:`Method`."""
+
+import ast
+import pkgutil
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from sklearn.base import clone
+
+from fastsets.studies.declaration import Kind, Method, Study
+from fastsets.studies.discovery import load_study, study_names
+from fastsets.studies.inputs import input_kind, suits
+
+
+def _studies() -> Iterator[Study]:
+    return map(load_study, study_names())
+
+
+def _general(method: Method) -> Method:
+    """Strip what ties a method to its paper's tasks."""
+    return replace(method, by_task={}, tasks=None, max_splits=None, control=False, record=None)
+
+
+def default_methods(kind: Kind) -> list[Method]:
+    """Return the methods that ``fastsets bench`` runs on a kind of data."""
+    found: dict[str, Method] = {}
+    for study in _studies():
+        for method in study.methods:
+            wanted = not method.control if study.bench is None else method.name in study.bench
+            if (
+                wanted
+                and suits(method, kind)
+                and (input_kind(method) == "sets") == (kind == "sets")
+            ):
+                found.setdefault(method.name, _general(method))
+    return list(found.values())
+
+
+def split_names(text: str) -> list[str]:
+    """Split a list of methods at the commas that stand outside brackets.
+
+    >>> split_names("DSRID, sklearn.svm.SVC(C=10, gamma=0.1)")
+    ['DSRID', 'sklearn.svm.SVC(C=10, gamma=0.1)']
+    """
+    names, depth = [""], 0
+    for character in text:
+        depth += (character in "([{") - (character in ")]}")
+        if character == "," and depth == 0:
+            names.append("")
+        else:
+            names[-1] += character
+    return [name.strip() for name in names if name.strip()]
+
+
+def _loose(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name).casefold()
+
+
+def _declared(name: str, kind: Kind) -> Method | None:
+    unsuitable = None
+    for study in _studies():
+        for method in study.methods:
+            if _loose(method.name) == _loose(name):
+                if suits(method, kind):
+                    return _general(method)
+                unsuitable = method
+    return unsuitable
+
+
+def _imported(path: str) -> Method:
+    if not re.fullmatch(r"\w+([.:]\w+)+", path):
+        raise ValueError(
+            f"There is no method {path!r}. Give a name from `fastsets list`, or an import path "
+            "such as sklearn.svm.SVC."
+        )
+    try:
+        found = pkgutil.resolve_name(path)
+    except (ImportError, AttributeError, SyntaxError) as error:
+        raise ValueError(f"Cannot import {path}: {error}") from error
+    if not (hasattr(found, "fit") and hasattr(found, "get_params")):
+        raise ValueError(f"{path} is not a scikit-learn classifier or its class.")
+    try:
+        estimator = found() if isinstance(found, type) else found
+    except TypeError as error:
+        raise ValueError(
+            f"{path} needs arguments; give the path of an instance: {error}"
+        ) from error
+    if not hasattr(estimator, "predict"):
+        raise ValueError(f"{path} is not a classifier: it has no predict method.")
+    return Method(re.split("[.:]", path)[-1], estimator)
+
+
+def _keywords(arguments: str) -> dict[str, Any]:
+    try:
+        call = ast.parse(f"f({arguments})", mode="eval").body
+        if not isinstance(call, ast.Call) or call.args:
+            raise ValueError
+        return {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords}
+    except (SyntaxError, ValueError, TypeError):
+        raise ValueError(
+            f"Cannot read the parameters ({arguments}); write them as in (C=10, kernel='rbf')."
+        ) from None
+
+
+def resolve_method(text: str, kind: Kind) -> Method:
+    """Return the method that ``text`` names, for data of ``kind``.
+
+    ``text`` is a declared name, in any case, or the import path of a classifier or its class.
+    Either may be followed by literal parameters in brackets.
+
+    >>> resolve_method("sklearn.svm.SVC(C=10)", "vectors").estimator
+    SVC(C=10)
+    """
+    method = _declared(text, kind)
+    if method is None:
+        call = re.fullmatch(r"(.+?)\((.*=.*|)\)", text.strip())
+        name, arguments = (call[1].strip(), call[2]) if call else (text, "")
+        method = _declared(name, kind) or _imported(name)
+        if parameters := _keywords(arguments):
+            method = replace(
+                method,
+                name=f"{method.name}({arguments})",
+                estimator=clone(method.estimator).set_params(**parameters),
+                grid={key: values for key, values in method.grid.items() if key not in parameters},
+            )
+    if not suits(method, kind):
+        raise ValueError(
+            f"{method.name} classifies {input_kind(method)}, but the data holds {kind}."
+        )
+    return method

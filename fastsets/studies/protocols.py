@@ -1,0 +1,185 @@
+"""Ways to split a data set into training and test samples.
+
+Split ``i`` depends on the seed and ``i`` alone, so fewer splits are a prefix of more.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+import numpy as np
+
+from fastsets.typing import Array, Ints
+
+if TYPE_CHECKING:
+    from fastsets.datasets import Dataset
+
+
+class Split(NamedTuple):
+    """Indices of the training and the test samples."""
+
+    train: Ints
+    test: Ints
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol(ABC):
+    """A rule for ``n_splits`` splits; ``max_test`` caps the test samples by a random draw."""
+
+    n_splits: int = 10
+    max_test: int | None = None
+
+    transductive: ClassVar[bool] = False
+    #: False where every split holds the same samples, and only the methods' seeds differ.
+    resamples: ClassVar[bool] = True
+
+    @abstractmethod
+    def _draw(self, data: "Dataset", index: int, seed: int) -> Split: ...
+
+    @abstractmethod
+    def describe(self) -> str:
+        """Return the rule as a phrase for a report."""
+
+    def _count(self, data: "Dataset") -> int:
+        return self.n_splits
+
+    def splits(self, data: "Dataset", seed: int = 0) -> list[Split]:
+        """Return the splits of ``data``."""
+        splits = []
+        for index in range(self._count(data)):
+            train, test = self._draw(data, index, seed)
+            if len(test) == 0 or len(train) == 0:
+                raise ValueError(f"The split ({self.describe()}) leaves one side empty.")
+            if self.max_test is not None and len(test) > self.max_test:
+                test = np.random.default_rng([seed, index, 1]).permutation(test)[: self.max_test]
+            splits.append(Split(np.sort(train), np.sort(test)))
+        return splits
+
+
+def _shuffled_classes(labels: Array, rng: np.random.Generator) -> dict[object, Ints]:
+    return {c: rng.permutation(np.flatnonzero(labels == c)) for c in np.unique(labels).tolist()}
+
+
+def _join(parts: list[tuple[Ints, Ints]]) -> Split:
+    train, test = zip(*parts, strict=True)
+    return Split(np.concatenate(train), np.concatenate(test))
+
+
+@dataclass(frozen=True)
+class PerClass(Protocol):
+    """``n_train`` random samples of each class train, and the rest test."""
+
+    n_train: int
+
+    def _draw(self, data: "Dataset", index: int, seed: int) -> Split:
+        classes = _shuffled_classes(data.labels, np.random.default_rng([seed, index]))
+        for label, rows in classes.items():
+            if len(rows) < self.n_train:
+                raise ValueError(
+                    f"Class {label!r} has {len(rows)} samples, but {self.n_train} are to train."
+                )
+        return _join([(rows[: self.n_train], rows[self.n_train :]) for rows in classes.values()])
+
+    def describe(self) -> str:
+        return f"{self.n_train} per class for training, at random"
+
+
+@dataclass(frozen=True)
+class Fraction(Protocol):
+    """A share of each class trains: at least one sample, and never all of several.
+
+    Each split may first draw ``n_classes`` of the classes, and ``per_class`` samples of each.
+    """
+
+    train: float
+    _: KW_ONLY
+    n_classes: int | None = None
+    per_class: int | None = None
+
+    def _draw(self, data: "Dataset", index: int, seed: int) -> Split:
+        rng = np.random.default_rng([seed, index])
+        classes = list(_shuffled_classes(data.labels, rng).values())
+        parts = []
+        for chosen in rng.permutation(len(classes))[: self.n_classes]:
+            rows = classes[chosen][: self.per_class]
+            n_train = max(1, min(round(self.train * len(rows)), len(rows) - 1))
+            parts.append((rows[:n_train], rows[n_train:]))
+        return _join(parts)
+
+    def describe(self) -> str:
+        classes = f"{self.n_classes} classes drawn; " if self.n_classes else ""
+        samples = f"{self.per_class} per class drawn; " if self.per_class else ""
+        return f"{classes}{samples}{self.train:.0%} of each class for training, at random"
+
+
+@dataclass(frozen=True)
+class Fixed(Protocol):
+    """The split that comes with the data. Further splits repeat it with other seeds."""
+
+    n_splits: int = 1
+    resamples: ClassVar[bool] = False
+
+    def _draw(self, data: "Dataset", index: int, seed: int) -> Split:
+        if data.is_train is None:
+            raise ValueError("This data comes with no split of its own.")
+        return Split(np.flatnonzero(data.is_train), np.flatnonzero(~data.is_train))
+
+    def describe(self) -> str:
+        return "the data's own split"
+
+
+@dataclass(frozen=True)
+class Transfer(Fixed):
+    """The source domain trains and the target tests, once for each seed.
+
+    A method whose ``fit`` takes ``X_target`` gets the unlabelled target and is scored on its
+    ``transduction_``; any other is scored on ``predict``.
+    """
+
+    n_splits: int = 3
+    transductive: ClassVar[bool] = True
+
+    def describe(self) -> str:
+        return "labelled source, unlabelled target"
+
+
+@dataclass(frozen=True)
+class LeaveOneGroupOut(Protocol):
+    """Each group tests in turn, up to ``n_splits`` groups."""
+
+    n_splits: int = 100
+
+    def _count(self, data: "Dataset") -> int:
+        if data.groups is None:
+            raise ValueError("Leaving one group out needs data with groups.")
+        return min(self.n_splits, len(np.unique(data.groups)))
+
+    def _draw(self, data: "Dataset", index: int, seed: int) -> Split:
+        held_out = np.unique(np.asarray(data.groups), return_inverse=True)[1] == index
+        return Split(np.flatnonzero(~held_out), np.flatnonzero(held_out))
+
+    def describe(self) -> str:
+        return "leave one group out"
+
+
+@dataclass(frozen=True)
+class Folds(Protocol):
+    """The YouTube Celebrities protocol: folds of ``size`` samples a class, ``n_train`` to train.
+
+    Folds follow each other through a shuffled class, and overlap only if it is too small.
+    """
+
+    size: int = 9
+    n_train: int = 3
+    n_splits: int = 5
+
+    def _draw(self, data: "Dataset", index: int, seed: int) -> Split:
+        parts = []
+        rng = np.random.default_rng([seed, index, 2])
+        for rows in _shuffled_classes(data.labels, np.random.default_rng(seed)).values():
+            fold = rng.permutation(np.roll(rows, -index * self.size)[: self.size])
+            parts.append((fold[: self.n_train], fold[self.n_train :]))
+        return _join(parts)
+
+    def describe(self) -> str:
+        return f"folds of {self.size} per class, {self.n_train} of them for training"

@@ -1,0 +1,86 @@
+"""Look-ups in a study's runs, for claims, tables and plots."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fastsets.studies.declaration import Study
+from fastsets.typing import Array
+
+
+class NotRunError(LookupError):
+    """The runs that were asked for were skipped, or failed."""
+
+
+@dataclass(frozen=True)
+class Results:
+    """A study with its ``runs``, the rows of ``runs.csv``, and the record of their environment."""
+
+    study: Study
+    runs: pd.DataFrame
+    environment: Mapping[str, Any] = field(default_factory=dict)
+
+    def rows(self, sweep: str = "") -> pd.DataFrame:
+        """Return the successful runs of a sweep, or by default those of the main tables."""
+        return self.runs[(self.runs["sweep"] == sweep) & (self.runs["error"] == "")]
+
+    def tasks(self, among: str | Sequence[str] | None = None) -> list[str]:
+        """Return the tasks that were run, in declared order.
+
+        ``among`` limits them to some task names or table titles.
+        """
+        wanted = [among] if isinstance(among, str) else among
+        run = set(self.runs["dataset"])
+        return [
+            task.name
+            for task in self.study.tasks
+            if task.name in run and (wanted is None or task.name in wanted or task.table in wanted)
+        ]
+
+    def _select(self, method: str, task: str, sweep: str) -> pd.DataFrame:
+        rows = self.rows(sweep)
+        rows = rows[(rows["method"] == method) & (rows["dataset"] == task)]
+        if rows.empty:
+            raise NotRunError(f"{method} was not run on {task}.")
+        return rows
+
+    def accuracy(self, method: str, task: str) -> pd.Series:
+        """Return the accuracy in percent, indexed by split."""
+        return 100 * self._select(method, task, "").set_index("split")["accuracy"]
+
+    def seconds(self, method: str, task: str, phase: str = "total") -> pd.Series:
+        """Return the time of ``phase`` ("train", "test" or "total"), indexed by split."""
+        phases = ["train", "test"] if phase == "total" else [phase]
+        rows = self._select(method, task, "").set_index("split")
+        return rows[[f"{name}_seconds" for name in phases]].sum(axis=1)
+
+    def recorded(self, method: str, task: str, key: str) -> list[Array]:
+        """Return what ``Method.record`` stored under ``key``, for each split that has it."""
+        found = [v[key] for v in self._select(method, task, "")["recorded"] if key in v]
+        if not found:
+            raise NotRunError(f"{method} recorded no {key} on {task}.")
+        return [np.asarray(value) for value in found]
+
+    def swept(self, sweep: str, method: str, task: str) -> pd.DataFrame:
+        """Return accuracy in percent: a row for each split and a column for each setting.
+
+        A setting is the parameter's value, or a pair of values in a sweep of two.
+        """
+        (grid,) = (each.grid for each in self.study.sweeps if each.name == sweep)
+        columns: dict[Any, dict[int, float]] = {}
+        for row in self._select(method, task, sweep).itertuples():
+            values = (row.parameters[name] for name in grid)
+            setting = tuple(tuple(v) if isinstance(v, list) else v for v in values)
+            columns.setdefault(setting, {})[row.split] = 100 * row.accuracy
+        table = pd.DataFrame(dict(enumerate(columns.values())))
+        settings = [setting if len(grid) > 1 else setting[0] for setting in columns]
+        return table.set_axis(pd.Index(settings, tupleize_cols=False, dtype=object), axis=1)
+
+    def overlap(self, task: str) -> float:
+        """Return the ratio of test to training samples, or 0 if only seeds vary between splits."""
+        rows = self.runs[self.runs["dataset"] == task]
+        resamples = self.study.task(task).protocol.resamples
+        return float((rows["n_test"] / rows["n_train"]).mean()) if resamples else 0.0
