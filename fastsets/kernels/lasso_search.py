@@ -1,0 +1,65 @@
+"""The search for the atom that most breaks the lasso's optimality conditions."""
+
+from fastsets.kernels.lanes import (
+    add,
+    add_product,
+    lane_numbers,
+    largest,
+    load,
+    magnitude,
+    store,
+    where_less,
+    zeros,
+)
+from fastsets.kernels.lasso_factor import step_kernel
+from fastsets.typing import Floats, Ints
+
+N_CANDIDATES = 64
+
+
+@step_kernel
+def correlate_residual(
+    gram: Floats, correlations: Floats, atoms: Ints, weights: Floats, size: int, out: Floats
+) -> None:
+    """Write ``correlations - weights[:size] @ gram[atoms[:size]]`` to ``out``."""
+    width = gram.shape[1]
+    if width < 32:
+        for column in range(width):
+            value = correlations[column]
+            for i in range(size):
+                value -= weights[i] * gram[atoms[i], column]
+            out[column] = value
+        return
+    for block in range((width + 31) >> 5):
+        # The last block overlaps its neighbour rather than pass the end of a row.
+        column = min(32 * block, width - 32)
+        values = load(correlations, column, 32)
+        for i in range(size):
+            values = add_product(values, load(gram, atoms[i] * width + column, 32), -weights[i])
+        store(out, column, values)
+
+
+@step_kernel
+def largest_magnitude(values: Floats, count: int) -> int:
+    """Return where ``abs(values[:count])`` is largest; zeros pad it to a multiple of 16."""
+    best = places = zeros(16)
+    for block in range((count + 15) >> 4):
+        sizes = magnitude(load(values, 16 * block, 16))
+        places = where_less(best, sizes, 16 * block, places)
+        best = where_less(best, sizes, sizes, best)
+    return int(largest(where_less(best, largest(best), 0.0, add(places, lane_numbers(16)))))
+
+
+@step_kernel
+def shortlist(values: Floats, count: int, candidates: Ints) -> None:
+    """Deal ``values[:count]`` into ``N_CANDIDATES`` heaps and take the largest of each.
+
+    This is far cheaper than sorting, and spreads the choice over neighbouring, similar atoms.
+    """
+    for heap in range(N_CANDIDATES):
+        place, best = heap, 0.0
+        for i in range(heap, count, N_CANDIDATES):
+            value = abs(values[i])
+            place = i if value > best else place
+            best = max(best, value)
+        candidates[heap] = place

@@ -1,0 +1,105 @@
+"""Many lassos that share one Gram matrix."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsets.kernels.lasso import solve_rows, workspace
+from fastsets.kernels.runtime import chunks, thread_map
+from fastsets.typing import Bools, Floats, Ints
+from fastsets.validation import readonly
+
+# Where no code comes close enough, this share of the largest useful penalty gives least squares.
+_LEAST_PENALTY = 1e-8
+
+
+class LassoResult(NamedTuple):
+    """Codes ``(n_samples, n_atoms)``, with each one's number of steps and whether it is optimal."""
+
+    codes: Floats
+    n_iter: Ints
+    converged: Bools
+
+
+def _solve(
+    gram: Floats,
+    correlations: Floats,
+    alpha: float,
+    wanted: Floats,
+    start: Floats | None,
+    max_iter: int | None,
+    n_jobs: int | None,
+) -> LassoResult:
+    gram, correlations, wanted = readonly(gram), readonly(correlations), readonly(wanted)
+    n_samples, n_atoms = shape = correlations.shape
+    codes = np.zeros(shape) if start is None else np.array(start, np.float64, order="C")
+    if gram.shape != (n_atoms, n_atoms) or codes.shape != shape:
+        raise ValueError(
+            f"Correlations {shape} do not fit a Gram matrix {gram.shape} and codes {codes.shape}."
+        )
+    result = LassoResult(codes, np.empty(n_samples, np.int64), np.empty(n_samples, bool))
+    cap = 1000 + 20 * n_atoms if max_iter is None else int(max_iter)
+
+    def solve_some(rows: slice) -> slice:
+        problem = gram, correlations[rows], float(alpha), wanted[rows], cap, start is not None
+        done = solve_rows(*workspace(n_atoms), *problem, *(part[rows] for part in result))
+        return slice(rows.start + done, rows.stop)
+
+    pending = chunks(n_samples, min(max(2**15 // n_atoms, 16), 512))
+    while pending:
+        pending = [r for r in thread_map(solve_some, pending, n_jobs) if r.start < r.stop]
+    return result
+
+
+def lasso_gram(
+    gram: Floats,
+    correlations: Floats,
+    alpha: float,
+    *,
+    start: Floats | None = None,
+    max_iter: int | None = None,
+    n_jobs: int | None = None,
+) -> LassoResult:
+    """Minimise ``c G c' / 2 - c b' + alpha |c|_1`` for each row ``b`` of ``correlations``.
+
+    Values are not checked, and no warning is given.
+
+    Parameters
+    ----------
+    gram : array of shape (n_atoms, n_atoms)
+        ``D D'`` or a kernel matrix: positive semidefinite, and possibly singular.
+    correlations : array of shape (n_samples, n_atoms)
+        ``X D'``.
+    alpha : float
+        The penalty.
+    start : array of shape (n_samples, n_atoms), optional
+        Codes of a nearby problem to start from.
+    max_iter : int, optional
+        The most steps for one code; by default ``1000 + 20 n_atoms``.
+    n_jobs : int, optional
+        Threads.
+
+    Examples
+    --------
+    >>> lasso_gram(np.eye(3), np.array([[2.0, -1.0, 0.2]]), 0.5).codes
+    array([[ 1.5, -0.5,  0. ]])
+    """
+    return _solve(gram, correlations, alpha, np.empty(0), start, max_iter, n_jobs)
+
+
+def bounded_lasso_gram(
+    gram: Floats,
+    correlations: Floats,
+    squared_lengths: Floats,
+    max_residual: float,
+    *,
+    max_iter: int | None = None,
+    n_jobs: int | None = None,
+) -> LassoResult:
+    """Minimise ``|c|_1`` subject to ``|x - c D| <= max_residual``, given each ``|x|^2``.
+
+    A sample that no code brings so close gets its least-squares code of smallest l1 norm. The
+    other parameters are those of :func:`lasso_gram`.
+    """
+    wanted = np.reshape(squared_lengths, len(correlations)) - max_residual**2
+    return _solve(gram, correlations, _LEAST_PENALTY, wanted, None, max_iter, n_jobs)
