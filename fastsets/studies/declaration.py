@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
+from fastsets.datasets import Kind
 from fastsets.studies.protocols import Protocol
 from fastsets.typing import Array
 
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from fastsets.studies.claims import Claim
     from fastsets.studies.results import Results
 
-Kind: TypeAlias = Literal["sets", "images", "vectors"]
 Grid: TypeAlias = Mapping[str, Sequence[Any]]
 
 
@@ -35,11 +35,8 @@ class Task:
         How the samples are split.
     features : sequence of transformers or functions
         Steps applied in order to all samples, once and untimed. They never see a label.
-    target : str, optional
-        For a transfer task, the catalogue name of the target domain; ``data`` is the source.
-        ``features`` then get both domains stacked, source first.
     domain_features : sequence of transformers or functions
-        Steps applied to each domain alone, before ``features``.
+        In a transfer task, steps applied to each domain alone, before ``features``.
     table : str
         Tasks that share this title share a table and a bar chart.
     optional : bool
@@ -53,7 +50,6 @@ class Task:
     protocol: Protocol
     _: KW_ONLY
     features: Sequence[Any] = ()
-    target: str | None = None
     domain_features: Sequence[Any] = ()
     table: str = ""
     optional: bool = False

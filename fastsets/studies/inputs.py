@@ -9,7 +9,8 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
 
 from fastsets.base import MatrixClassifier, SetClassifier
-from fastsets.studies.declaration import Kind, Method
+from fastsets.datasets import Kind
+from fastsets.studies.declaration import Method
 from fastsets.typing import Array, Floats
 
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from sklearn.base import clone
 
-from fastsets.studies.declaration import Kind, Method, Study
+from fastsets.datasets import Kind
+from fastsets.studies.declaration import Method, Study
 from fastsets.studies.discovery import load_study, study_names
 from fastsets.studies.inputs import input_kind, suits
 

@@ -5,14 +5,12 @@ Split ``i`` depends on the seed and ``i`` alone, so fewer splits are a prefix of
 
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from fastsets.datasets import Dataset
 from fastsets.typing import Array, Ints
-
-if TYPE_CHECKING:
-    from fastsets.datasets import Dataset
 
 
 class Split(NamedTuple):
@@ -34,16 +32,16 @@ class Protocol(ABC):
     resamples: ClassVar[bool] = True
 
     @abstractmethod
-    def _draw(self, data: "Dataset", index: int, seed: int) -> Split: ...
+    def _draw(self, data: Dataset, index: int, seed: int) -> Split: ...
 
     @abstractmethod
     def describe(self) -> str:
         """Return the rule as a phrase for a report."""
 
-    def _count(self, data: "Dataset") -> int:
+    def _count(self, data: Dataset) -> int:
         return self.n_splits
 
-    def splits(self, data: "Dataset", seed: int = 0) -> list[Split]:
+    def splits(self, data: Dataset, seed: int = 0) -> list[Split]:
         """Return the splits of ``data``."""
         splits = []
         for index in range(self._count(data)):
@@ -71,8 +69,8 @@ class PerClass(Protocol):
 
     n_train: int
 
-    def _draw(self, data: "Dataset", index: int, seed: int) -> Split:
-        classes = _shuffled_classes(data.labels, np.random.default_rng([seed, index]))
+    def _draw(self, data: Dataset, index: int, seed: int) -> Split:
+        classes = _shuffled_classes(data.y, np.random.default_rng([seed, index]))
         for label, rows in classes.items():
             if len(rows) < self.n_train:
                 raise ValueError(
@@ -96,9 +94,9 @@ class Fraction(Protocol):
     n_classes: int | None = None
     per_class: int | None = None
 
-    def _draw(self, data: "Dataset", index: int, seed: int) -> Split:
+    def _draw(self, data: Dataset, index: int, seed: int) -> Split:
         rng = np.random.default_rng([seed, index])
-        classes = list(_shuffled_classes(data.labels, rng).values())
+        classes = list(_shuffled_classes(data.y, rng).values())
         parts = []
         for chosen in rng.permutation(len(classes))[: self.n_classes]:
             rows = classes[chosen][: self.per_class]
@@ -119,7 +117,7 @@ class Fixed(Protocol):
     n_splits: int = 1
     resamples: ClassVar[bool] = False
 
-    def _draw(self, data: "Dataset", index: int, seed: int) -> Split:
+    def _draw(self, data: Dataset, index: int, seed: int) -> Split:
         if data.is_train is None:
             raise ValueError("This data comes with no split of its own.")
         return Split(np.flatnonzero(data.is_train), np.flatnonzero(~data.is_train))
@@ -149,12 +147,12 @@ class LeaveOneGroupOut(Protocol):
 
     n_splits: int = 100
 
-    def _count(self, data: "Dataset") -> int:
+    def _count(self, data: Dataset) -> int:
         if data.groups is None:
             raise ValueError("Leaving one group out needs data with groups.")
         return min(self.n_splits, len(np.unique(data.groups)))
 
-    def _draw(self, data: "Dataset", index: int, seed: int) -> Split:
+    def _draw(self, data: Dataset, index: int, seed: int) -> Split:
         held_out = np.unique(np.asarray(data.groups), return_inverse=True)[1] == index
         return Split(np.flatnonzero(~held_out), np.flatnonzero(held_out))
 
@@ -173,10 +171,10 @@ class Folds(Protocol):
     n_train: int = 3
     n_splits: int = 5
 
-    def _draw(self, data: "Dataset", index: int, seed: int) -> Split:
+    def _draw(self, data: Dataset, index: int, seed: int) -> Split:
         parts = []
         rng = np.random.default_rng([seed, index, 2])
-        for rows in _shuffled_classes(data.labels, np.random.default_rng(seed)).values():
+        for rows in _shuffled_classes(data.y, np.random.default_rng(seed)).values():
             fold = rng.permutation(np.roll(rows, -index * self.size)[: self.size])
             parts.append((fold[: self.n_train], fold[self.n_train :]))
         return _join(parts)
