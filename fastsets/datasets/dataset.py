@@ -1,0 +1,130 @@
+"""The one type that every reader, catalogue entry and stand-in returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+
+from fastsets.typing import Array, Bools
+
+Kind: TypeAlias = Literal["vectors", "images", "sets"]
+
+
+def as_collection(sets: Sequence[Array] | Array) -> Array:
+    """Return sets in a 1-D object array, which takes index arrays and masks as a matrix does."""
+    return np.fromiter(sets, dtype=object, count=len(sets))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Samples and what is known about each. ``X[rows]`` and ``y[rows]`` work for every kind.
+
+    Attributes
+    ----------
+    name : str
+    kind : {"vectors", "images", "sets"}
+    X : ndarray
+        Vectors are ``(n, n_features)``. Images are ``(n, height, width)`` or ``(n, h, w, 3)``.
+        Sets are an object array ``(n,)`` of such arrays, of any lengths.
+    y : ndarray of shape (n,)
+        Labels; empty strings for queries that came without any.
+    sample_names : ndarray of shape (n,)
+        File, folder or set names; by default the positions, from 1.
+    groups : ndarray of shape (n,), optional
+        What must not span a split, such as the recording session or the domain.
+    is_train : boolean ndarray of shape (n,), optional
+        The data's own split. In a transfer task it marks the source domain.
+    frame_names : object ndarray of shape (n,), optional
+        The names of the images in each set.
+    feature_names : tuple of str, optional
+        The headers of a table's feature columns.
+    credit : str
+    is_stand_in : bool
+        Whether this is embedded data in place of the data set called ``name``.
+
+    Examples
+    --------
+    >>> data = Dataset("toy", "vectors", np.eye(3), np.array(["a", "b", "a"]))
+    >>> data.subset(data.y == "a")
+    <Dataset toy: 2 vectors of 3 features, 1 class>
+    """
+
+    name: str
+    kind: Kind
+    X: Array
+    y: Array
+    sample_names: Array = field(default_factory=lambda: np.empty(0, str))
+    groups: Array | None = None
+    is_train: Bools | None = None
+    frame_names: Array | None = None
+    feature_names: tuple[str, ...] | None = None
+    credit: str = ""
+    is_stand_in: bool = False
+
+    def __post_init__(self) -> None:
+        samples = as_collection(self.X) if self.kind == "sets" else np.asarray(self.X)
+        object.__setattr__(self, "X", samples)
+        object.__setattr__(self, "y", np.asarray(self.y))
+        if not len(self.sample_names):
+            object.__setattr__(self, "sample_names", np.arange(1, len(self) + 1).astype(str))
+        for name, values in self._per_sample().items():
+            if len(values) != len(self):
+                raise ValueError(f"{name} has {len(values)} entries for {len(self)} samples.")
+
+    def _per_sample(self) -> dict[str, Any]:
+        names = ("X", "y", "sample_names", "groups", "is_train", "frame_names")
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
+    def __len__(self) -> int:
+        return len(self.X)
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name}: {self.describe()}>"
+
+    @property
+    def item_shape(self) -> tuple[int, ...]:
+        """The shape of one vector or image, also within a set."""
+        return self.X[0].shape[1:] if self.kind == "sets" else self.X.shape[1:]
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether every sample has a label."""
+        return not (self.y.dtype.kind == "U" and (self.y == "").any())
+
+    def subset(self, rows: Any) -> Self:
+        """Return the samples that a mask, slice or index array selects."""
+        return replace(self, **{name: values[rows] for name, values in self._per_sample().items()})
+
+    def describe(self) -> str:
+        """Return a phrase such as "80 sets of 41 images of 32x32 pixels, 8 classes"."""
+        if not len(self):
+            return f"no {self.kind}"
+        unit = "features" if len(self.item_shape) == 1 else "pixels"
+        text = f"{len(self)} {self.kind} of "
+        if self.kind == "sets":
+            fewest, most = min(map(len, self.X)), max(map(len, self.X))
+            text += f"{most} images of " if fewest == most else f"{fewest} to {most} images of "
+        text += f"{'x'.join(map(str, self.item_shape))} {unit}"
+        if not self.is_labelled:
+            return text
+        n_classes = len(np.unique(self.y))
+        return f"{text}, {n_classes} {'class' if n_classes == 1 else 'classes'}"
+
+
+def transfer_pair(source: Dataset, target: Dataset) -> Dataset:
+    """Stack two domains: ``is_train`` marks the source, and ``groups`` holds their names."""
+    if (source.kind, source.item_shape) != (target.kind, target.item_shape):
+        raise ValueError(
+            f"The source holds {source.describe()}, but the target holds {target.describe()}."
+        )
+    lengths = [len(source), len(target)]
+    return Dataset(
+        f"{source.name}-{target.name}",
+        source.kind,
+        np.concatenate([source.X, target.X]),
+        np.concatenate([source.y, target.y]),
+        np.concatenate([source.sample_names, target.sample_names]),
+        groups=np.repeat([source.name, target.name], lengths),
+        is_train=np.repeat([True, False], lengths),
+    )

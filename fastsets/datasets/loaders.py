@@ -1,0 +1,76 @@
+"""Loaders for catalogued files that need more than :func:`read_dataset` can infer."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from fastsets.datasets.arrays import from_variables
+from fastsets.datasets.dataset import Dataset, as_collection, transfer_pair
+from fastsets.datasets.images import read_images
+from fastsets.datasets.options import ReadOptions
+from fastsets.datasets.reading import read_dataset
+from fastsets.datasets.variables import read_variables
+from fastsets.typing import Array
+
+_ETH_CLASSES = ("apple", "car", "cow", "cup", "dog", "horse", "pear", "tomato")
+
+
+def _squares(rows: Array) -> Array:
+    """Turn rows that hold square images column by column, as MATLAB does, into images."""
+    side = round(rows.shape[1] ** 0.5)
+    return rows.reshape(-1, side, side).transpose(0, 2, 1).astype(np.uint8, order="C")
+
+
+def square_faces(path: Path) -> Dataset:
+    """Load one of Deng Cai's files, whose ``fea`` has a square image in each row."""
+    data = read_dataset(path, samples="fea", labels="gnd", samples_in="rows")
+    return replace(data, kind="images", X=_squares(data.X))
+
+
+def eth80_cells(path: Path) -> Dataset:
+    """Load ``demo-ETH.mat``. It has no labels: each half lists five objects of each class."""
+    variables = read_variables(path)
+    sets = [_squares(cell.T) for name in ("ETH_train", "ETH_test") for cell in variables[name]]
+    labels = np.tile(np.repeat(_ETH_CLASSES, 5), 2)
+    return Dataset(path.stem, "sets", as_collection(sets), labels, is_train=np.arange(80) < 40)
+
+
+def plate_tiles(folder: Path, *, plates: tuple[int, ...], per_side: int, size: int) -> Dataset:
+    """Cut the Brodatz plates ``D1.gif``, ``D2.gif``, ... into tiles; a plate is a class."""
+    paths = [folder / f"D{plate}.gif" for plate in plates]
+    images = read_images(paths, ReadOptions(size=per_side * size))
+    tiles = images.reshape(-1, per_side, size, per_side, size).transpose(0, 1, 3, 2, 4)
+    labels = np.repeat([path.stem for path in paths], per_side**2)
+    return Dataset(folder.name, "images", tiles.reshape(-1, size, size), labels)
+
+
+def grouped_clips(folder: Path) -> Dataset:
+    """Load UCF11 frames. A clip's name, such as ``v_biking_07_02``, gives its group, 7."""
+    data = read_dataset(folder, kind="sets", size=20)
+    groups = []
+    for name in data.sample_names:
+        if not (match := re.search(r"_(\d+)_\d+$", name)):
+            raise ValueError(f"{folder / name} is not named like v_biking_07_02, with its group.")
+        groups.append(int(match[1]))
+    return replace(data, groups=np.array(groups))
+
+
+def two_domains(path: Path, *, names: tuple[str, str], reverse: bool) -> Dataset:
+    """Load one of Long's files, which hold ``X_src``, ``Y_src``, ``X_tar`` and ``Y_tar``."""
+    variables = read_variables(path)
+    domains = [
+        from_variables(
+            name, variables, ReadOptions(samples=f"X_{part}", labels=f"Y_{part}"), matlab=True
+        )
+        for name, part in zip(names, ("src", "tar"), strict=True)
+    ]
+    return transfer_pair(*(domains[::-1] if reverse else domains))
+
+
+def domain_files(source: Path, target: Path, *, names: tuple[str, str]) -> Dataset:
+    """Load a transfer task whose domains are in separate files."""
+    return transfer_pair(
+        replace(read_dataset(source), name=names[0]), replace(read_dataset(target), name=names[1])
+    )
