@@ -1,0 +1,108 @@
+"""An unsupervised analysis dictionary followed by a linear SVM (after Shekhar et al. 2014)."""
+
+from typing import ClassVar
+
+import numpy as np
+from sklearn.svm import LinearSVC
+
+from fastsets.dictionary.base import UnitClassifier
+from fastsets.dictionary.spectrum import RIDGE, choose_ridge, decompose
+from fastsets.parameters import COUNT, FRACTION, POSITIVE, Rule, draw_seed
+from fastsets.solvers.arrays import unit_rows
+from fastsets.typing import Floats, Ints, Seed
+from fastsets.validation import require_memory
+
+_RIDGE_FACTOR = 0.5
+
+
+def keep_largest(responses: Floats, density: float) -> Floats:
+    """Zero, in place, all but the share ``density`` of largest magnitudes in each row."""
+    n_dropped = responses.shape[1] - max(1, round(density * responses.shape[1]))
+    magnitudes = np.abs(responses)
+    responses *= magnitudes >= np.partition(magnitudes, n_dropped, axis=1)[:, [n_dropped]]
+    return responses
+
+
+class ADLSVM(UnitClassifier):
+    """Analysis dictionary learning without labels, then a one-against-rest linear SVM.
+
+    From random unit atoms it alternates ``Z = threshold(X Omega')`` and the ridge regression
+    ``Omega = Z' X (X' X + ridge I)^-1`` with rows rescaled. Samples and codes have unit length.
+
+    Parameters
+    ----------
+    n_atoms : int
+        Atoms in all.
+    density : float
+        The share of responses that the threshold keeps.
+    ridge : float or "auto"
+        ``"auto"`` derives it from a closed-form leave-one-out error.
+    C : float
+        The SVM's penalty on margin violations.
+    n_rounds : int
+        Rounds of alternation; all are run.
+    random_state : int, RandomState or None
+        Seeds the starting atoms.
+
+    Attributes
+    ----------
+    dictionary_ : ndarray of shape (n_atoms, n_features)
+    svm_ : sklearn.svm.LinearSVC
+    ridge_ : float
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> X, y = load_digits(return_X_y=True)
+    >>> ADLSVM(n_atoms=100).fit(X[:500], y[:500]).score(X[500:], y[500:]) > 0.85
+    True
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        "n_atoms": COUNT,
+        "density": FRACTION,
+        "ridge": RIDGE,
+        "C": POSITIVE,
+        "n_rounds": COUNT,
+    }
+
+    def __init__(
+        self,
+        *,
+        n_atoms: int = 600,
+        density: float = 0.5,
+        ridge: float | str = "auto",
+        C: float = 10.0,
+        n_rounds: int = 10,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_atoms = n_atoms
+        self.density = density
+        self.ridge = ridge
+        self.C = C
+        self.n_rounds = n_rounds
+        self.random_state = random_state
+
+    def _fit_unit(self, X: Floats, codes: Ints) -> None:
+        require_memory(40 * self.n_atoms * sum(X.shape), f"Learning {self.n_atoms} atoms")
+        energies, axes = decompose(X)
+        coordinates = X @ axes.T
+        if self.ridge == "auto":
+            self.ridge_ = _RIDGE_FACTOR * choose_ridge(coordinates, energies, codes)
+        else:
+            self.ridge_ = float(self.ridge)
+        rng = np.random.default_rng(draw_seed(self.random_state))
+        atoms = unit_rows(rng.standard_normal((self.n_atoms, len(axes))))
+        for _ in range(self.n_rounds):
+            sparse = keep_largest(coordinates @ atoms.T, self.density)
+            atoms = unit_rows(sparse.T @ coordinates / (energies + self.ridge_))
+        self.dictionary_ = atoms @ axes
+        # The primal solver draws no random numbers; the dual's generator is shared by all threads.
+        self.svm_ = LinearSVC(C=self.C, dual=False, random_state=0).fit(self._encode(X), codes)
+
+    def _encode(self, X: Floats) -> Floats:
+        return unit_rows(keep_largest(X @ self.dictionary_.T, self.density))
+
+    def _score_unit(self, X: Floats) -> Floats:
+        margins = self._encode(X) @ self.svm_.coef_.T + self.svm_.intercept_
+        return np.hstack([-margins, margins]) if margins.shape[1] == 1 else margins

@@ -1,0 +1,157 @@
+"""Projective dictionary pair learning (Gu et al. 2014)."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+from sklearn.utils import Tags
+
+from fastsets.dictionary.base import UnitClassifier
+from fastsets.dictionary.spectrum import RIDGE, Spectrum, choose_ridge, class_filters, decompose
+from fastsets.kernels.atoms import fit_bounded_atoms
+from fastsets.parameters import COUNT, POSITIVE, Rule, draw_seed
+from fastsets.solvers.arrays import squared_lengths, unit_rows
+from fastsets.typing import Floats, Ints, Seed
+from fastsets.validation import require_memory
+
+_RIDGE_FACTOR = 2.0
+_MEAN_SQUARED_CHANGE = 1e-8
+
+
+def learn_pair(
+    lengths: Floats, hat: Floats, atoms: Floats, coupling: float, n_rounds: int, tolerance: float
+) -> tuple[Floats, Floats]:
+    """Alternate for one class, along its own axes, where its samples are ``diag(lengths)``.
+
+    ``hat`` takes wanted codes to those that the best analysis dictionary gives. Returns the codes
+    and the synthesis atoms, which start at ``atoms``.
+    """
+    atoms = atoms.copy()
+    ridge = coupling * np.eye(len(atoms))
+    analysed = (atoms * lengths).T
+    for _ in range(n_rounds):
+        codes = np.linalg.solve(atoms @ atoms.T + ridge, atoms * lengths + coupling * analysed.T).T
+        analysed = hat @ codes
+        energies, axes = np.linalg.eigh(codes.T @ codes)
+        targets = np.multiply((codes @ axes).T, lengths, order="C")
+        fit_bounded_atoms(energies, axes, targets, atoms, tolerance)
+    return codes, atoms
+
+
+class DPL(UnitClassifier):
+    """Projective dictionary pair learning.
+
+    Each class has an analysis dictionary ``P`` and a synthesis dictionary ``D``, with atoms no
+    longer than 1, that minimise over its unit-length samples ``X`` and all others ``Y``::
+
+        |X - A D|^2 + coupling |X P' - A|^2 + suppression |Y P'|^2 + ridge |P|^2
+
+    A query goes to the class with the least ``|x - x P' D|``.
+
+    Parameters
+    ----------
+    n_atoms : int
+        Atoms per class; a class of lower rank gets fewer.
+    coupling, suppression : float
+        The paper's tau and lambda.
+    ridge : float or "auto"
+        The paper's gamma. ``"auto"`` derives it from a closed-form leave-one-out error.
+    n_rounds : int
+        Rounds of alternation; all are run.
+    random_state : int, RandomState or None
+        Seeds the starting atoms.
+
+    Attributes
+    ----------
+    analysis_, synthesis_ : ndarray of shape (n_classes, n_atoms, n_features)
+        Each class's pair, in the basis that makes the synthesis atoms orthonormal. Unused rows
+        are zero.
+    ridge_ : float
+
+    References
+    ----------
+    Gu et al., "Projective dictionary pair learning for pattern classification", 2014.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> X, y = load_digits(return_X_y=True)
+    >>> DPL().fit(X[:500], y[:500]).score(X[500:], y[500:]) > 0.85
+    True
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        "n_atoms": COUNT,
+        "coupling": POSITIVE,
+        "suppression": POSITIVE,
+        "ridge": RIDGE,
+        "n_rounds": COUNT,
+    }
+
+    def __init__(
+        self,
+        *,
+        n_atoms: int = 30,
+        coupling: float = 0.05,
+        suppression: float = 3e-3,
+        ridge: float | str = "auto",
+        n_rounds: int = 20,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_atoms = n_atoms
+        self.coupling = coupling
+        self.suppression = suppression
+        self.ridge = ridge
+        self.n_rounds = n_rounds
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # In two dimensions every class spans the plane.
+        return tags
+
+    def _fit_unit(self, X: Floats, codes: Ints) -> None:
+        energies, axes = decompose(X)
+        coordinates = X @ axes.T
+        if self.ridge == "auto":
+            shift = _RIDGE_FACTOR * choose_ridge(coordinates, energies, codes)
+        else:
+            shift = float(self.ridge) / self.suppression
+        self.ridge_ = shift * self.suppression
+        scales = (energies + shift) ** -0.5
+        rng = np.random.default_rng(draw_seed(self.random_state))
+        size = min(self.n_atoms, np.bincount(codes).max(), len(axes))
+        shape = (2, len(self.classes_), size, X.shape[1])
+        require_memory(16 * math.prod(shape), f"{size} atoms for each of {shape[1]} classes")
+        pairs = np.zeros((*shape[:3], len(axes)))
+        for code in range(len(self.classes_)):
+            pair = self._class_pair(decompose(coordinates[codes == code]), scales, rng)
+            pairs[:, code, : pair.shape[1]] = pair
+        self.analysis_, self.synthesis_ = (pairs.reshape(-1, len(axes)) @ axes).reshape(shape)
+
+    def _class_pair(self, own: Spectrum, scales: Floats, rng: np.random.Generator) -> Floats:
+        """Return the analysis and orthonormal synthesis atoms of the class with spectrum ``own``."""
+        samples = own.samples() * scales
+        filters = class_filters(samples, self.suppression / self.coupling)
+        start = unit_rows(rng.standard_normal((min(self.n_atoms, len(samples)), len(samples))))
+        tolerance = _MEAN_SQUARED_CHANGE * len(start) * self.n_features_in_
+        weights, atoms = learn_pair(
+            np.sqrt(own.energies),
+            samples @ filters.T,
+            start,
+            self.coupling,
+            self.n_rounds,
+            tolerance,
+        )
+        orthonormal, triangle = np.linalg.qr(atoms.T)
+        return np.stack([triangle @ weights.T @ filters * scales, orthonormal.T @ own.axes])
+
+    def _score_unit(self, X: Floats) -> Floats:
+        # With orthonormal atoms |x - c D|^2 = |x|^2 + c . (c - 2 x D'), so x is never rebuilt.
+        shape = (len(X), *self.analysis_.shape[:2])
+        codes, projections = (
+            (X @ atoms.reshape(-1, X.shape[1]).T).reshape(shape)
+            for atoms in (self.analysis_, self.synthesis_)
+        )
+        gains = 2.0 * np.einsum("nki,nki->nk", codes, projections) - squared_lengths(codes)
+        return gains - squared_lengths(X)[:, None]

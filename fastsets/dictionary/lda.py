@@ -1,0 +1,68 @@
+"""Linear discriminant analysis with a ridge chosen from the training data."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from fastsets.dictionary.base import RULE, EmbeddingClassifier, Gallery
+from fastsets.dictionary.spectrum import RIDGE, choose_ridge, decompose
+from fastsets.parameters import Rule
+from fastsets.solvers.discriminant import class_means, class_scatters, leading_eigenvectors
+from fastsets.typing import Floats, Ints
+
+
+def discriminants_in_span(rows: Floats, X: Floats, codes: Ints, ridge: float) -> Floats:
+    """Return, as rows, the best ridge discriminants of ``X`` among combinations of ``rows``."""
+    space = np.linalg.qr(rows.T)[0]
+    between, within = class_scatters(X @ space, codes)
+    # The second term keeps the metric definite in floating point, however small the ridge.
+    within += (ridge / len(X) + 1e-14 * np.trace(within)) * np.eye(len(within))
+    return leading_eigenvectors(between, int(codes.max()), within)[1].T @ space.T
+
+
+class RidgeLDA(EmbeddingClassifier):
+    """Regularised linear discriminant analysis of unit-length samples.
+
+    The embedding is spanned by the ``n_classes - 1`` leading generalised eigenvectors of
+    ``(Sb, Sw + ridge / n_samples I)``, for the between-class and within-class covariances.
+
+    Parameters
+    ----------
+    ridge : float or "auto"
+        ``"auto"`` minimises the leave-one-out error of a regression on class indicators.
+    rule : {"angle", "nearest"}
+        How the embedding is classified; see :class:`TADL`.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_features)
+    ridge_ : float
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> X, y = load_digits(return_X_y=True)
+    >>> RidgeLDA().fit(X[:300], y[:300]).transform(X[300:305]).shape
+    (5, 9)
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {"ridge": RIDGE, "rule": RULE}
+
+    def __init__(self, *, ridge: float | str = "auto", rule: str = "angle") -> None:
+        self.ridge = ridge
+        self.rule = rule
+
+    def _fit_unit(self, X: Floats, codes: Ints) -> None:
+        energies, axes = decompose(X)
+        coordinates = X @ axes.T
+        automatic = self.ridge == "auto"
+        self.ridge_ = choose_ridge(coordinates, energies, codes) if automatic else float(self.ridge)
+        # Sw differs from the diagonal second moment only along the class means, so these few
+        # rows span every discriminant.
+        candidates = class_means(coordinates, codes)[0] / (energies + self.ridge_)
+        directions = discriminants_in_span(candidates, coordinates, codes, self.ridge_)
+        self.components_ = directions @ axes
+        self.gallery_ = Gallery(self._embed(X), codes, self.rule)
+
+    def _embed(self, X: Floats) -> Floats:
+        return X @ self.components_.T

@@ -1,0 +1,104 @@
+"""The objective that TADL and SparLow share: a trace quotient, a barrier and an anchor."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import blas
+
+from fastsets.kernels.atoms import coherence_barrier
+from fastsets.solvers.discriminant import leading_eigenvectors
+from fastsets.solvers.manifold import Ascent, Evaluation, Objective, Pair, maximize
+from fastsets.typing import Floats
+from fastsets.validation import require_memory
+
+_KRYLOV_BLOCKS = 4
+
+
+def check_dictionary_size(n_atoms: int, width: int) -> None:
+    """Refuse a dictionary whose Gram matrices and search directions do not fit in memory."""
+    require_memory(8 * n_atoms * (3 * n_atoms + 10 * width), f"Learning {n_atoms} atoms")
+
+
+def denominator_guard(share: float, between: Floats, within_trace: float) -> float:
+    """Return ``share`` of the within-class trace, kept positive where classes have no spread."""
+    return share * max(within_trace, 1e-6 * float(np.vdot(between, between)), 1e-100)
+
+
+def best_subspace(
+    between: Floats, apply_within: Callable[[Floats], Floats], guard: float, n_components: int
+) -> tuple[Floats, float]:
+    """Return an orthonormal ``U`` that nearly maximises a trace quotient, and that quotient.
+
+    The quotient is ``|between U|^2 / (tr(U.T B U) + guard)``, where ``apply_within(U) = B U``.
+    The best columns have the form ``(c I + B)^-1 between.T v``, so Newton's iteration runs in a
+    few Krylov blocks of ``B`` instead of the whole space.
+    """
+    blocks = [np.linalg.qr(between.T)[0]]
+    for _ in range(_KRYLOV_BLOCKS - 1):
+        blocks.append(np.linalg.qr(apply_within(blocks[-1]))[0])
+    space = np.linalg.qr(np.hstack(blocks))[0]
+    factor = between @ space
+    spread, within = factor.T @ factor, space.T @ apply_within(space)
+    quotient = 0.0
+    for _ in range(30):
+        basis = leading_eigenvectors(spread - quotient * within, n_components)[1]
+        previous = quotient
+        quotient = float(np.sum((factor @ basis) ** 2) / (np.vdot(basis, within @ basis) + guard))
+        if quotient - previous <= 1e-4 * quotient:
+            break
+    return space @ basis, quotient
+
+
+@dataclass(frozen=True)
+class Penalised:
+    """``quotient - barrier h(atoms) - anchor/2 |atoms - origin|^2``.
+
+    Here ``h = -sum_{i<j} log(1 - (atoms[i] . atoms[j])^2)``.
+    """
+
+    quotient: Objective
+    origin: Floats
+    barrier: float
+    anchor: float
+
+    def __call__(self, point: Pair) -> Evaluation:
+        value, finish_quotient = self.quotient(point)
+        atoms = point.atoms
+        shift = atoms - self.origin
+        # BLAS sees the transposes, so its upper triangle is the kernel's lower one.
+        slopes = blas.dsyrk(1.0, atoms.T, trans=True)
+        value -= self.barrier * coherence_barrier(slopes.T)
+        value -= 0.5 * self.anchor * float(np.vdot(shift, shift))
+
+        def finish_gradient() -> Pair:
+            gradient = finish_quotient()
+            penalty = blas.dsymm(
+                -2.0 * self.barrier, slopes, atoms.T, -self.anchor, shift.T, 1, overwrite_c=True
+            )
+            gradient.atoms[:] += penalty.T
+            return gradient
+
+        return value, finish_gradient
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A penalised trace quotient and the point from which to climb it."""
+
+    objective: Penalised
+    start: Pair
+
+    def solve(self, max_iter: int, tol: float) -> Ascent:
+        """Climb by conjugate gradient."""
+        # The anchor gives about half of the curvature, which sizes the first step.
+        curvature = 2.0 * self.objective.anchor
+        return maximize(self.objective, self.start, max_iter=max_iter, tol=tol, curvature=curvature)
+
+
+def penalise(
+    quotient: Objective, start: Pair, start_value: float, barrier: float, anchor: float
+) -> Problem:
+    """Add the penalties, weighted relative to the quotient per atom at the start."""
+    unit = start_value / len(start.atoms)
+    return Problem(Penalised(quotient, start.atoms, barrier * unit, anchor * unit), start)

@@ -1,0 +1,189 @@
+"""SparLow: a synthesis dictionary trained through its sparse codes (Wei et al. 2019)."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from fastsets.base import warn_unconverged
+from fastsets.dictionary.base import RULE, EmbeddingClassifier, Gallery
+from fastsets.dictionary.quotient import (
+    best_subspace,
+    check_dictionary_size,
+    denominator_guard,
+    penalise,
+)
+from fastsets.kernels.atoms import solve_on_supports
+from fastsets.kernels.runtime import chunks, thread_map
+from fastsets.parameters import COUNT, NON_NEGATIVE, POSITIVE, Rule, draw_seed, integer
+from fastsets.solvers.arrays import squared_lengths, unit_rows
+from fastsets.solvers.discriminant import between_factor, class_means
+from fastsets.solvers.kmeans import kmeans
+from fastsets.solvers.lasso import lasso_gram
+from fastsets.solvers.manifold import Evaluation, Pair
+from fastsets.typing import Floats, Ints, Seed
+from fastsets.validation import require_memory
+
+
+def elastic_gram(atoms: Floats, ridge: float) -> Floats:
+    """Return the Gram matrix under which a lasso solves the elastic net."""
+    return atoms @ atoms.T + ridge * np.eye(len(atoms))
+
+
+class SynthesisQuotient:
+    """The trace quotient of the elastic-net codes of ``X``, projected on a basis.
+
+    Each evaluation starts its lasso from the codes of the one before.
+    """
+
+    def __init__(
+        self, X: Floats, labels: Ints, alpha: float, ridge: float, n_jobs: int | None
+    ) -> None:
+        self.X, self.labels, self.alpha, self.ridge, self.n_jobs = X, labels, alpha, ridge, n_jobs
+        self.guard = 0.0
+        self.atoms: Floats | None = None
+        self.codes: Floats | None = None
+
+    def encode(self, atoms: Floats) -> Floats:
+        """Return the codes of ``X``; asking again for the same array of atoms is free."""
+        if self.codes is None or atoms is not self.atoms:
+            self.atoms, self.gram = atoms, elastic_gram(atoms, self.ridge)
+            self.codes = lasso_gram(
+                self.gram, self.X @ atoms.T, self.alpha, start=self.codes, n_jobs=self.n_jobs
+            ).codes
+        return self.codes
+
+    def start(self, atoms: Floats, guard: float) -> tuple[Pair, float]:
+        """Fix the guard, and return ``atoms`` with the best basis for them, and its quotient."""
+        codes = self.encode(atoms)
+        means, shares = class_means(codes, self.labels)
+        between = between_factor(means, shares)
+        spread = (codes - means[self.labels]) / np.sqrt(len(codes))
+        self.guard = denominator_guard(guard, between, float(np.vdot(spread, spread)))
+        basis, value = best_subspace(
+            between, lambda columns: spread.T @ (spread @ columns), self.guard, len(means) - 1
+        )
+        return Pair(atoms, basis), value
+
+    def __call__(self, point: Pair) -> Evaluation:
+        codes, gram = self.encode(point.atoms), self.gram
+        embedded = codes @ point.basis
+        centres = class_means(embedded, self.labels)[0][self.labels]
+        between, within = centres - embedded.mean(axis=0), embedded - centres
+        denominator = np.vdot(within, within) + len(codes) * self.guard
+        value = float(np.vdot(between, between) / denominator)
+
+        def finish_gradient() -> Pair:
+            slope = (between - value * within) * (2.0 / denominator)
+            # Implicit differentiation of each code's optimality condition on its support.
+            adjoint = slope @ point.basis.T
+            thread_map(
+                lambda rows: solve_on_supports(gram, codes[rows], adjoint[rows]),
+                chunks(len(codes), 64),
+                self.n_jobs,
+            )
+            mixed = adjoint.T @ codes
+            return Pair(adjoint.T @ self.X - (mixed + mixed.T) @ point.atoms, codes.T @ slope)
+
+        return value, finish_gradient
+
+
+class SparLow(EmbeddingClassifier):
+    """Sparse low-dimensional representations: TADL's objective on synthesis codes.
+
+    A unit-length sample's code minimises ``|x - c D|^2 / 2 + alpha |c|_1 + ridge |c|^2 / 2``. The
+    unit atoms ``D`` start from k-means within each class, and climb the penalised trace quotient
+    of the embedded codes ``c U`` together with the orthonormal ``U``.
+
+    Parameters
+    ----------
+    n_atoms : int
+        Atoms per class; a class with fewer distinct samples gets fewer.
+    alpha, ridge : float
+        The weights of the elastic net.
+    barrier, anchor, guard, rule
+        As in :class:`TADL`.
+    n_steps : int
+        Conjugate gradient steps. Stopping early regularises, so there is no tolerance.
+    n_jobs : int or None
+        Threads for the sparse codes.
+    random_state : int, RandomState or None
+        Seeds k-means.
+
+    Attributes
+    ----------
+    dictionary_ : ndarray of shape (n_atoms_in_all, n_features)
+    basis_ : ndarray of shape (n_atoms_in_all, n_components)
+    objective_ : ndarray of shape (n_iter_ + 1,)
+    n_iter_ : int
+
+    References
+    ----------
+    Wei, Shen and Kleinsteuber, IEEE TPAMI, 2019.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> X, y = load_digits(return_X_y=True)
+    >>> SparLow(n_atoms=5).fit(X[:300], y[:300]).transform(X[300:305]).shape
+    (5, 9)
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        "n_atoms": COUNT,
+        "alpha": POSITIVE,
+        "ridge": POSITIVE,
+        "barrier": NON_NEGATIVE,
+        "anchor": NON_NEGATIVE,
+        "guard": POSITIVE,
+        "rule": RULE,
+        "n_steps": integer(0),
+    }
+
+    def __init__(
+        self,
+        *,
+        n_atoms: int = 15,
+        alpha: float = 0.02,
+        ridge: float = 1e-3,
+        barrier: float = 1.0,
+        anchor: float = 1000.0,
+        guard: float = 1.0,
+        rule: str = "angle",
+        n_steps: int = 3,
+        n_jobs: int | None = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_atoms = n_atoms
+        self.alpha = alpha
+        self.ridge = ridge
+        self.barrier = barrier
+        self.anchor = anchor
+        self.guard = guard
+        self.rule = rule
+        self.n_steps = n_steps
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _starting_atoms(self, X: Floats, codes: Ints) -> Floats:
+        seed = draw_seed(self.random_state)
+        classes = (X[codes == code] for code in range(len(self.classes_)))
+        atoms = np.vstack([kmeans(rows, self.n_atoms, random_state=seed)[0] for rows in classes])
+        atoms[squared_lengths(atoms) == 0, 0] = 1.0  # A zero centre has no direction.
+        return unit_rows(atoms)
+
+    def _fit_unit(self, X: Floats, codes: Ints) -> None:
+        size = np.minimum(np.bincount(codes), self.n_atoms).sum()
+        check_dictionary_size(size, X.shape[1])
+        require_memory(48 * size * len(X), f"The codes of {len(X)} samples on {size} atoms")
+        quotient = SynthesisQuotient(X, codes, self.alpha, self.ridge, self.n_jobs)
+        start, value = quotient.start(self._starting_atoms(X, codes), self.guard)
+        ascent = penalise(quotient, start, value, self.barrier, self.anchor).solve(self.n_steps, 0)
+        self.dictionary_, self.basis_ = ascent.point
+        self.objective_, self.n_iter_ = ascent.values, len(ascent.values) - 1
+        self.gallery_ = Gallery(quotient.encode(self.dictionary_) @ self.basis_, codes, self.rule)
+        self.gram_ = quotient.gram
+
+    def _embed(self, X: Floats) -> Floats:
+        result = lasso_gram(self.gram_, X @ self.dictionary_.T, self.alpha, n_jobs=self.n_jobs)
+        warn_unconverged(np.count_nonzero(~result.converged), len(X), "raise alpha or ridge")
+        return result.codes @ self.basis_
