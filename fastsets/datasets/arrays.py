@@ -2,48 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from fastsets.datasets.dataset import Dataset, Kind, as_collection
+from fastsets.datasets.grouping import group_into_sets
 from fastsets.datasets.options import ReadOptions, listing, option
 from fastsets.datasets.variables import dense, read_variables
-from fastsets.typing import Array, Ints
+from fastsets.typing import Array
 from fastsets.validation import require_memory
 
 _LABEL_NAMES = {"set_labels", "labels", "label", "y", "gnd", "labelmat", "class", "target"}
 _SET_NAMES = {"set_index", "set", "set_id"}
-_OTHER_NAMES = {"class_names", "file_names", "source_files", "set_is_train", "is_train", "groups"}
-
-
-def group_into_sets(items: Dataset, keys: Array, members: list[Ints]) -> Dataset:
-    """Gather ``items`` into the sets called ``keys``, whose rows are ``members``."""
-    for key, rows in zip(keys, members, strict=True):
-        if len(labels := np.unique(items.y[rows])) > 1:
-            raise ValueError(f"The set {key} has several labels: {listing(labels)}.")
-    return replace(
-        items.subset([rows[0] for rows in members]),
-        kind="sets",
-        X=as_collection([items.X[rows] for rows in members]),
-        sample_names=np.asarray(keys, str),
-        frame_names=as_collection([items.sample_names[rows] for rows in members]),
-    )
-
-
-def rows_by_key(keys: Array, *, sort: bool) -> tuple[Array, list[Ints]]:
-    """Return the distinct keys, sorted or in order of appearance, and the rows of each."""
-    codes, distinct = pd.factorize(keys, sort=sort)
-    order = np.argsort(codes, kind="stable")
-    return distinct, np.split(order, np.cumsum(np.bincount(codes))[:-1])
+_SAMPLE_NAMES = {"names", "file_names", "source_files"}
+_SPLIT_NAMES = {"is_train", "set_is_train"}
+_RESERVED_NAMES = _LABEL_NAMES | _SAMPLE_NAMES | _SPLIT_NAMES | {"class_names", "groups"}
 
 
 def _is_cell(value: Any) -> bool:
-    return isinstance(value, list) and any(
-        np.ndim(item) for item in value if type(item) is not list
-    )
+    return isinstance(value, list) and any(isinstance(item, np.ndarray) for item in value)
 
 
 def _holds_samples(value: Any) -> bool:
@@ -77,7 +57,7 @@ def _choose(
     raise ValueError(f"{problem}. The variables are {found}; choose with {option(role)}.")
 
 
-def _vector(variables: dict[str, Any], name: str, n_samples: Sequence[int]) -> Array:
+def _vector(variables: dict[str, Any], name: str, n_samples: Sequence[int] = ()) -> Array:
     """Return labels or set numbers, also from a cell array or a one-hot matrix."""
     value = dense(variables[name], name)
     vector = np.array(None) if _is_cell(value) else np.atleast_1d(np.squeeze(value))
@@ -85,7 +65,7 @@ def _vector(variables: dict[str, Any], name: str, n_samples: Sequence[int]) -> A
         for axis in (1, 0):
             if (vector.sum(axis) == 1).all() and vector.shape[1 - axis] in n_samples:
                 return vector.argmax(axis) + 1
-    if vector.ndim != 1 or vector.dtype.kind not in "fiubUS":
+    if vector.ndim != 1 or not vector.size or vector.dtype.kind not in "fiubUS":
         raise ValueError(f"{_describe(name, value)} is not a vector of numbers or names.")
     if vector.dtype.kind in "US":
         return np.char.rstrip(vector.astype(str))  # MATLAB pads the rows of a char matrix.
@@ -134,10 +114,9 @@ def _stack(name: str, value: Any, count: int | None, options: ReadOptions, matla
         rows, columns = array.shape[1:] == like.item_shape, array.shape[:-1] == like.item_shape
     elif not (rows or columns):
         raise ValueError(f"{shown} does not hold one sample for each of {count} labels.")
-    # NumPy's convention breaks a tie; MATLAB users have none.
-    if not _in_rows(
-        shown, rows or not (matlab or columns), columns and (matlab or not rows), options
-    ):
+    if rows == columns and not matlab:  # NumPy's convention breaks a tie; MATLAB has none.
+        rows, columns = True, False
+    if not _in_rows(shown, rows, columns, options):
         array = np.moveaxis(array, -1, 0)
     return array[..., 0] if array.ndim == 4 and array.shape[3] == 1 else array
 
@@ -152,8 +131,10 @@ def _cell_sets(name: str, cells: list[Any], options: ReadOptions) -> Array:
     known = {images.shape for images in sets if images.ndim < ndim}
     if options.like is not None:
         known.add(options.like.item_shape)
-    fits = [len(each | known) == 1 for each in shapes]
-    in_rows = not whole or _in_rows(_describe(f"a cell of {name}", whole[0]), *fits, options)  # type: ignore[call-arg]
+    rows, columns = (len(each | known) == 1 for each in shapes)
+    in_rows = not whole or _in_rows(
+        _describe(f"a cell of {name}", whole[0]), rows, columns, options
+    )
     sets = [
         images[None] if images.ndim < ndim else images if in_rows else np.moveaxis(images, -1, 0)
         for images in sets
@@ -179,62 +160,85 @@ def _samples(
     return "images" if is_image and options.kind != "sets" else "sets", array
 
 
+def _called(variables: dict[str, Any], names: set[str]) -> list[str]:
+    return [key for key in variables if key.lower().rpartition(".")[2] in names]
+
+
+def _roles(variables: dict[str, Any], options: ReadOptions) -> tuple[str, str | None, str | None]:
+    """Return the variables that hold the samples, their labels and the set of each."""
+    index = _choose(variables, "sets", options.sets, _called(variables, _SET_NAMES), needed=False)
+    reserved = {index, options.labels, options.names, *_called(variables, _RESERVED_NAMES)}
+    others = [key for key in variables if key not in reserved]
+    matrices = [key for key in others if _holds_samples(variables[key])]
+    samples = str(_choose(variables, "samples", options.samples, matrices or others, needed=True))
+    if options.like is not None:
+        return samples, None, index
+    named = [key for key in _called(variables, _LABEL_NAMES) if key != samples]
+    vectors = [key for key in others if key != samples and _holds_vector(variables[key])]
+    return (
+        samples,
+        _choose(variables, "labels", options.labels, named or vectors, needed=True),
+        index,
+    )
+
+
+def _labels(variables: dict[str, Any], name: str, samples: Any, matlab: bool) -> Array:
+    y = _vector(variables, name, [len(samples)] if isinstance(samples, list) else np.shape(samples))
+    if matlab or y.dtype.kind != "i" or "class_names" not in variables:
+        return y
+    class_names = _vector(variables, "class_names")
+    if y.min() < 0 or y.max() >= len(class_names):
+        raise ValueError(f"{name} must number the {len(class_names)} class_names from 0.")
+    return class_names[y]
+
+
+def _with_details(data: Dataset, variables: dict[str, Any], options: ReadOptions) -> Dataset:
+    """Attach the names, the split and the groups that have one entry for each sample."""
+    names = _called(variables, _SAMPLE_NAMES)
+    if options.names and options.like is None:
+        _choose(variables, "names", options.names, (), needed=True)
+    for field, keys, dtype in (
+        ("sample_names", [options.names] if options.names in variables else names, str),
+        ("is_train", _called(variables, _SPLIT_NAMES), bool),
+        ("groups", _called(variables, {"groups"}), None),
+    ):
+        for key in keys:
+            if len(values := _vector(variables, key)) == len(data):
+                data = replace(data, **{field: np.asarray(values, dtype)})  # type: ignore[arg-type]
+    return data
+
+
 def from_variables(
     name: str, variables: dict[str, Any], options: ReadOptions, *, matlab: bool
 ) -> Dataset:
-    """Build a data set from named arrays."""
-
-    def called(names: set[str]) -> list[str]:
-        return [key for key in variables if key.lower().rpartition(".")[2] in names]
-
-    index = _choose(variables, "sets", options.sets, called(_SET_NAMES), needed=False)
-    reserved = {index, options.labels, *called(_LABEL_NAMES | _OTHER_NAMES), *options.ignore}
-    others = {key: value for key, value in variables.items() if key not in reserved}
-    matrices = [key for key, value in others.items() if _holds_samples(value)]
-    chosen = str(_choose(variables, "samples", options.samples, matrices or list(others), True))
-    needs_labels = options.like is None
-    vectors = [
-        key for key in others if needs_labels and key != chosen and _holds_vector(others[key])
-    ]
-    candidates = [key for key in called(_LABEL_NAMES) if key != chosen] or vectors
-    label = _choose(variables, "labels", options.labels, candidates, needs_labels)
-
-    value = variables[chosen]
-    lengths = [len(value)] if isinstance(value, list) else np.shape(value)
-    y = _vector(variables, label, lengths) if label else None
-    if y is not None and y.dtype.kind == "i" and "class_names" in variables and not matlab:
-        class_names = variables["class_names"].astype(str)
-        if y.min() < 0 or y.max() >= len(class_names):
-            raise ValueError(f"{label} must number the {len(class_names)} class_names from 0.")
-        y = class_names[y]
-    keys = _vector(variables, index, ()) if index else None
-    count = len(keys) if keys is not None else None if y is None else len(y)
+    """Build a data set from named arrays. The labels of queries are not read."""
+    variables = {
+        key: value
+        for key, value in variables.items()
+        if not any(fnmatchcase(key, pattern) for pattern in options.ignore)
+    }
+    samples, labels, index = _roles(variables, options)
+    y = _labels(variables, labels, variables[samples], matlab) if labels else None
+    keys = _vector(variables, index) if index else None
+    count = next((len(vector) for vector in (keys, y) if vector is not None), None)
     item_options = replace(options, kind=None) if index else options
-    kind, X = _samples(chosen, value, count, item_options, matlab)
+    kind, X = _samples(samples, variables[samples], count, item_options, matlab)
     if count is not None and len(X) != count:
-        raise ValueError(f"{chosen} holds {len(X)} samples, but {index or label} has {count}.")
+        raise ValueError(f"{samples} holds {len(X)} samples, but {index or labels} has {count}.")
     item_labels = y if y is not None and len(y) == len(X) else np.full(len(X), "")
-    data = Dataset(name, kind, X, item_labels)
-    for key in called({"file_names", "source_files"}):
-        data = replace(data, sample_names=_vector(variables, key, ()).astype(str))
-    if keys is not None:
-        data = group_into_sets(data, *rows_by_key(keys, sort=True))
-        if y is not None and len(y) != len(X):
-            if len(y) != len(data):
-                raise ValueError(f"{label} has {len(y)} labels for {len(data)} sets.")
-            data = replace(data, y=y)
-    for key in called({"set_is_train", "is_train"}):
-        data = replace(data, is_train=_vector(variables, key, ()).astype(bool))
-    for key in called({"groups"}):
-        data = replace(data, groups=_vector(variables, key, ()))
-    return replace(data, X=data.X.astype(np.float64)) if data.kind == "vectors" else data
+    data = _with_details(Dataset(name, kind, X, item_labels), variables, options)
+    if keys is None:
+        return replace(data, X=X.astype(np.float64, copy=False)) if kind == "vectors" else data
+    data = group_into_sets(data, keys, sort=True)
+    if y is not None and (len(y) != len(X) or labels == "set_labels"):
+        if len(y) != len(data):
+            raise ValueError(f"{labels} has {len(y)} labels for {len(data)} sets.")
+        data = replace(data, y=y)
+    # With one image in every set, the details were attached before the sets were sorted.
+    return data if len(data) == len(X) else _with_details(data, variables, options)
 
 
 def read_arrays(path: Path, options: ReadOptions) -> Dataset:
     """Read a .npz or MATLAB file."""
-    variables = read_variables(path)
-    try:
-        return from_variables(path.stem, variables, options, matlab=path.suffix.lower() == ".mat")
-    except ValueError as error:
-        error.args = (f"{path}: {error}",)
-        raise
+    matlab = path.suffix.lower() == ".mat"
+    return from_variables(path.stem, read_variables(path), options, matlab=matlab)

@@ -98,7 +98,7 @@ def _image_sets() -> Iterator[Entry]:
         "sets",
         "COIL-20 in arcs of 12 views",
         "Nene, Nayar and Murase 1996",
-        (_file("sets/coil20.npz"),),
+        (_file("sets/coil20.npz"), Source(loaders.coil_arcs, "transfer/COIL_1.mat")),
         partial(digit_sets, 6, 20, 6),
     )
     video = "<person>/<video>/<face crop>"
@@ -270,7 +270,7 @@ def _textures() -> Iterator[Entry]:
         "<brand>/<image>",
         partial(read_dataset, size=40, colour=True),
         partial(photo_textures, 7, 20, colour=True),
-        _github("xinyuexy/Vehicle-Logo-Recognition", "50888cf153c5"),
+        _github("xinyuexy/Vehicle-Logo-Recognition", "50888cf153c5") + ' under "logo template"',
     )
 
 

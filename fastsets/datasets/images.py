@@ -108,7 +108,7 @@ def _decode(path: Path, shape: tuple[int, ...], exif: bool) -> Array:
             if not np.isfinite(values).all():
                 raise ValueError("it holds NaN or infinity")
             deep = Image.fromarray(values if image.mode == "F" else values / 257)
-            grey = np.asarray(deep.resize(size, Image.Resampling.BILINEAR))
+            grey = np.clip(deep.resize(size, Image.Resampling.BICUBIC), *deep.getextrema())
             return np.stack([grey] * 3, axis=-1) if colour else grey
         if image.has_transparency_data:
             # What lies under transparent pixels is arbitrary; take what a viewer shows.
@@ -116,7 +116,7 @@ def _decode(path: Path, shape: tuple[int, ...], exif: bool) -> Array:
                 Image.new("RGBA", image.size, "white"), image.convert("RGBA")
             )
         image = image.convert("RGB" if colour else "L")
-        return np.asarray(image.resize(size, Image.Resampling.BILINEAR))
+        return np.asarray(image.resize(size, Image.Resampling.BICUBIC))
 
 
 def read_images(paths: Sequence[Path], options: ReadOptions) -> Array:

@@ -37,6 +37,15 @@ def eth80_cells(path: Path) -> Dataset:
     return Dataset(path.stem, "sets", as_collection(sets), labels, is_train=np.arange(80) < 40)
 
 
+def coil_arcs(path: Path) -> Dataset:
+    """Rebuild COIL-20 from ``COIL_1.mat``, whose two domains hold alternate quarter turns."""
+    variables = read_variables(path)
+    halves = [variables[name].T.reshape(20, 2, 18, -1) for name in ("X_src", "X_tar")]
+    views = _squares(np.rint(255 * np.stack(halves, axis=2)).reshape(20 * 72, -1))
+    labels = np.repeat([f"obj{number}" for number in range(1, 21)], 6)
+    return Dataset(path.stem, "sets", as_collection(np.split(views, len(labels))), labels)
+
+
 def plate_tiles(folder: Path, *, plates: tuple[int, ...], per_side: int, size: int) -> Dataset:
     """Cut the Brodatz plates ``D1.gif``, ``D2.gif``, ... into tiles; a plate is a class."""
     paths = [folder / f"D{plate}.gif" for plate in plates]

@@ -8,6 +8,15 @@ from typing import Literal
 from fastsets.datasets.dataset import Dataset, Kind
 from fastsets.parameters import BOOLEAN, COUNT, NONE, Rule, check_parameters, one_of
 
+
+def _is_encoding(name: str) -> bool:
+    try:
+        "a".encode(name)
+    except (LookupError, TypeError):
+        return False
+    return True
+
+
 _NAME = Rule("a name", lambda value: isinstance(value, str)) | NONE
 _SHAPE = Rule(
     "(height, width)",
@@ -18,13 +27,14 @@ _RULES = {
     "samples": _NAME,
     "labels": _NAME,
     "sets": _NAME,
+    "names": _NAME,
     "ignore": Rule("a list of names", lambda value: isinstance(value, list | tuple)),
     "samples_in": one_of("rows", "columns", None),
     "size": COUNT | _SHAPE | NONE,
     "colour": BOOLEAN,
     "exif": BOOLEAN,
     "decimal": one_of(".", ",", None),
-    "encoding": _NAME,
+    "encoding": Rule("the name of an encoding", _is_encoding),
     "like": Rule("a Dataset", lambda value: isinstance(value, Dataset)) | NONE,
 }
 
@@ -37,6 +47,7 @@ class ReadOptions:
     samples: str | None = None
     labels: str | None = None
     sets: str | None = None
+    names: str | None = None
     ignore: tuple[str, ...] = ()
     samples_in: Literal["rows", "columns"] | None = None
     size: int | tuple[int, int] | None = None

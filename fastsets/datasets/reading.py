@@ -1,5 +1,6 @@
 """One entry point for users' own data."""
 
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -7,10 +8,82 @@ from typing import Any
 from fastsets.datasets.arrays import read_arrays
 from fastsets.datasets.dataset import Dataset
 from fastsets.datasets.folders import read_folder
+from fastsets.datasets.images import SUFFIXES
 from fastsets.datasets.options import ReadOptions
+from fastsets.datasets.tables import read_table
+from fastsets.validation import TooLargeError
+
+_FILE_READERS = {
+    **dict.fromkeys((".npz", ".mat"), read_arrays),
+    **dict.fromkeys((".csv", ".tsv", ".txt"), read_table),
+}
+
+
+def _read(path: Path, options: ReadOptions) -> Dataset:
+    suffix = path.suffix.lower()
+    if not path.exists():
+        raise FileNotFoundError(f"There is no file or folder {path}.")
+    if path.is_dir() or (options.like is not None and suffix in SUFFIXES):
+        return read_folder(path, options)
+    if suffix not in _FILE_READERS:
+        raise ValueError(f"{path} is not a folder of images, nor a .npz, .mat or .csv file.")
+    try:
+        return _FILE_READERS[suffix](path, options)
+    except ValueError as error:
+        kind = TooLargeError if isinstance(error, TooLargeError) else ValueError
+        raise kind(f"{path}: {error}") from error
 
 
 def read_dataset(path: str | PathLike[str], **options: Any) -> Dataset:
-    """Read a folder of images, a .npz file, a MATLAB file or a CSV table."""
-    path = Path(path)
-    return (read_folder if path.is_dir() else read_arrays)(path, ReadOptions(**options))
+    """Read a folder of images, a .npz file, a MATLAB file or a CSV table.
+
+    Nothing ambiguous is guessed: the error says what was found and which option settles it.
+    ``docs/data.md`` describes the layouts.
+
+    Parameters
+    ----------
+    path : str or path
+    samples, labels, sets, names : str, optional
+        The variable or column that holds the samples (in a table, the image paths), their
+        labels, the set of each, and their names.
+    ignore : list of str
+        Names or wildcard patterns of the files, folders, variables or columns to leave out.
+    kind : {"vectors", "images", "sets"}, optional
+        What the samples are, where the layout allows more than one reading.
+    samples_in : {"rows", "columns"}, optional
+        Whether samples run along the first or the last axis of an array or cell.
+    size : int or (height, width), optional
+        What image files are resized to; by default their commonest size, shrunk to at most
+        64 pixels a side.
+    colour : bool, default False
+        Read image files as RGB rather than grey.
+    exif : bool, default True
+        Turn photographs as their orientation tag says.
+    decimal : {".", ","}, optional
+        A table's decimal mark; the other mark may then set off thousands.
+    encoding : str, default UTF-8
+        A table's text encoding.
+    like : Dataset, optional
+        Read queries for a model trained on this data: they take its kind, image size and
+        feature columns, and need no labels.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     table = Path(folder, "toy.csv")
+    ...     _ = table.write_text("label;a;b\\ncat;0,5;1\\ndog;2;0,25\\n")
+    ...     read_dataset(table).X.tolist()
+    [[0.5, 1.0], [2.0, 0.25]]
+    """
+    settings = ReadOptions(**options)
+    if (like := settings.like) is not None:
+        settings = replace(settings, kind=like.kind)
+    data = _read(Path(path), settings)
+    if like is not None and (data.kind, data.item_shape) != (like.kind, like.item_shape):
+        raise ValueError(
+            f"{path} holds {data.describe()}, but the training data holds {like.describe()}."
+        )
+    if settings.kind not in (None, data.kind):
+        raise ValueError(f"{path} holds {data.describe()}, not {settings.kind}.")
+    return data

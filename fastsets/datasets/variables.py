@@ -52,11 +52,11 @@ def read_variables(path: Path) -> dict[str, Any]:
     is_npz = path.suffix.lower() == ".npz"
     try:
         return _without_structs(_npz_variables(path) if is_npz else _matlab_variables(path))
-    except TooLargeError as error:
-        raise TooLargeError(f"{path}: {error}") from error
+    except TooLargeError:
+        raise
     except Exception as error:  # The decoders raise a dozen types for a damaged file.
         kind = ".npz" if is_npz else "MATLAB"
-        raise ValueError(f"{path} cannot be read as a {kind} file: {error}.") from error
+        raise ValueError(f"It cannot be read as a {kind} file: {error}.") from error
 
 
 def dense(value: Any, name: str) -> Any:

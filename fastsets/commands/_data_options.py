@@ -1,0 +1,54 @@
+"""The options that say how to read users' data, shared by ``bench`` and ``classify``."""
+
+import argparse
+import re
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fastsets.datasets import Dataset
+
+
+def _size(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"([1-9]\d*)(?:x([1-9]\d*))?", text)):
+        raise argparse.ArgumentTypeError(f"expected a size such as 32 or 48x32, got {text!r}")
+    return int(match[1]), int(match[2] or match[1])
+
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "samples": {"metavar": "NAME", "help": "the variable of samples, or the column of image paths"},
+    "labels": {"metavar": "NAME", "help": "the variable or column of labels"},
+    "sets": {"metavar": "NAME", "help": "the variable or column that gives each image's set"},
+    "names": {"metavar": "NAME", "help": "the variable or column that names the samples"},
+    "ignore": {
+        "metavar": "PATTERN",
+        "action": "append",
+        "help": "files, folders, variables or columns to leave out; may be repeated",
+    },
+    "kind": {"choices": ("vectors", "images", "sets"), "help": "what the samples are"},
+    "samples_in": {"choices": ("rows", "columns"), "help": "how an array holds its samples"},
+    "size": {
+        "type": _size,
+        "metavar": "HxW",
+        "help": "resize image files (default: their usual size, at most 64 a side)",
+    },
+    "colour": {"action": "store_const", "const": True, "help": "read image files as RGB"},
+    "decimal": {"choices": (".", ","), "metavar": "MARK", "help": "a table's decimal mark"},
+    "encoding": {"metavar": "NAME", "help": "a table's text encoding (default: UTF-8)"},
+}
+
+
+def add_data_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options of :func:`fastsets.datasets.read_dataset`."""
+    group = parser.add_argument_group("reading data", "Needed only where a message asks for one.")
+    for name, settings in _OPTIONS.items():
+        group.add_argument(f"--{name.replace('_', '-')}", **settings)
+    group.add_argument("--ignore-exif", action="store_true", help="do not turn photographs upright")
+
+
+def read_data(path: Any, arguments: argparse.Namespace, **overrides: Any) -> "Dataset":
+    """Read ``path`` with the options on the command line."""
+    from fastsets.datasets import read_dataset
+
+    options = {name: getattr(arguments, name) for name in _OPTIONS} | overrides
+    given = {name: value for name, value in options.items() if value is not None}
+    return read_dataset(path, exif=not arguments.ignore_exif, **given)

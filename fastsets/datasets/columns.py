@@ -1,0 +1,104 @@
+"""What the columns of a table mean, going by its header."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from fastsets.datasets.options import ReadOptions, listing, option
+
+# For each role, the headers that claim it; the second group counts only without the first.
+_HEADERS = {
+    "labels": (("label", "labels", "class", "classname"), ("y", "target", "category")),
+    "sets": (("set", "sets", "setid", "setindex", "setname"),),
+    "samples": (("path", "file", "filename", "filepath", "image", "imagepath"),),
+    "names": (("name", "sample", "samplename"), ("id", "sampleid", "index", "unnamed:0", "#")),
+}
+_NEVER_FEATURES = {header for group in _HEADERS["names"] for header in group}
+
+
+def header_key(header: str) -> str:
+    """Make headers compare equal whatever their case and spacing."""
+    return re.sub(r"[\s_-]", "", header).casefold()
+
+
+def is_header(cells: list[str], options: ReadOptions) -> bool:
+    """Tell the header from a title above it."""
+    keys = {header_key(cell) for cell in cells if cell}
+    if options.like is not None:
+        features = options.like.feature_names
+        wanted = features or ([options.samples] if options.samples else _HEADERS["samples"][0])
+        if keys.intersection(map(header_key, wanted)):
+            return True
+    labels = [options.labels] if options.labels else sum(_HEADERS["labels"], ())
+    return len(keys) > 1 and bool(keys.intersection(map(header_key, labels)))
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Positions in a row: of each role that the table has, and of the features."""
+
+    roles: dict[str, int]
+    features: list[int]
+
+
+def _role_column(
+    role: str, free: dict[str, int], header: list[str], given: str | None
+) -> list[str]:
+    groups = ((header_key(given),),) if given else _HEADERS[role]
+    found = next(filter(None, ([key for key in group if key in free] for group in groups)), [])
+    if len(found) > 1 and role != "names":
+        raise ValueError(
+            f"The {role} could be in {listing(header[free[key]] for key in found)}; choose with "
+            f"{option(role)}."
+        )
+    return found[:1]
+
+
+def find_columns(header: list[str], options: ReadOptions) -> Columns:
+    """Give each column its role."""
+    ignored = [header_key(pattern) for pattern in options.ignore]
+    kept = [
+        (key, index)
+        for index, key in enumerate(map(header_key, header))
+        if key and not any(fnmatchcase(key, pattern) for pattern in ignored)
+    ]
+    for key, count in Counter(key for key, _ in kept).items():
+        if count > 1:
+            raise ValueError(f"The header names the column {key!r} {count} times.")
+    free = dict(kept)
+    trained = options.like.feature_names or () if options.like is not None else ()
+    if missing := [name for name in trained if header_key(name) not in free]:
+        raise ValueError(f"The training data's columns {listing(missing)} are missing.")
+    features = [free.pop(header_key(name)) for name in trained]
+
+    roles = {}
+    for role in sorted(_HEADERS, key=lambda role: getattr(options, role) is None):
+        given = getattr(options, role)
+        for key in _role_column(role, free, header, given):
+            roles[role] = free.pop(key)
+        is_needed = given or role == "labels"
+        if is_needed and role not in roles and (options.like is None or role == "sets"):
+            raise ValueError(
+                f"There is no column for the {role}. The columns are {listing(header)}; choose "
+                f"with {option(role)}."
+            )
+    if not header[0]:  # pandas and R write the row names under an empty header.
+        roles.setdefault("names", 0)
+    if trained:
+        if "samples" in roles:
+            roles.setdefault("names", roles.pop("samples"))
+        return Columns(roles, features)
+    features = [index for key, index in free.items() if key not in _NEVER_FEATURES]
+    if "samples" not in roles:
+        if not features:
+            raise ValueError(f"There are no features or image paths among {listing(header)}.")
+        return Columns(roles, features)
+    if features and not options.samples and options.like is None:
+        path = header[roles["samples"]]
+        raise ValueError(
+            f"The table has both paths and the columns {listing(header[i] for i in features)}. "
+            f"Read the images with {option('samples', path)}, or take those columns as features "
+            f"with {option('names', path)}."
+        )
+    return Columns(roles, [])

@@ -1,0 +1,29 @@
+"""Gathering images or vectors into sets."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fastsets.datasets.dataset import Dataset, as_collection
+from fastsets.datasets.options import listing, option
+from fastsets.typing import Array
+
+
+def group_into_sets(items: Dataset, keys: Array, *, sort: bool) -> Dataset:
+    """Make a set of the items that share a key. Sets are sorted by key, or as they appear."""
+    codes, names = pd.factorize(keys, sort=sort)
+    members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    for name, rows in zip(names, members, strict=True):
+        if len(labels := np.unique(items.y[rows])) > 1:
+            raise ValueError(
+                f"The set {name} has several labels: {listing(labels)}. Give each set a name of "
+                f"its own or, if these are not image sets, use {option('ignore')}."
+            )
+    return replace(
+        items.subset([rows[0] for rows in members]),
+        kind="sets",
+        X=as_collection([items.X[rows] for rows in members]),
+        sample_names=np.asarray(names, str),
+        frame_names=as_collection([items.sample_names[rows] for rows in members]),
+    )
