@@ -1,0 +1,140 @@
+"""What the four sparse-coding classifiers share: codes of both domains, then logistic regression."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.base import TransformerMixin
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.validation import check_is_fitted
+
+from fastsets.base import MatrixClassifier, warn_unconverged
+from fastsets.kernels.runtime import single_threaded_blas
+from fastsets.parameters import COUNT, NON_NEGATIVE, POSITIVE, Rule, draw_seed, one_of
+from fastsets.solvers.lasso import lasso_gram
+from fastsets.transfer.atoms import DICTIONARY_SOLVERS, starting_atoms
+from fastsets.transfer.coding import Coupling, Solver
+from fastsets.transfer.graph import NeighborIndex, adjacency
+from fastsets.typing import Floats, Ints, Seed
+from fastsets.validation import check_matrix
+
+RULES = {
+    "n_atoms": COUNT,
+    "alpha": POSITIVE,
+    "graph_weight": NON_NEGATIVE,
+    "n_neighbors": COUNT,
+    "mmd_weight": NON_NEGATIVE | one_of("auto"),
+    "beta": NON_NEGATIVE,
+    "beta_mode": one_of("capped", "rescaled"),
+    "pseudo_labels": one_of("propagated", "ridge"),
+    "init": one_of("kmeans", "random"),
+    "n_iter": COUNT,
+    "tol": POSITIVE,
+    "code_solver": one_of("auto", "feature-sign"),
+    "dictionary_solver": one_of(*DICTIONARY_SOLVERS),
+    "C": POSITIVE,
+}
+
+
+class CodingClassifier(TransformerMixin, MatrixClassifier):
+    """Learns a dictionary on both domains, and a classifier on the source's codes."""
+
+    _rules: ClassVar[dict[str, Rule]] = RULES
+    n_atoms: int
+    alpha: float
+    init: str
+    n_iter: int
+    tol: float
+    code_solver: str
+    dictionary_solver: str
+    C: float
+    random_state: Seed
+    graph_weight: float = 0.0
+    n_neighbors: int = 0
+
+    def _keep(self, arguments: dict[str, Any]) -> None:
+        """Store a constructor's arguments under their own names, as scikit-learn expects."""
+        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+
+    def _coupler(
+        self, X: Floats, source_groups: Ints, graph: csr_array
+    ) -> Callable[[Floats], Coupling] | None:
+        """Return what builds the discrepancy terms from the current codes, if there are any."""
+        return None
+
+    @single_threaded_blas()
+    def fit(self, X: Any, y: Any, X_target: Any = None) -> Self:
+        """Learn from labelled source rows ``X`` and unlabelled rows ``X_target`` of equal width.
+
+        Without ``X_target`` there is no discrepancy term, and ``transduction_`` is empty.
+        """
+        X, groups = self._start_fit(X, y)
+        if X_target is not None:
+            check_matrix(X_target, "X_target")
+            try:
+                X_target = self._convert(X_target, fitting=False)
+            except ValueError as error:
+                raise ValueError(f"X_target does not match X. {error}") from error
+        self._fit(X, groups, X_target)
+        return self
+
+    def _fit(self, X: Floats, groups: Ints, target: Floats | None = None) -> None:
+        n_source, rng = len(X), np.random.default_rng(draw_seed(self.random_state))
+        X = X if target is None else np.vstack([X, target])
+        # A pass treats neighbouring rows alike, so rows stored by class would leak their labels.
+        order = np.r_[rng.permutation(n_source), n_source + rng.permutation(len(X) - n_source)]
+        X, groups = X[order], groups[order[:n_source]]
+        self.scale_ = float(np.sqrt(np.vdot(X, X) / len(X))) or 1.0
+        X /= self.scale_
+
+        index = NeighborIndex(X) if self.n_neighbors else None
+        graph = None if index is None else adjacency(index.search(None, self.n_neighbors))
+        couple = None if graph is None else self._coupler(X, groups, graph)
+        solvers = self.code_solver, self.dictionary_solver
+        solver = Solver(
+            self.alpha, self.tol, *solvers, graph if self.graph_weight else None, self.graph_weight
+        )
+        atoms = starting_atoms(X, self.n_atoms, self.init, rng)
+        coding = solver.alternate(X, atoms, self.n_iter, rng, couple)
+        self.dictionary_, codes, self.objective_, self.n_unconverged_ = coding
+        self.n_iter_ = self.n_iter
+        self._fit_logistic(codes[:n_source], groups)
+
+        self._order, self._index = order, index if self.graph_weight else None
+        self.codes_ = codes[np.argsort(order)]
+        self.transduction_ = self.classes_[self._linear(self.codes_[n_source:]).argmax(axis=1)]
+        pull = self.graph_weight * min(self.n_neighbors, len(X))
+        self._gram = self.dictionary_ @ self.dictionary_.T + pull * np.eye(len(atoms))
+
+    def _fit_logistic(self, codes: Floats, groups: Ints) -> None:
+        model = LogisticRegression(C=self.C, max_iter=1000).fit(codes, groups)
+        self._weights, self._offsets = model.coef_.T, model.intercept_
+        if len(self.classes_) == 2:
+            self._weights, self._offsets = self._weights * [0, 1], self._offsets * [0, 1]
+
+    def _linear(self, codes: Floats) -> Floats:
+        return codes @ self._weights + self._offsets
+
+    def _encode(self, X: Floats) -> Floats:
+        X = X / self.scale_
+        correlations = X @ self.dictionary_.T
+        if self._index is not None:
+            neighbors = self._order[self._index.search(X, self.n_neighbors)]
+            for column in neighbors.T:
+                correlations += self.graph_weight * self.codes_[column]
+        result = lasso_gram(self._gram, correlations, self.alpha)
+        warn_unconverged(int(np.count_nonzero(~result.converged)), len(X), "raise alpha")
+        return result.codes
+
+    def _scores(self, X: Floats) -> Floats:
+        return self._linear(self._encode(X))
+
+    @single_threaded_blas()
+    def transform(self, X: Any) -> Floats:
+        """Return codes ``(n_samples, n_atoms)`` of new rows, leaving all fitted codes as they are.
+
+        The graph term draws each code towards those of the row's nearest fitted rows.
+        """
+        check_is_fitted(self)
+        return self._encode(self._convert(X, fitting=False))

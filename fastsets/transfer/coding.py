@@ -1,0 +1,109 @@
+"""The solver shared by SC, GSC, TSC and KA-TSC: passes over the codes, and new atoms between."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from fastsets.kernels.coding import sweep_rows
+from fastsets.kernels.runtime import chunks
+from fastsets.solvers.arrays import unit_rows
+from fastsets.solvers.kmeans import group_sums
+from fastsets.solvers.lasso import lasso_gram
+from fastsets.transfer.atoms import DICTIONARY_SOLVERS, moments
+from fastsets.typing import Floats, Ints
+from fastsets.validation import readonly, require_memory
+
+
+class Coupling(NamedTuple):
+    """The n x n matrix ``matrix[groups][:, groups]``, which is never formed."""
+
+    groups: Ints
+    matrix: Floats
+
+
+class Coding(NamedTuple):
+    """Atoms, codes, the objective after each iteration, and the solves that hit their cap."""
+
+    dictionary: Floats
+    codes: Floats
+    objective: Floats
+    n_unconverged: int
+
+
+@dataclass(frozen=True)
+class Solver:
+    """Lowers ``|X - A D|^2 / 2 + alpha |A|_1 + tr(A' Q A) / 2`` subject to ``|D_j| <= 1``.
+
+    ``Q`` is ``graph_weight`` times the Laplacian of the 0/1 ``graph``, plus a :class:`Coupling`.
+    """
+
+    alpha: float
+    tol: float
+    code_solver: str = "auto"
+    dictionary_solver: str = "coordinate"
+    graph: csr_array | None = None
+    graph_weight: float = 0.0
+
+    def update_codes(
+        self, X: Floats, atoms: Floats, codes: Floats, coupling: Coupling | None
+    ) -> tuple[int, float]:
+        """Make one pass in place; return the unconverged rows' number and the penalties' sum."""
+        gram, (n_samples, n_atoms) = atoms @ atoms.T, codes.shape
+        n_unconverged, penalty = 0, 0.0
+        if self.graph is None and coupling is None and self.code_solver == "auto":
+            for rows in chunks(n_samples, 1024):
+                result = lasso_gram(gram, X[rows] @ atoms.T, self.alpha, start=codes[rows])
+                codes[rows] = result.codes
+                n_unconverged += int(np.count_nonzero(~result.converged))
+                penalty += self.alpha * float(np.abs(result.codes).sum())
+            return n_unconverged, penalty
+
+        groups, matrix = coupling or Coupling(np.zeros(n_samples, np.int64), np.zeros((1, 1)))
+        graph = csr_array((n_samples, n_samples)) if self.graph is None else self.graph
+        edges = graph.indptr.astype(np.int64), graph.indices.astype(np.int64)
+        sums = group_sums(codes, groups, len(matrix))
+        exact = self.code_solver == "feature-sign"
+        grams = gram.astype(np.float32), gram if exact else None
+        ties = *edges, float(self.graph_weight), groups, matrix, sums
+        for rows in chunks(n_samples, min(2 ** (20 if exact else 24) // n_atoms**2, 1024)):
+            correlations = X[rows] @ atoms.T
+            failed, share = sweep_rows(
+                codes, rows.start, correlations, *grams, *ties, float(self.alpha), float(self.tol)
+            )
+            n_unconverged, penalty = n_unconverged + failed, penalty + share
+        return n_unconverged, penalty + 0.5 * float(np.vdot(sums, matrix @ sums))
+
+    def alternate(
+        self,
+        X: Floats,
+        atoms: Floats,
+        n_iter: int,
+        rng: np.random.Generator,
+        couple: Callable[[Floats], Coupling] | None = None,
+    ) -> Coding:
+        """Start from ``atoms`` and zero codes; ``couple(codes)`` is asked before each pass."""
+        X, atoms, n_atoms = readonly(X), atoms.copy(), len(atoms)
+        job = f"Coding {len(X)} samples on {n_atoms} atoms"
+        require_memory(8 * n_atoms * (2 * len(X) + 5 * n_atoms), job)
+        codes = np.zeros((len(X), n_atoms))
+        objective, n_unconverged = np.full(n_iter, 0.5 * np.vdot(X, X)), 0
+        unused = np.zeros(n_atoms, bool)
+        for iteration in range(n_iter):
+            # No update would ever move an atom that no code uses.
+            atoms[unused] = unit_rows(X[rng.integers(len(X), size=unused.sum())])
+            coupling = None if couple is None else couple(codes)
+            failed, penalty = self.update_codes(X, atoms, codes, coupling)
+            if not abs(penalty) < 1e25:
+                raise ValueError(
+                    f"The codes diverged in iteration {iteration + 1}: the objective has no lower "
+                    "bound. Lower beta, or keep beta_mode='capped'."
+                )
+            squares, products = moments(codes, X)
+            solved = DICTIONARY_SOLVERS[self.dictionary_solver](atoms, squares, products, self.tol)
+            n_unconverged += failed + (not solved)
+            objective[iteration] += penalty + np.vdot(atoms, 0.5 * squares @ atoms - products)
+            unused = np.diag(squares) == 0
+        return Coding(atoms, codes, objective, n_unconverged)

@@ -1,0 +1,259 @@
+"""KA-TSC and the three methods that it extends, each adding one term to the last."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from fastsets.solvers.arrays import one_hot
+from fastsets.transfer.base import CodingClassifier
+from fastsets.transfer.coding import Coupling
+from fastsets.transfer.discrepancy import Compliance, JointDiscrepancy, marginal
+from fastsets.transfer.pseudo_labels import Propagation, ridge_scores
+from fastsets.typing import Floats, Ints, Seed
+
+_AUTO_STIFFNESS = 30.0
+
+
+def _mmd_weight(setting: float | str, source_groups: Ints, n_target: int) -> float:
+    """Resolve ``"auto"``: a fixed multiple of what it costs to move a class's codes as a whole."""
+    if setting != "auto":
+        return float(setting)
+    n_source, n_classes = len(source_groups), int(source_groups.max()) + 1
+    return _AUTO_STIFFNESS * n_source * n_target / ((n_source + n_target) * n_classes)
+
+
+class SC(CodingClassifier):
+    """Sparse coding of both domains, then logistic regression (Lee et al., NIPS 2006).
+
+    Minimises ``|X - A D|^2 / 2 + alpha |A|_1`` over codes ``A`` and atoms ``|D_j| <= 1``.
+    Parameters and attributes are described under :class:`KATSC`.
+
+    Examples
+    --------
+    >>> X, y = [[1, 0, 0], [0.9, 0.1, 0], [0, 0, 1], [0, 0.1, 0.9]], ["a", "a", "b", "b"]
+    >>> SC().fit(X, y, X_target=[[0.9, 0.1, 0], [0, 0, 1]]).transduction_.tolist()
+    ['a', 'b']
+    """
+
+    def __init__(
+        self,
+        *,
+        n_atoms: int = 128,
+        alpha: float = 0.2,
+        init: str = "random",
+        n_iter: int = 10,
+        tol: float = 1e-3,
+        code_solver: str = "auto",
+        dictionary_solver: str = "coordinate",
+        C: float = 100.0,
+        random_state: Seed = 0,
+    ) -> None:
+        self._keep(locals())
+
+
+class GSC(CodingClassifier):
+    """Graph-regularised sparse coding (Zheng et al., IEEE TIP 2011).
+
+    Adds ``graph_weight tr(A' L A) / 2`` to :class:`SC`, for the Laplacian ``L`` of the neighbour
+    graph of both domains. Parameters and attributes are described under :class:`KATSC`.
+    """
+
+    def __init__(
+        self,
+        *,
+        n_atoms: int = 128,
+        alpha: float = 0.1,
+        graph_weight: float = 1.0,
+        n_neighbors: int = 5,
+        init: str = "random",
+        n_iter: int = 10,
+        tol: float = 1e-3,
+        code_solver: str = "auto",
+        dictionary_solver: str = "coordinate",
+        C: float = 100.0,
+        random_state: Seed = 0,
+    ) -> None:
+        self._keep(locals())
+
+
+class TSC(CodingClassifier):
+    """Transfer sparse coding (Long et al., CVPR 2013).
+
+    Adds to :class:`GSC` ``mmd_weight / 2`` times the squared distance between the mean codes of
+    the two domains. Parameters and attributes are described under :class:`KATSC`.
+    """
+
+    mmd_weight: float | str
+
+    def __init__(
+        self,
+        *,
+        n_atoms: int = 128,
+        alpha: float = 0.1,
+        graph_weight: float = 1.0,
+        n_neighbors: int = 5,
+        mmd_weight: float | str = 1e5,
+        init: str = "random",
+        n_iter: int = 10,
+        tol: float = 1e-3,
+        code_solver: str = "auto",
+        dictionary_solver: str = "coordinate",
+        C: float = 100.0,
+        random_state: Seed = 0,
+    ) -> None:
+        self._keep(locals())
+
+    def _coupler(
+        self, X: Floats, source_groups: Ints, graph: csr_array
+    ) -> Callable[[Floats], Coupling] | None:
+        n_target = len(X) - len(source_groups)
+        self.mmd_weight_ = _mmd_weight(self.mmd_weight, source_groups, n_target)
+        if n_target == 0:
+            return None
+        return lambda codes: marginal(len(source_groups), n_target, self.mmd_weight_)
+
+
+class KATSC(CodingClassifier):
+    """K-means initialised transfer sparse coding (Meng, Fu, Shen and Li).
+
+    Over codes ``A`` and atoms ``|D_j| <= 1`` of both domains it lowers::
+
+        |X - A D|^2 / 2 + alpha |A|_1 + tr(A' Q A) / 2
+        Q = graph_weight L + mmd_weight (M0 + sum_c Mc - beta Mb)
+
+    ``L`` is the Laplacian of the neighbour graph. ``M0`` measures the distance between the mean
+    codes of the domains, ``Mc`` that between class ``c`` of the source and the target rows
+    pseudo-labelled ``c``, and ``Mb`` that between each source class and the others. Logistic
+    regression on the source's codes then labels the target.
+
+    Parameters
+    ----------
+    n_atoms : int
+        The size of the dictionary (the paper's k).
+    alpha : float
+        The l1 penalty (lambda). Rows are first scaled by one factor to a mean square length of 1.
+    graph_weight : float
+        The weight of the graph term (gamma).
+    n_neighbors : int
+        Neighbours of each row in the graph.
+    mmd_weight : float or "auto"
+        The weight of the discrepancies (mu). "auto" is ``30 ns nt / ((ns + nt) n_classes)`` for
+        ``ns`` source and ``nt`` target rows.
+    beta : float
+        The weight of the between-class term.
+    beta_mode : "capped" or "rescaled"
+        "capped" lowers beta to 0.9 of the largest value at which the objective has a minimum.
+        "rescaled" keeps it and scales the discrepancies to the norm of ``M0``; codes then grow
+        without bound if iterated long enough.
+    pseudo_labels : "propagated" or "ridge"
+        "propagated" spreads the votes of source neighbours over the target's own graph, leaning
+        towards the source's class shares. "ridge" only regresses labels on the codes.
+    init : "kmeans" or "random"
+        The starting dictionary.
+    n_iter : int
+        Iterations, each one pass over the codes and one update of the dictionary.
+    tol : float
+        The accuracy to which each code and each dictionary is solved.
+    code_solver : "auto" or "feature-sign"
+        "auto" is coordinate descent, or an active-set method where the codes are independent.
+    dictionary_solver : "coordinate" or "lagrange-dual"
+        Block coordinate descent, or the paper's dual. The choice of solvers changes only time.
+    C : float
+        The inverse penalty of the logistic regression.
+    random_state : int, RandomState or None
+        Seeds the order of the rows and the starting dictionary.
+
+    Attributes
+    ----------
+    transduction_ : array of shape (n_target,)
+        The label of each row of ``X_target``.
+    dictionary_ : array of shape (n_atoms, n_features)
+        The atoms, for rows divided by ``scale_``. K-means gives no more than there are rows.
+    codes_ : array of shape (n_source + n_target, n_atoms)
+        The codes of ``X`` above those of ``X_target``.
+    objective_ : array of shape (n_iter,)
+        The objective after each iteration. It can rise when pseudo-labels change.
+    beta_ : float
+        The effective beta of the last iteration.
+    mmd_weight_ : float
+        The weight that "auto" stood for, or the one given.
+    pseudo_labels_ : array of shape (n_target,)
+        The pseudo-labels of the last iteration; empty if none were used.
+    n_unconverged_ : int
+        How many solves of a code or a dictionary stopped short of ``tol``.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> y = np.arange(90) % 3
+    >>> X = np.eye(8)[y] + rng.normal(0, 0.1, (90, 8))
+    >>> X_target = np.eye(8)[y] + rng.normal(0.3, 0.1, (90, 8))
+    >>> bool((KATSC().fit(X, y, X_target=X_target).transduction_ == y).all())
+    True
+    """
+
+    mmd_weight: float | str
+    beta: float
+    beta_mode: str
+    pseudo_labels: str
+
+    def __init__(
+        self,
+        *,
+        n_atoms: int = 128,
+        alpha: float = 0.1,
+        graph_weight: float = 1.0,
+        n_neighbors: int = 5,
+        mmd_weight: float | str = "auto",
+        beta: float = 0.1,
+        beta_mode: str = "capped",
+        pseudo_labels: str = "propagated",
+        init: str = "kmeans",
+        n_iter: int = 10,
+        tol: float = 1e-3,
+        code_solver: str = "auto",
+        dictionary_solver: str = "coordinate",
+        C: float = 100.0,
+        random_state: Seed = 0,
+    ) -> None:
+        self._keep(locals())
+
+    def _fit(self, X: Floats, groups: Ints, target: Floats | None = None) -> None:
+        self.beta_, self.pseudo_labels_ = 0.0, self.classes_[:0]
+        super()._fit(X, groups, target)
+        if len(self.pseudo_labels_):
+            self.pseudo_labels_ = self.pseudo_labels_[np.argsort(self._order[len(X) :])]
+
+    def _coupler(
+        self, X: Floats, source_groups: Ints, graph: csr_array
+    ) -> Callable[[Floats], Coupling] | None:
+        n_source, n_target = len(source_groups), len(X) - len(source_groups)
+        self.mmd_weight_ = _mmd_weight(self.mmd_weight, source_groups, n_target)
+        if n_target == 0:
+            return None
+        indicators = one_hot(source_groups, len(self.classes_))
+        capped = self.beta_mode == "capped"
+        compliance = (
+            Compliance(self.graph_weight * graph, source_groups, len(self.classes_))
+            if capped
+            else None
+        )
+        discrepancy = JointDiscrepancy(source_groups, self.mmd_weight_, self.beta, compliance)
+        propagate = None
+        if self.pseudo_labels == "propagated":
+            propagate = Propagation(X, source_groups, graph, self.n_neighbors)
+
+        def couple(codes: Floats) -> Coupling:
+            scores = ridge_scores(codes, indicators) if codes.any() else None
+            if propagate is not None:
+                guesses = propagate(scores)
+            elif scores is not None:
+                guesses = scores.argmax(axis=1)
+            else:
+                return marginal(n_source, n_target, self.mmd_weight_)
+            self.pseudo_labels_ = self.classes_[guesses]
+            coupling, self.beta_ = discrepancy(guesses)
+            return coupling
+
+        return couple

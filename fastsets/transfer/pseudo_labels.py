@@ -1,0 +1,88 @@
+"""Guesses of the target's classes, from source labels and unlabelled samples alone."""
+
+import numpy as np
+import scipy.linalg
+from scipy.sparse import csr_array
+
+from fastsets.solvers.arrays import one_hot, unit_rows
+from fastsets.transfer.graph import NeighborIndex, directed_edges
+from fastsets.typing import Floats, Ints
+
+_ROUNDS = 3
+_STEPS = 15
+# The chance that a walk on the target's graph takes one more step.
+_PERSISTENCE = 0.9
+# In units of the scores' standard deviation.
+_TEMPERATURE = 0.3
+# 1 would force the source's class shares on the target, 0 would ignore them.
+_BALANCE = 0.7
+_CODE_WEIGHT = 2.0
+
+
+def ridge_scores(codes: Floats, indicators: Floats) -> Floats:
+    """Regress one-hot labels on the unit source codes and a constant; score the target rows."""
+    features, n_source = unit_rows(codes), len(indicators)
+    source = np.c_[features[:n_source], np.ones(n_source)]
+    normal = source.T @ source + np.eye(source.shape[1])
+    weights = scipy.linalg.cho_solve(scipy.linalg.cho_factor(normal), source.T @ indicators)
+    return features[n_source:] @ weights[:-1] + weights[-1]
+
+
+def _standardized(scores: Floats) -> Floats:
+    centred = scores - scores.mean()
+    return centred / max(np.sqrt(np.vdot(centred, centred) / centred.size), 1e-12)
+
+
+def neighbor_votes(source: Floats, target: Floats, indicators: Floats, n_neighbors: int) -> Floats:
+    """Let source rows vote for the target rows that they are near to, in either direction.
+
+    Each domain is centred on its own mean first. A source row that many target rows choose says
+    little about any of them, so its votes are divided by the root of their total.
+    """
+    source, target = (unit_rows(domain - domain.mean(axis=0)) for domain in (source, target))
+    chosen = directed_edges(NeighborIndex(source).search(target, n_neighbors), len(source))
+    choosing = directed_edges(NeighborIndex(target).search(source, n_neighbors), len(target))
+    votes = chosen + choosing.T * (len(target) / len(source))
+    return votes @ (indicators / np.sqrt(votes.sum(axis=0))[:, None])
+
+
+def balanced_beliefs(scores: Floats, shares: Floats) -> Floats:
+    """Turn scores into probabilities whose class totals lean towards ``shares``.
+
+    This is Sinkhorn's iteration with a soft constraint on the columns.
+    """
+    logits = _standardized(scores) / _TEMPERATURE
+    odds = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -50.0))
+    weights = np.ones(len(shares))
+    for _ in range(15):
+        weights = (shares * len(odds) / (1.0 / (odds @ weights) @ odds)) ** _BALANCE
+    return odds * weights / (odds @ weights)[:, None]
+
+
+class Propagation:
+    """Class beliefs of the target rows, spread over their neighbour graph and sharpened in turn.
+
+    A classifier of the codes joins in as far as the joint ``graph`` has edges between the
+    domains, since nothing else makes a source code mean the same as a target code.
+    """
+
+    def __init__(self, X: Floats, source_groups: Ints, graph: csr_array, n_neighbors: int) -> None:
+        n_source = len(source_groups)
+        source, target = X[:n_source], X[n_source:]
+        self.indicators = one_hot(source_groups, int(source_groups.max()) + 1)
+        self.beliefs = neighbor_votes(source, target, self.indicators, n_neighbors)
+        self.code_weight = _CODE_WEIGHT * 2 * graph[:n_source, n_source:].nnz / graph.nnz
+        edges = directed_edges(NeighborIndex(target).search(None, n_neighbors), len(target))
+        edges = edges + edges.T
+        self.walk = csr_array(edges * (_PERSISTENCE / np.maximum(edges.sum(axis=1), 1))[:, None])
+
+    def __call__(self, code_scores: Floats | None) -> Ints:
+        """Advance the beliefs and return the likeliest class of each target row."""
+        evidence = 0.0 if code_scores is None else self.code_weight * _standardized(code_scores)
+        for _ in range(_ROUNDS):
+            spread = _standardized(self.beliefs)
+            restart = (1.0 - _PERSISTENCE) * spread
+            for _ in range(_STEPS):
+                spread = self.walk @ spread + restart
+            self.beliefs = balanced_beliefs(spread + evidence, self.indicators.mean(axis=0))
+        return self.beliefs.argmax(axis=1)
