@@ -1,0 +1,15 @@
+"""Classifiers of image sets: DSRID and its eleven baselines."""
+
+from fastsets.sets.baselines.ahisd import AHISD
+from fastsets.sets.baselines.cdl import CDL
+from fastsets.sets.baselines.chisd import CHISD
+from fastsets.sets.baselines.darg import DARG
+from fastsets.sets.baselines.dcc import DCC
+from fastsets.sets.baselines.herml import HERML
+from fastsets.sets.baselines.mda import MDA
+from fastsets.sets.baselines.mmd import MMD
+from fastsets.sets.baselines.rnp import RNP
+from fastsets.sets.baselines.rsr import RSR
+from fastsets.sets.baselines.sanp import SANP
+
+__all__ = ["AHISD", "CDL", "CHISD", "DARG", "DCC", "HERML", "MDA", "MMD", "RNP", "RSR", "SANP"]

@@ -1,0 +1,1 @@
+"""The eleven image-set methods that the DSRID paper compares with."""

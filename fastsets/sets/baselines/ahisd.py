@@ -1,0 +1,55 @@
+"""The affine hull image set distance."""
+
+from fastsets.geometry.tiles import Collection, pair_matrix
+from fastsets.kernels.hulls import affine_distances
+from fastsets.parameters import FRACTION
+from fastsets.sets.baselines.nearest import NearestSetClassifier, describe_sets, tile_arguments
+from fastsets.sets.baselines.subspaces import flat_rows
+from fastsets.typing import Floats, Ints
+
+
+def _tile(left: Collection, right: Collection, diagonal: bool) -> Floats:
+    return affine_distances(*tile_arguments(left, right))
+
+
+class AHISD(NearestSetClassifier):
+    """Nearest training set by the distance between affine hulls.
+
+    A set is the flat ``mu + U v`` through its mean along its leading principal axes. The distance
+    is ``min |mu_1 + U_1 v_1 - mu_2 - U_2 v_2|``, in closed form. This is the linear, unbounded
+    form of Cevikalp and Triggs, CVPR 2010.
+
+    Parameters
+    ----------
+    energy : float, default=0.98
+        Share of a set's variance that its axes hold. The value is our choice, as is keeping the
+        axes fewer than half the features, beyond which all flats would meet.
+    n_jobs : int, optional
+        Number of threads; -1 uses every core.
+
+    Examples
+    --------
+    >>> line = [[0, 0, 0], [1, 0, 0]]
+    >>> model = AHISD().fit([line, [[5, 5, 5]]], ["line", "point"])
+    >>> model.distances([[[9, 0, 2], [9, 1, 2]]]).round(6)
+    array([[2., 5.]])
+    """
+
+    _rules = {"energy": FRACTION}
+
+    def __init__(self, *, energy: float = 0.98, n_jobs: int | None = None) -> None:
+        self.energy = energy
+        self.n_jobs = n_jobs
+
+    def _describe(self, images: Floats) -> tuple[Floats, Floats]:
+        rows = flat_rows(images, self.energy)
+        rows[0] -= self.origin_
+        return rows, rows @ rows[0]
+
+    def _learn(self, sets: list[Floats], codes: Ints) -> None:
+        self.origin_ = sets[0].mean(axis=0)  # Any point among the data protects precision.
+        self.gallery_ = describe_sets(self._describe, sets, self.n_jobs)
+
+    def _distances(self, sets: list[Floats]) -> Floats:
+        queries = describe_sets(self._describe, sets, self.n_jobs)
+        return pair_matrix(_tile, queries, self.gallery_, n_jobs=self.n_jobs)

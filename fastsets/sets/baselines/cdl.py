@@ -1,0 +1,92 @@
+"""Covariance discriminative learning."""
+
+from fastsets.base import SetClassifier
+from fastsets.parameters import BOOLEAN, COUNT, NONE, POSITIVE, one_of
+from fastsets.sets.baselines.gaussians import Logarithms, fit_gaussians, typical_spread
+from fastsets.solvers.arrays import best_per_class, one_hot, squared_distances
+from fastsets.solvers.kernel_discriminant import kernel_discriminant, kernel_pls
+from fastsets.typing import Floats, Ints
+
+
+class CDL(SetClassifier):
+    """Discriminant analysis or partial least squares on the logarithms of covariances.
+
+    A set is ``C + ridge trace(C) I``, and the kernel is ``trace(log C_i log C_j)`` (Wang, Guo,
+    Davis and Dai, CVPR 2012). No features-by-features matrix is formed. The defaults follow
+    Kai-Xuan Chen's rewrite of the authors' program; giving a set with no spread the median
+    training trace is our choice.
+
+    Parameters
+    ----------
+    form : {"lda", "pls"}, default="lda"
+        Kernel discriminant analysis followed by the nearest neighbour, or kernel partial least
+        squares regression on one-hot labels.
+    ridge : float, default=0.001
+        Share of a covariance's trace that is added to its diagonal.
+    unit_trace : bool, default=False
+        Divide each covariance by its trace, which ignores a set's contrast. Our addition.
+    alpha : float, default=0.01
+        With ``"lda"``, the between-class scatter is set against ``K K + alpha I``.
+    n_components : int, optional
+        With ``"pls"``, the number of components; by default one fewer than the classes.
+    n_jobs : int, optional
+        Number of threads; -1 uses every core.
+
+    Examples
+    --------
+    >>> wide, tall = [[-2, 0], [2, 0], [0, 0.1]], [[0, -2], [0, 2], [0.1, 0]]
+    >>> CDL().fit([wide, tall], ["wide", "tall"]).predict([[[5, 5], [5.1, 9]]]).tolist()
+    ['tall']
+    """
+
+    _rules = {
+        "form": one_of("lda", "pls"),
+        "ridge": POSITIVE,
+        "unit_trace": BOOLEAN,
+        "alpha": POSITIVE,
+        "n_components": COUNT | NONE,
+    }
+
+    def __init__(
+        self,
+        *,
+        form: str = "lda",
+        ridge: float = 1e-3,
+        unit_trace: bool = False,
+        alpha: float = 0.01,
+        n_components: int | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.form = form
+        self.ridge = ridge
+        self.unit_trace = unit_trace
+        self.alpha = alpha
+        self.n_components = n_components
+        self.n_jobs = n_jobs
+
+    def _logarithms(self, sets: list[Floats]) -> Logarithms:
+        gaussians = fit_gaussians(sets, self.unit_, self.ridge, self.unit_trace, self.n_jobs)
+        return Logarithms.of_covariances(gaussians)
+
+    def _kernel(self, logarithms: Logarithms) -> Floats:
+        # Once centred, this equals the inner products, without their huge common part.
+        return -0.5 * logarithms.squared_distances(self.gallery_, self.n_jobs)
+
+    def _fit(self, sets: list[Floats], codes: Ints) -> None:
+        self.unit_ = typical_spread(sets)
+        self.gallery_ = self._logarithms(sets)
+        self.codes_ = codes
+        kernel = self._kernel(self.gallery_)
+        if self.form == "lda":
+            self.map_ = kernel_discriminant(kernel, codes, self.alpha)
+        else:
+            n_classes = len(self.classes_)
+            n_components = self.n_components or n_classes - 1
+            self.map_ = kernel_pls(kernel, one_hot(codes, n_classes), n_components)
+        self.embedding_ = self.map_(kernel)
+
+    def _scores(self, sets: list[Floats]) -> Floats:
+        mapped = self.map_(self._kernel(self._logarithms(sets)))
+        if self.form == "pls":
+            return mapped
+        return best_per_class(-squared_distances(mapped, self.embedding_), self.codes_)

@@ -1,0 +1,84 @@
+"""The convex hull image set distance."""
+
+from functools import partial
+
+from fastsets.geometry.tiles import Collection, pair_matrix
+from fastsets.kernels.hulls import convex_distances
+from fastsets.parameters import BOOLEAN, FRACTION, one_of
+from fastsets.sets.baselines.nearest import (
+    NearestSetClassifier,
+    describe_sets,
+    require_gram_memory,
+    tile_arguments,
+)
+from fastsets.solvers.arrays import unit_rows
+from fastsets.typing import Floats, Ints
+
+# Standardising costs two degrees of freedom, which short feature vectors cannot spare.
+_STANDARDIZE_FROM = 100
+
+
+def _tile(cap: float, left: Collection, right: Collection, diagonal: bool) -> Floats:
+    return convex_distances(*tile_arguments(left, right), cap)
+
+
+class CHISD(NearestSetClassifier):
+    """Nearest training set by the distance between convex hulls.
+
+    The distance is ``min |X a - Y b|`` over weights in ``[0, max_weight]`` that sum to one on each
+    side (Cevikalp and Triggs, CVPR 2010). The paper trains an SVM per pair; Wolfe's
+    minimum-norm-point method reaches the same optimum in finitely many steps.
+
+    Parameters
+    ----------
+    max_weight : float, default=1.0
+        Largest weight of one image. Below 1 the hulls shrink, which resists outliers as a soft
+        margin does, but whatever the scale of the data. A set too small to obey it is its mean.
+        The default, the full hull, is our choice.
+    standardize : bool or "auto", default="auto"
+        Give each image zero mean and unit length, which removes its brightness and contrast. Our
+        addition; ``"auto"`` does so from 100 features. Turn it off where those tell classes apart.
+    n_jobs : int, optional
+        Number of threads; -1 uses every core.
+
+    Examples
+    --------
+    >>> segment = [[0, 0], [2, 0]]
+    >>> model = CHISD().fit([segment, [[4, 7]]], ["segment", "point"])
+    >>> model.distances([[[1, 1], [1, 3]]]).round(6)
+    array([[1., 5.]])
+    """
+
+    _rules = {"max_weight": FRACTION, "standardize": BOOLEAN | one_of("auto")}
+
+    def __init__(
+        self,
+        *,
+        max_weight: float = 1.0,
+        standardize: bool | str = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_weight = max_weight
+        self.standardize = standardize
+        self.n_jobs = n_jobs
+
+    def _describe(self, sets: list[Floats]) -> Collection:
+        def describe(images: Floats) -> tuple[Floats, Floats]:
+            if self.standardize_:
+                rows = unit_rows(images - images.mean(axis=1, keepdims=True))
+            else:
+                rows = images - self.origin_
+            return rows, rows @ rows.T
+
+        require_gram_memory(sets)
+        return describe_sets(describe, sets, self.n_jobs)
+
+    def _learn(self, sets: list[Floats], codes: Ints) -> None:
+        wide = self.n_features_in_ >= _STANDARDIZE_FROM
+        self.standardize_ = wide if self.standardize == "auto" else bool(self.standardize)
+        self.origin_ = sets[0].mean(axis=0)  # Any point among the data protects precision.
+        self.gallery_ = self._describe(sets)
+
+    def _distances(self, sets: list[Floats]) -> Floats:
+        tile = partial(_tile, float(self.max_weight))
+        return pair_matrix(tile, self._describe(sets), self.gallery_, n_jobs=self.n_jobs)

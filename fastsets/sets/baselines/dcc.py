@@ -1,0 +1,167 @@
+"""Discriminant canonical correlations."""
+
+from functools import partial
+
+import numpy as np
+
+from fastsets.base import SetClassifier
+from fastsets.geometry.lowrank import principal_axes
+from fastsets.geometry.tiles import Stack, inner_products
+from fastsets.kernels.correlations import align_blocks
+from fastsets.kernels.runtime import thread_map
+from fastsets.parameters import COUNT, POSITIVE, draw_seed, integer
+from fastsets.sets.baselines.subspaces import correlation_sums, pooled_axes
+from fastsets.solvers.arrays import best_per_class
+from fastsets.solvers.discriminant import discriminant_directions
+from fastsets.typing import Floats, Ints, Seed
+
+
+def _normalised(transform: Floats, basis: Floats) -> Floats:
+    """Return a basis of the same subspace whose image under ``transform`` is orthonormal."""
+    left, lengths, _ = np.linalg.svd(basis @ transform, full_matrices=False)
+    kept = lengths > 1e-8 * lengths.max(initial=0.0)
+    return (left[:, kept] / lengths[kept]).T @ basis
+
+
+def canonical_scatters(
+    bases: list[Floats], codes: Ints, transform: Floats, n_jobs: int | None
+) -> tuple[Floats, Floats]:
+    """Sum ``E'E`` over pairs of different classes, and over pairs of one class.
+
+    ``E`` holds the differences of a pair's canonical vectors under ``transform``. A direction that
+    the larger subspace has over the smaller counts as a difference from zero.
+    """
+    stack = Stack.pack(thread_map(partial(_normalised, transform), bases, n_jobs))
+    mapped = Stack(stack.rows @ transform, stack.offsets)
+    row_codes = np.repeat(codes, np.diff(stack.offsets))
+
+    def partners(index: int) -> Floats:
+        """Sum the later sets' bases, each turned to face this one."""
+        ours, later = mapped[index : index + 1], mapped[index + 1 :]
+        turns = inner_products(ours, later)
+        align_blocks(turns, ours.offsets, later.offsets)
+        rest = slice(stack.offsets[index + 1], None)
+        same = row_codes[rest] == codes[index]
+        return np.stack([turns * ~same, turns * same], axis=1) @ stack.rows[rest]
+
+    sums = np.concatenate(thread_map(partners, range(len(bases)), n_jobs))
+    class_sizes = np.bincount(codes)[row_codes, None]
+    halves = [
+        stack.rows.T @ (n_partners / 2 * stack.rows - sums[:, kind])
+        for kind, n_partners in enumerate([len(codes) - class_sizes, class_sizes - 1])
+    ]
+    return halves[0] + halves[0].T, halves[1] + halves[1].T
+
+
+class DCC(SetClassifier):
+    """Most similar training set by canonical correlations under a learned linear map.
+
+    A set is the span of its leading uncentred principal axes, and similarity is the sum of the
+    cosines of the principal angles after the map. Each round aligns all pairs of subspaces, then
+    takes the map that best sets differences between classes against those within them (Kim,
+    Kittler and Cipolla, TPAMI 2007). The only set of a class is split in two at random for this.
+    All defaults are our choice, as is the ridge, without which the rounds degenerate.
+
+    Parameters
+    ----------
+    subspace_dim : int, default=10
+        Dimension of a set's subspace; at most half that of the mapped space.
+    n_components : int, default=100
+        Dimension of the mapped space.
+    pca_dim : int, default=150
+        The map is learned within this many principal axes of the training images.
+    ridge : float, default=0.1
+        Added to the within-class scatter, as a share of its mean eigenvalue.
+    n_rounds : int, default=3
+        Number of rounds; 0 compares the subspaces without a map.
+    n_jobs : int, optional
+        Number of threads; -1 uses every core.
+    random_state : int, RandomState or None, default=0
+        Seeds the splitting of sets.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_features)
+        The learned map, PCA included.
+
+    Examples
+    --------
+    >>> sets = [[[9, 1, 0], [8, 2, 0]], [[0, 1, 9], [0, 2, 8]]]
+    >>> DCC().fit(sets, ["red", "blue"]).predict([[[7, 1, 1], [9, 0, 1]]]).tolist()
+    ['red']
+    """
+
+    _rules = {
+        "subspace_dim": COUNT,
+        "n_components": COUNT,
+        "pca_dim": COUNT,
+        "ridge": POSITIVE,
+        "n_rounds": integer(0),
+    }
+
+    def __init__(
+        self,
+        *,
+        subspace_dim: int = 10,
+        n_components: int = 100,
+        pca_dim: int = 150,
+        ridge: float = 0.1,
+        n_rounds: int = 3,
+        n_jobs: int | None = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.subspace_dim = subspace_dim
+        self.n_components = n_components
+        self.pca_dim = pca_dim
+        self.ridge = ridge
+        self.n_rounds = n_rounds
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _bases(self, sets: list[Floats]) -> list[Floats]:
+        def basis(images: Floats) -> Floats:
+            return principal_axes(images @ self.pca_axes_.T, self.subspace_dim_)[1]
+
+        return thread_map(basis, sets, self.n_jobs)
+
+    def _mapped(self, bases: list[Floats]) -> Stack:
+        def image(basis: Floats) -> Floats:
+            return principal_axes(basis @ self.transform_)[1]
+
+        return Stack.pack(thread_map(image, bases, self.n_jobs))
+
+    def _paired(
+        self, sets: list[Floats], bases: list[Floats], codes: Ints
+    ) -> tuple[list[Floats], Ints]:
+        """Return bases and codes in which a class's only set is replaced by its two halves."""
+        rng = np.random.default_rng(draw_seed(self.random_state))
+        alone = np.bincount(codes)[codes] == 1
+        halves = [half for i in np.flatnonzero(alone) for half in _halves(rng.permutation(sets[i]))]
+        kept = [bases[i] for i in np.flatnonzero(~alone)]
+        return kept + self._bases(halves), np.r_[codes[~alone], np.repeat(codes[alone], 2)]
+
+    def _fit(self, sets: list[Floats], codes: Ints) -> None:
+        self.pca_axes_ = pooled_axes(sets, most=self.pca_dim, centre=False)
+        width = len(self.pca_axes_)
+        self.subspace_dim_ = min(self.subspace_dim, max(min(width, self.n_components) // 2, 1))
+        bases = self._bases(sets)
+        pairs = self._paired(sets, bases, codes)
+        self.transform_ = np.eye(width)
+        for _ in range(self.n_rounds):
+            between, within = canonical_scatters(*pairs, self.transform_, self.n_jobs)
+            _, self.transform_ = discriminant_directions(
+                between, within, self.n_components, self.ridge
+            )
+        self.components_ = self.transform_.T @ self.pca_axes_
+        self.gallery_ = self._mapped(bases)
+        self.codes_ = codes
+
+    def _scores(self, sets: list[Floats]) -> Floats:
+        queries = self._mapped(self._bases(sets))
+        return best_per_class(correlation_sums(queries, self.gallery_, self.n_jobs), self.codes_)
+
+
+def _halves(images: Floats) -> tuple[Floats, Floats]:
+    """Cut a set into equal parts, which share the middle image of an odd number."""
+    size = (len(images) + 1) // 2
+    return images[:size], images[-size:]

@@ -1,0 +1,166 @@
+"""Hybrid Euclidean-and-Riemannian metric learning."""
+
+import numpy as np
+
+from fastsets.base import warn_unconverged
+from fastsets.kernels.bregman import project_pairs
+from fastsets.parameters import BOOLEAN, COUNT, NON_NEGATIVE, POSITIVE, draw_seed
+from fastsets.sets.baselines.gaussians import (
+    Logarithms,
+    fit_gaussians,
+    gaussian_width,
+    typical_spread,
+)
+from fastsets.sets.baselines.nearest import NearestSetClassifier
+from fastsets.solvers.arrays import squared_distances
+from fastsets.solvers.discriminant import leading_eigenvectors
+from fastsets.typing import Floats, Ints, Seed
+
+Statistics = tuple[Floats, Logarithms, Logarithms]
+
+
+def _draw_pairs(codes: Ints, most: int, rng: np.random.Generator) -> Ints:
+    """Return up to ``most`` pairs in random order; those within a class get up to half."""
+    pairs = rng.permutation(np.column_stack(np.triu_indices(len(codes), 1)))
+    same = codes[pairs[:, 0]] == codes[pairs[:, 1]]
+    chosen = same & (np.cumsum(same) <= max(most // 2, most - np.count_nonzero(~same)))
+    chosen |= ~same & (np.cumsum(~same) <= most - np.count_nonzero(chosen))
+    return pairs[chosen]
+
+
+class HERML(NearestSetClassifier):
+    """Nearest training set under metrics learned jointly on three statistics of a set.
+
+    The statistics are the mean, the log-covariance and the logarithm of the Gaussian's SPD
+    embedding. With ``k_i`` a set's column of a Gaussian kernel on one of them, the distance is the
+    average over the three of ``(k_i - k_j)' B (k_i - k_j)``. Bregman projections keep each ``B``
+    near the identity in LogDet divergence, while pairs within a class fall under, and other pairs
+    above, slack bounds (Huang, Wang, Shan and Chen, ACCV 2014). All defaults are our choice, as is
+    the kernels' width, the mean training distance.
+
+    Parameters
+    ----------
+    gamma : float, default=10.0
+        Price of moving a bound.
+    zeta : float, default=1.0
+        The bounds start this many standard deviations below and above the mean distance; the
+        lower one at no less than a twentieth of the mean.
+    ridge : float, default=0.001
+        Share of a covariance's trace that is added to its diagonal.
+    unit_trace : bool, default=True
+        Divide each covariance by its trace, which ignores a set's contrast.
+    n_components : int, default=100
+        With more training sets than this, each metric acts on its kernel's leading eigenvectors.
+    max_pairs : int, default=2000
+        With more pairs than this, a random sample of them is constrained.
+    max_iter : int, default=500
+        Most sweeps over the pairs.
+    tol : float, default=0.05
+        Sweeps end when no projection changes a pair's distance by more than this share.
+    n_jobs : int, optional
+        Number of threads; -1 uses every core.
+    random_state : int, RandomState or None, default=0
+        Seeds the choice and order of pairs.
+
+    Attributes
+    ----------
+    n_iter_ : int
+        Sweeps made.
+    converged_ : bool
+        Whether ``tol`` was reached.
+
+    Examples
+    --------
+    >>> wide, tall = [[-2, 0], [2, 0], [0, 0.1]], [[0, -2], [0, 2], [0.1, 0]]
+    >>> HERML().fit([wide, tall], ["wide", "tall"]).predict([[[0, -1], [0, 1.1]]]).tolist()
+    ['tall']
+    """
+
+    _rules = {
+        "gamma": POSITIVE,
+        "zeta": NON_NEGATIVE,
+        "ridge": POSITIVE,
+        "unit_trace": BOOLEAN,
+        "n_components": COUNT,
+        "max_pairs": COUNT,
+        "max_iter": COUNT,
+        "tol": POSITIVE,
+    }
+
+    def __init__(
+        self,
+        *,
+        gamma: float = 10.0,
+        zeta: float = 1.0,
+        ridge: float = 1e-3,
+        unit_trace: bool = True,
+        n_components: int = 100,
+        max_pairs: int = 2000,
+        max_iter: int = 500,
+        tol: float = 0.05,
+        n_jobs: int | None = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.gamma = gamma
+        self.zeta = zeta
+        self.ridge = ridge
+        self.unit_trace = unit_trace
+        self.n_components = n_components
+        self.max_pairs = max_pairs
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _statistics(self, sets: list[Floats]) -> Statistics:
+        gaussians = fit_gaussians(sets, self.unit_, self.ridge, self.unit_trace, self.n_jobs)
+        return (
+            np.array([gaussian.mean for gaussian in gaussians]) - self.origin_,
+            Logarithms.of_covariances(gaussians),
+            Logarithms.of_embeddings(gaussians, self.n_jobs),
+        )
+
+    def _squared_distances(self, statistics: Statistics) -> Floats:
+        return np.array(
+            [
+                squared_distances(statistics[0], self.gallery_[0]),
+                statistics[1].squared_distances(self.gallery_[1], self.n_jobs),
+                statistics[2].squared_distances(self.gallery_[2], self.n_jobs),
+            ]
+        )
+
+    def _learn_metrics(self, points: Floats, codes: Ints) -> Floats:
+        """Return a metric for each view of ``points``, ``(n_sets, 3, m)``."""
+        rng = np.random.default_rng(draw_seed(self.random_state))
+        pairs = _draw_pairs(codes, self.max_pairs, rng)
+        signs = np.where(codes[pairs[:, 0]] == codes[pairs[:, 1]], 1.0, -1.0)
+        flat = points.reshape(len(points), -1)
+        start = squared_distances(flat, flat)[np.triu_indices(len(flat), 1)]
+        least = start.mean() / 20 + 1e-12
+        bounds = np.maximum(start.mean() - signs * self.zeta * start.std(), least)
+        metrics = np.array([np.eye(points.shape[2])] * points.shape[1])
+        duals = np.zeros(len(pairs))
+        self.n_iter_, self.converged_ = 0, False
+        while self.n_iter_ < self.max_iter and not self.converged_:
+            change = project_pairs(points, pairs, signs, float(self.gamma), metrics, bounds, duals)
+            self.n_iter_, self.converged_ = self.n_iter_ + 1, change <= self.tol
+        warn_unconverged(int(not self.converged_), 1)
+        return metrics
+
+    def _learn(self, sets: list[Floats], codes: Ints) -> None:
+        self.unit_ = typical_spread(sets)
+        self.origin_ = sets[0].mean(axis=0) / self.unit_
+        self.gallery_ = self._statistics(sets)
+        squared = self._squared_distances(self.gallery_)
+        self.widths_ = np.array([gaussian_width(view) for view in squared])[:, None, None]
+        kernels = np.exp(-squared / self.widths_)
+        axes = np.array([leading_eigenvectors(view, self.n_components)[1] for view in kernels])
+        axes /= np.sqrt(len(axes))
+        metrics = self._learn_metrics(np.ascontiguousarray((kernels @ axes).swapaxes(0, 1)), codes)
+        values, vectors = np.linalg.eigh(metrics)
+        self.maps_ = axes @ (vectors * np.sqrt(np.maximum(values, 0.0))[:, None])
+        self.embedding_ = np.hstack(kernels @ self.maps_)
+
+    def _distances(self, sets: list[Floats]) -> Floats:
+        kernels = np.exp(-self._squared_distances(self._statistics(sets)) / self.widths_)
+        return squared_distances(np.hstack(kernels @ self.maps_), self.embedding_)

@@ -1,0 +1,101 @@
+"""The manifold-manifold distance."""
+
+import numpy as np
+
+from fastsets.geometry.lowrank import factor_products
+from fastsets.geometry.tiles import Stack
+from fastsets.kernels.runtime import thread_map
+from fastsets.parameters import FRACTION, one_of
+from fastsets.sets.baselines.nearest import NearestSetClassifier
+from fastsets.sets.baselines.patches import PATCH_RULES, linear_patches, match_patches
+from fastsets.sets.baselines.subspaces import correlation_sums, flat_rows
+from fastsets.solvers.arrays import unit_rows
+from fastsets.typing import Floats, Ints
+
+
+class MMD(NearestSetClassifier):
+    """Nearest training set by distances between the nearly linear patches of two manifolds.
+
+    A set is divided into patches, each with a mean and principal axes. Two patches differ by the
+    angle ``t`` between their means and by their principal angles ``u`` (Wang, Shan, Chen and Gao,
+    CVPR 2008; TIP 2012). Nothing is trained. ``energy`` and the division follow accounts of the
+    2012 paper; the other defaults, ``matching`` included, are our choice.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=12
+        Neighbours of an image in the graph that gives geodesic distances.
+    max_nonlinearity : float, default=1.1
+        A patch is divided while its mean ratio of geodesic to straight distance exceeds this.
+    min_patch_size : int, default=5
+        Fewest images in a patch.
+    energy : float, default=0.95
+        Share of a patch's variance that its axes hold; they are fewer than half the features.
+    form : {"projection", "correlation"}, default="projection"
+        ``sqrt(sin^2 t + mean sin^2 u)``, of 2012, or ``(1 / cos t + 1 / mean cos u) / 2``, of 2008.
+    matching : {"mean", "closest"}, default="mean"
+        The distance of two sets is the mean over the query's patches of the distance to the
+        nearest patch, or that of the closest pair of patches alone, as in the paper.
+    n_jobs : int, optional
+        Number of threads; -1 uses every core.
+
+    Examples
+    --------
+    >>> sets = [[[9, 1, 0], [8, 2, 0]], [[0, 1, 9], [0, 2, 8]]]
+    >>> MMD().fit(sets, ["red", "blue"]).predict([[[7, 2, 1], [9, 0, 1]]]).tolist()
+    ['red']
+    """
+
+    _rules = PATCH_RULES | {
+        "energy": FRACTION,
+        "form": one_of("projection", "correlation"),
+        "matching": one_of("mean", "closest"),
+    }
+
+    def __init__(
+        self,
+        *,
+        n_neighbors: int = 12,
+        max_nonlinearity: float = 1.1,
+        min_patch_size: int = 5,
+        energy: float = 0.95,
+        form: str = "projection",
+        matching: str = "mean",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.max_nonlinearity = max_nonlinearity
+        self.min_patch_size = min_patch_size
+        self.energy = energy
+        self.form = form
+        self.matching = matching
+        self.n_jobs = n_jobs
+
+    def _local_models(self, images: Floats) -> list[Floats]:
+        patches = linear_patches(
+            images, self.n_neighbors, self.max_nonlinearity, self.min_patch_size
+        )
+        return [flat_rows(images[members], self.energy) for members in patches]
+
+    def _describe(self, sets: list[Floats]) -> tuple[Stack, Stack]:
+        """Return the patches' unit means, in a block per set, and their axes, in one per patch."""
+        models = thread_map(self._local_models, sets, self.n_jobs)
+        means = [unit_rows(np.array([flat[0] for flat in flats])) for flats in models]
+        return Stack.pack(means), Stack.pack([flat[1:] for flats in models for flat in flats])
+
+    def _learn(self, sets: list[Floats], codes: Ints) -> None:
+        self.means_, self.axes_ = self._describe(sets)
+
+    def _distances(self, sets: list[Floats]) -> Floats:
+        means, axes = self._describe(sets)
+        cosines = means.rows @ self.means_.rows.T
+        ours, theirs = np.diff(axes.offsets)[:, None], np.diff(self.axes_.offsets)
+        n_angles = np.maximum(np.minimum(ours, theirs), 1)
+        both_points = (ours == 0) & (theirs == 0)
+        if self.form == "projection":
+            overlap = factor_products(axes, self.axes_, n_jobs=self.n_jobs) / n_angles + both_points
+            distances = np.sqrt(np.maximum(2.0 - cosines**2 - overlap, 0.0))
+        else:
+            overlap = correlation_sums(axes, self.axes_, self.n_jobs) / n_angles + both_points
+            distances = 0.5 / np.maximum(cosines, 1e-6) + 0.5 / np.maximum(overlap, 1e-6)
+        return match_patches(distances, means.offsets, self.means_.offsets, self.matching)

@@ -1,0 +1,98 @@
+"""Riemannian sparse representation."""
+
+
+import numpy as np
+
+from fastsets.base import SetClassifier, warn_unconverged
+from fastsets.geometry.tiles import Collection, pair_matrix
+from fastsets.kernels.stein import stein_divergences
+from fastsets.parameters import BOOLEAN, NONE, POSITIVE
+from fastsets.sets.baselines.gaussians import fit_gaussian, typical_spread
+from fastsets.sets.baselines.nearest import describe_sets, tile_arguments
+from fastsets.solvers.arrays import one_hot
+from fastsets.solvers.lasso import lasso_gram
+from fastsets.typing import Floats, Ints
+
+
+def _tile(left: Collection, right: Collection, diagonal: bool) -> Floats:
+    return stein_divergences(*tile_arguments(left, right), left[0].rows.shape[1], diagonal)
+
+
+class RSR(SetClassifier):
+    """Sparse coding of a set's covariance over those of the training sets, in the Stein kernel.
+
+    The kernel is ``exp(-gamma S)``, ``S = logdet((A + B) / 2) - (logdet A + logdet B) / 2``. A
+    query's code minimises ``1 - 2 v' k + v' K v + alpha |v|_1``, and the class whose own
+    coefficients leave the least residual wins (Harandi, Sanderson, Hartley and Lovell, ECCV 2012).
+    The training sets are the dictionary. All defaults are our choice.
+
+    Parameters
+    ----------
+    gamma : float, optional
+        By default ``0.5 / median(S)`` over the training pairs. Values that guarantee a positive
+        definite kernel make it almost the identity, so negative eigenvalues are dropped instead.
+    alpha : float, default=0.002
+        Weight of the l1 penalty.
+    ridge : float, default=0.001
+        Share of a covariance's trace that is added to its diagonal.
+    unit_trace : bool, default=True
+        Divide each covariance by its trace, which ignores a set's contrast.
+    n_jobs : int, optional
+        Number of threads; -1 uses every core.
+
+    Attributes
+    ----------
+    divergences_ : ndarray of shape (n_training_sets, n_training_sets)
+        The Stein divergences ``S`` between the training sets.
+
+    Examples
+    --------
+    >>> wide, tall = [[-2, 0], [2, 0], [0, 0.1]], [[0, -2], [0, 2], [0.1, 0]]
+    >>> RSR().fit([wide, tall], ["wide", "tall"]).predict([[[5, 5], [5.1, 9]]]).tolist()
+    ['tall']
+    """
+
+    _rules = {"gamma": POSITIVE | NONE, "alpha": POSITIVE, "ridge": POSITIVE, "unit_trace": BOOLEAN}
+
+    def __init__(
+        self,
+        *,
+        gamma: float | None = None,
+        alpha: float = 2e-3,
+        ridge: float = 1e-3,
+        unit_trace: bool = True,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.gamma = gamma
+        self.alpha = alpha
+        self.ridge = ridge
+        self.unit_trace = unit_trace
+        self.n_jobs = n_jobs
+
+    def _describe(self, images: Floats) -> tuple[Floats, Floats]:
+        gaussian = fit_gaussian(images / self.unit_, self.ridge, self.unit_trace)
+        own = np.append([gaussian.floor, gaussian.log_determinant()], gaussian.variances)
+        return np.sqrt(gaussian.variances)[:, None] * gaussian.axes, own
+
+    def _fit(self, sets: list[Floats], codes: Ints) -> None:
+        self.unit_ = typical_spread(sets)
+        self.gallery_ = describe_sets(self._describe, sets, self.n_jobs)
+        self.codes_ = codes
+        self.divergences_ = pair_matrix(_tile, self.gallery_, n_jobs=self.n_jobs)
+        distinct = self.divergences_[self.divergences_ > 1e-8]
+        self.gamma_ = self.gamma or (0.5 / np.median(distinct) if distinct.size else 1.0)
+        values, vectors = np.linalg.eigh(np.exp(-self.gamma_ * self.divergences_))
+        kept = values > 1e-10 * values[-1]
+        self.span_ = vectors[:, kept]
+        self.kernel_ = (self.span_ * values[kept]) @ self.span_.T
+
+    def _scores(self, sets: list[Floats]) -> Floats:
+        queries = describe_sets(self._describe, sets, self.n_jobs)
+        divergences = pair_matrix(_tile, queries, self.gallery_, n_jobs=self.n_jobs)
+        # Outside the span of the kernel the objective would have no minimum.
+        similarities = np.exp(-self.gamma_ * divergences) @ self.span_ @ self.span_.T
+        result = lasso_gram(self.kernel_, similarities, self.alpha / 2, n_jobs=self.n_jobs)
+        warn_unconverged(np.count_nonzero(~result.converged), len(sets), "raise alpha")
+        within = self.kernel_ * (self.codes_[:, None] == self.codes_)
+        explained = result.codes * (2 * similarities - result.codes @ within)
+        return explained @ one_hot(self.codes_, len(self.classes_)) - 1.0

@@ -1,0 +1,92 @@
+"""Sparse approximated nearest points."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from fastsets.base import warn_unconverged
+from fastsets.geometry.tiles import Collection, pair_matrix
+from fastsets.kernels.lasso import workspace
+from fastsets.kernels.sanp import sparse_energies
+from fastsets.parameters import FRACTION, POSITIVE
+from fastsets.sets.baselines.nearest import (
+    NearestSetClassifier,
+    describe_sets,
+    require_gram_memory,
+    tile_arguments,
+)
+from fastsets.sets.baselines.subspaces import flat_rows
+from fastsets.typing import Floats, Ints
+
+
+def _tile(fidelity: float, left: Collection, right: Collection, diagonal: bool) -> Floats:
+    n_atoms = sum(math.isqrt(np.diff(own.offsets).max()) for _, own in (left, right))
+    return sparse_energies(*tile_arguments(left, right), fidelity, *workspace(n_atoms))
+
+
+class SANP(NearestSetClassifier):
+    """Nearest training set by nearest points that a few of each set's images approximate.
+
+    With ``p`` and ``q`` on the sets' truncated affine hulls, and
+    ``E = |p - q|^2 + fidelity (|p - X a|^2 + |q - Y b|^2)``, it minimises ``E`` plus l1 penalties
+    on ``a`` and ``b``. The dissimilarity is ``E`` times the sum of the hulls' dimensions (Hu, Mian
+    and Owens, CVPR 2011). In place of the paper's proximal gradient, ``p`` and ``q`` are eliminated
+    and the remaining lasso is solved exactly. The defaults are our choice.
+
+    Parameters
+    ----------
+    energy : float, default=0.85
+        Share of a set's variance that its hull's axes hold; they are fewer than half the features.
+    fidelity : float, default=0.01
+        Weight of the approximation by images.
+    sparsity : float, default=0.1
+        A set's l1 weight as a share of ``max |2 fidelity X' mean|``, which would give ``a = 0``.
+    n_jobs : int, optional
+        Number of threads; -1 uses every core.
+
+    Examples
+    --------
+    >>> sets = [[[9, 1, 0], [8, 2, 0]], [[0, 1, 9], [0, 2, 8]]]
+    >>> SANP().fit(sets, ["red", "blue"]).predict([[[7, 1, 1], [9, 0, 1]]]).tolist()
+    ['red']
+    """
+
+    _rules = {"energy": FRACTION, "fidelity": POSITIVE, "sparsity": POSITIVE}
+
+    def __init__(
+        self,
+        *,
+        energy: float = 0.85,
+        fidelity: float = 0.01,
+        sparsity: float = 0.1,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.energy = energy
+        self.fidelity = fidelity
+        self.sparsity = sparsity
+        self.n_jobs = n_jobs
+
+    def _describe(self, images: Floats) -> tuple[Floats, Floats]:
+        rows = flat_rows(images, self.energy)
+        together = np.vstack([rows, images])
+        gram = together @ together.T
+        # The floor keeps some penalty on a set that is centred on the origin.
+        reach = max(np.abs(gram[0, len(rows) :]).max(), 1e-6 * gram.diagonal()[len(rows) :].max())
+        return rows, np.append(2 * self.sparsity * self.fidelity * reach or 1.0, gram)
+
+    def _learn(self, sets: list[Floats], codes: Ints) -> None:
+        require_gram_memory(sets)
+        self.gallery_ = describe_sets(self._describe, sets, self.n_jobs)
+
+    def _distances(self, sets: list[Floats]) -> Floats:
+        require_gram_memory(sets)
+        queries = describe_sets(self._describe, sets, self.n_jobs)
+        tile = partial(_tile, float(self.fidelity))
+        # Tiles count the hulls' few rows, while the work grows with the images.
+        energies, failed = pair_matrix(
+            tile, queries, self.gallery_, n_jobs=self.n_jobs, tile_rows=128
+        )
+        warn_unconverged(int(failed.sum()), failed.size, "raise sparsity")
+        ours, theirs = (np.diff(rows.offsets) - 1 for rows, _ in (queries, self.gallery_))
+        return np.maximum(ours[:, None] + theirs, 1) * energies
