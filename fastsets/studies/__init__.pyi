@@ -9,10 +9,12 @@ from .claims import (
     rises_then_falls,
     slower,
 )
+from .comparison import compare
 from .declaration import Fit, Method, Plot, Published, Quick, Study, Sweep, Task
 from .discovery import load_study, study_names
 from .protocols import Fixed, Folds, Fraction, LeaveOneGroupOut, PerClass, Protocol, Transfer
 from .results import NotRunError, Results
+from .saved import load_results
 
 __all__ = [
     "Claim",
@@ -36,7 +38,9 @@ __all__ = [
     "Transfer",
     "all_of",
     "best_where",
+    "compare",
     "faster",
+    "load_results",
     "load_study",
     "more_accurate",
     "rises_then_falls",

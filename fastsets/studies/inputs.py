@@ -1,5 +1,6 @@
 """Matching an estimator to the kind of data at hand: sets, images or vectors."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -53,17 +54,19 @@ def average_sets(sets: Any) -> Floats:
     return np.array([np.mean(images, axis=0, dtype=np.float64).ravel() for images in sets])
 
 
-def reduction(method: Method, kind: Kind) -> FunctionTransformer:
-    """Return the step that turns samples of ``kind`` into what the method takes."""
+def reduction(method: Method, kind: Kind) -> Callable[[Any], Array] | None:
+    """Return the function, if one is needed, from samples of ``kind`` to what a method takes."""
     taken = input_kind(method)
     if not suits(method, kind):
         raise ValueError(f"{method.name} classifies {taken}, but the data holds {kind}.")
     if taken == kind:
-        return FunctionTransformer()
-    return FunctionTransformer(average_sets if kind == "sets" else flatten_images)
+        return None
+    return average_sets if kind == "sets" else flatten_images
 
 
 def estimator_for(method: Method, kind: Kind) -> Any:
     """Return a fresh estimator of the method that takes samples of ``kind`` as they are."""
-    step, estimator = reduction(method, kind), clone(method.estimator)
-    return estimator if step.func is None else Pipeline([("reduce", step), ("model", estimator)])
+    reduce, estimator = reduction(method, kind), clone(method.estimator)
+    if reduce is None:
+        return estimator
+    return Pipeline([("reduce", FunctionTransformer(reduce)), ("model", estimator)])

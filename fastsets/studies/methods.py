@@ -1,8 +1,11 @@
 """From a method's name, or any classifier's import path, to a :class:`Method`."""
 
 import ast
+import importlib.util
+import os
 import pkgutil
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -12,7 +15,7 @@ from sklearn.base import clone
 from fastsets.datasets import Kind
 from fastsets.studies.declaration import Method, Study
 from fastsets.studies.discovery import load_study, study_names
-from fastsets.studies.inputs import input_kind, suits
+from fastsets.studies.inputs import input_kind, reduction, suits
 
 
 def _studies() -> Iterator[Study]:
@@ -76,6 +79,8 @@ def _imported(path: str) -> Method:
             f"There is no method {path!r}. Give a name from `fastsets list`, or an import path "
             "such as sklearn.svm.SVC."
         )
+    if importlib.util.find_spec(re.split("[.:]", path)[0]) is None:
+        sys.path.append(os.getcwd())  # An installed command does not look there by itself.
     try:
         found = pkgutil.resolve_name(path)
     except (ImportError, AttributeError, SyntaxError) as error:
@@ -126,8 +131,5 @@ def resolve_method(text: str, kind: Kind) -> Method:
                 estimator=clone(method.estimator).set_params(**parameters),
                 grid={key: values for key, values in method.grid.items() if key not in parameters},
             )
-    if not suits(method, kind):
-        raise ValueError(
-            f"{method.name} classifies {input_kind(method)}, but the data holds {kind}."
-        )
+    reduction(method, kind)  # Refuses a method that cannot take this data.
     return method

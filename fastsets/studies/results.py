@@ -84,3 +84,30 @@ class Results:
         rows = self.runs[self.runs["dataset"] == task]
         resamples = self.study.task(task).protocol.resamples
         return float((rows["n_test"] / rows["n_train"]).mean()) if resamples else 0.0
+
+    def step(self, task: str) -> float:
+        """Return the points of accuracy that one test sample is worth."""
+        return float(100 / self.runs.loc[self.runs["dataset"] == task, "n_test"].mean())
+
+    def failures(self) -> pd.DataFrame:
+        """Return the runs that raised an error."""
+        return self.runs[self.runs["error"] != ""]
+
+    def is_stand_in(self, task: str) -> bool:
+        """Tell whether a task ran on embedded data in place of its own."""
+        return bool(self.runs.loc[self.runs["dataset"] == task, "stand_in"].any())
+
+    def summary(self) -> pd.DataFrame:
+        """Return mean accuracy, its deviation and median times, by data set and method."""
+        return (
+            self.rows()
+            .groupby(["dataset", "method"], sort=False)
+            .agg(
+                accuracy=("accuracy", "mean"),
+                deviation=("accuracy", "std"),
+                train_seconds=("train_seconds", "median"),
+                test_seconds=("test_seconds", "median"),
+                tune_seconds=("tune_seconds", "median"),
+                splits=("split", "size"),
+            )
+        )

@@ -1,0 +1,98 @@
+"""Compare methods on a data set: accuracy, training time and test time."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fastsets.commands._data_options import add_data_options, read_data
+from fastsets.commands._run_options import (
+    METHOD_FAILED,
+    add_run_options,
+    at_least,
+    chosen_backend,
+    print_table,
+)
+
+if TYPE_CHECKING:
+    from fastsets.datasets import Dataset
+    from fastsets.studies import Protocol
+
+_SPLITS = 5
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "data",
+        nargs="?",
+        metavar="DATA",
+        help="a folder of images, a .npz, .mat or .csv file, or a name from `fastsets list` "
+        "(default: embedded sets of digits)",
+    )
+    parser.add_argument(
+        "--methods",
+        metavar="A,B",
+        help="names from `fastsets list`, or import paths such as 'sklearn.svm.SVC(C=10)'",
+    )
+    parser.add_argument(
+        "--splits", type=at_least(1), metavar="N", help=f"how many splits (default: {_SPLITS})"
+    )
+    parser.add_argument(
+        "--train",
+        default="0.5",
+        metavar="SIZE",
+        help="what trains: a count (3) or a share (0.5, the default) of each class, 'given' for "
+        "the data's own split, 'groups' to leave one group out, or 'folds' for 3 of every 9",
+    )
+    parser.add_argument("--tune", action="store_true", help="search each method's grid")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="save the runs and a report")
+    add_run_options(parser)
+    add_data_options(parser)
+
+
+def _protocol(size: str, n_splits: int | None) -> "Protocol":
+    from fastsets.studies import Fixed, Folds, Fraction, LeaveOneGroupOut, PerClass
+
+    named = {"given": Fixed, "groups": LeaveOneGroupOut, "folds": Folds}
+    if size in named:
+        return named[size](n_splits=n_splits) if n_splits else named[size]()
+    if size.isdecimal() and int(size) > 0:
+        return PerClass(int(size), n_splits=n_splits or _SPLITS)
+    if size.replace(".", "", 1).isdecimal() and 0 < float(size) < 1:
+        return Fraction(float(size), n_splits=n_splits or _SPLITS)
+    raise ValueError(
+        f"--train takes a count, a share between 0 and 1, given, groups or folds; got {size!r}."
+    )
+
+
+def _dataset(arguments: argparse.Namespace) -> "Dataset":
+    from fastsets import datasets
+
+    if arguments.data is None:
+        embedded = {"images": datasets.digit_images, "vectors": datasets.digit_vectors}
+        return embedded.get(arguments.kind, datasets.digit_sets)()  # type: ignore[operator]
+    if arguments.data in datasets.CATALOGUE and not os.path.exists(arguments.data):
+        return datasets.load_dataset(arguments.data)
+    return read_data(arguments.data, arguments)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from fastsets.studies import compare
+    from fastsets.studies.methods import split_names
+    from fastsets.studies.tables import task_table
+
+    protocol = _protocol(arguments.train, arguments.splits)
+    data = _dataset(arguments)
+    with chosen_backend(arguments):
+        results = compare(
+            data,
+            methods=None if arguments.methods is None else split_names(arguments.methods),
+            protocol=protocol,
+            tune=arguments.tune,
+            out=arguments.out,
+            restart=arguments.restart,
+            seed=arguments.seed,
+            threads=arguments.threads,
+        )
+    print_table(task_table(results, *results.tasks()))
+    return METHOD_FAILED if len(results.failures()) else 0

@@ -1,0 +1,94 @@
+"""Reproduce a paper's tables and plots, and test its claims.
+
+Each paper gets a folder inside the output folder. An interrupted run resumes where it stopped.
+"""
+
+import argparse
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fastsets.commands._run_options import (
+    METHOD_FAILED,
+    add_run_options,
+    at_least,
+    chosen_backend,
+    print_table,
+)
+
+if TYPE_CHECKING:
+    from fastsets.studies import Results
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paper", metavar="PAPER", help="a paper from `fastsets list`, or all")
+    parser.add_argument(
+        "--data",
+        type=Path,
+        default=os.environ.get("FASTSETS_DATA") or None,
+        metavar="DIR",
+        help="the folder of data sets (default: $FASTSETS_DATA, or else embedded stand-ins)",
+    )
+    parser.add_argument(
+        "--out", type=Path, default="reports", metavar="DIR", help="the output (default: reports)"
+    )
+    parser.add_argument("--quick", action="store_true", help="few tasks and splits, no tuning")
+    parser.add_argument("--splits", type=at_least(1), metavar="N", help="at most N splits a task")
+    add_run_options(parser)
+
+
+def _show(results: "Results") -> None:
+    from fastsets.studies import tables
+    from fastsets.studies.markup import Table
+    from fastsets.studies.verdicts import judge
+
+    for title, tasks in tables.task_groups(results).items():
+        if len(tasks) > 1:
+            print_table(tables.overview_table(results, title, tasks, deviations=False))
+        else:
+            print_table(tables.task_table(results, *tasks, published=False))
+    if rows := [[c.text, judge(c, results).outcome] for c in results.study.claims]:
+        print_table(Table(["Claim", "Verdict"], rows, "ll", results.study.title))
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from fastsets.studies import load_study, study_names
+    from fastsets.studies.folder import INDEX_FORMAT, REPORT, RunFolder
+    from fastsets.studies.preparation import gather, quick_form, with_splits
+    from fastsets.studies.progress import Monitor
+    from fastsets.studies.report import missing_advice, write_report
+    from fastsets.studies.runner import Settings, run_study
+    from fastsets.studies.saved import write_index
+
+    names = study_names() if arguments.paper == "all" else [arguments.paper]
+    studies = [load_study(name) for name in names]
+    if arguments.data is not None and not arguments.data.is_dir():
+        raise ValueError(f"The data folder {arguments.data} does not exist.")
+    index = RunFolder(arguments.out, INDEX_FORMAT)
+    folders = [RunFolder(index.path / name) for name in names]
+    settings = Settings(
+        seed=arguments.seed,
+        threads=arguments.threads,
+        quick=arguments.quick,
+        restart=arguments.restart,
+    )
+    monitor, failed = Monitor(), False
+    with chosen_backend(arguments):
+        write_index(index.path)
+        for study, folder in zip(studies, folders, strict=True):
+            study = quick_form(study) if arguments.quick else study
+            study = with_splits(study, arguments.splits) if arguments.splits else study
+            supply = gather(study, arguments.data, quick=arguments.quick)
+            monitor.say(f"{study.name}: {len(supply.data)} tasks")
+            if stand_ins := [name for name, data in supply.data.items() if data.is_stand_in]:
+                monitor.say(f"Embedded stand-ins take the place of {', '.join(stand_ins)}.")
+            for line in missing_advice(supply.missing):
+                monitor.say(f"Not found: {line}")
+            results = run_study(study, supply, settings, folder, monitor)
+            write_report(results, folder.path)
+            write_index(index.path)
+            _show(results)
+            monitor.failures(results)
+            monitor.say(f"The report is {folder.path / REPORT}")
+            failed |= len(results.failures()) > 0
+    return METHOD_FAILED if failed else 0

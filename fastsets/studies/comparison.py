@@ -1,0 +1,154 @@
+"""Comparing any classifiers on a user's data, with the splits, timing and report of a study."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from fastsets.datasets import Dataset, Kind, read_dataset
+from fastsets.studies.declaration import Method, Study, Task
+from fastsets.studies.escaping import one_line
+from fastsets.studies.folder import RunFolder
+from fastsets.studies.inputs import reduction
+from fastsets.studies.methods import default_methods, resolve_method
+from fastsets.studies.preparation import Supply, with_features
+from fastsets.studies.progress import Monitor
+from fastsets.studies.protocols import Fraction, Protocol
+from fastsets.studies.results import Results
+from fastsets.studies.runner import Settings, run_study
+from fastsets.validation import check_labels
+
+
+def _as_dataset(X: Any, y: Any, kind: Kind | None) -> Dataset:
+    if isinstance(X, str | PathLike):
+        X = read_dataset(X, kind=kind)
+    if isinstance(X, Dataset):
+        return X if y is None else replace(X, y=y)
+    is_collection = isinstance(X, list | tuple) or getattr(X, "dtype", None) == np.dtype(object)
+    samples = [np.asarray(sample) for sample in X] if is_collection else np.asarray(X)
+    if np.ndim(samples[0] if np.iterable(samples) and len(samples) else 0) == 0:
+        raise ValueError("X must hold vectors, images or image sets, one for each label.")
+    if kind is None and samples[0].ndim == 1:
+        kind = "vectors"
+    elif kind is None:
+        is_image = samples[0].ndim == 2 or samples[0].shape[2:] == (3,)
+        kind = "images" if is_image and not is_collection else "sets"
+    return Dataset("data", kind, samples, check_labels(y, len(samples)))  # type: ignore[arg-type]
+
+
+def _as_method(item: Any, kind: Kind, tune: bool) -> Method:
+    if isinstance(item, str):
+        method = resolve_method(item, kind)
+        return method if tune else replace(method, grid={})
+    if isinstance(item, Method):
+        return item
+    if isinstance(item, type) or not hasattr(item, "fit"):
+        raise ValueError(f"A method is a name, a classifier instance or a Method, got {item!r}.")
+    return Method(type(item[-1] if isinstance(item, Pipeline) else item).__name__, item)
+
+
+def _as_methods(methods: Any, kind: Kind, tune: bool) -> list[Method]:
+    if methods is None:
+        return [m if tune else replace(m, grid={}) for m in default_methods(kind)]
+    if isinstance(methods, Mapping):
+        named = [replace(_as_method(m, kind, tune), name=str(key)) for key, m in methods.items()]
+    else:
+        items = methods if isinstance(methods, list | tuple) else [methods]
+        named = [_as_method(item, kind, tune) for item in items]
+    if not named:
+        raise ValueError("No method was given.")
+    unique: dict[str, Method] = {}
+    for method in named:
+        reduction(method, kind)  # Refuses a method that cannot take this data.
+        name, copy = one_line(method.name), 1
+        while name in unique:
+            name = f"{one_line(method.name)} {(copy := copy + 1)}"
+        unique[name] = replace(method, name=name)
+    return list(unique.values())
+
+
+def compare(
+    X: Any,
+    y: Any = None,
+    methods: Sequence[Any] | Mapping[str, Any] | None = None,
+    *,
+    protocol: Protocol | None = None,
+    features: Sequence[Any] = (),
+    kind: Kind | None = None,
+    tune: bool = False,
+    out: str | PathLike[str] | None = None,
+    restart: bool = False,
+    seed: int = 0,
+    threads: int = 1,
+    n_jobs: int | None = None,
+    verbose: bool = True,
+) -> Results:
+    """Run classifiers on the same splits of some data, and time them.
+
+    Parameters
+    ----------
+    X : array-like, Dataset or path
+        A matrix holds vectors, an array ``(n, height, width)`` images, and a list of arrays
+        image sets, unless ``kind`` says otherwise.
+    y : array-like of shape (n_samples,), optional
+        The labels, unless ``X`` brings its own.
+    methods : list or dict, optional
+        Names as for ``fastsets bench``, scikit-learn classifiers or :class:`Method` objects; a
+        dict names them. A classifier of vectors gets flattened images, or each set's mean. By
+        default, this package's methods for the kind of data.
+    protocol : Protocol, optional
+        By default, five random halvings of each class.
+    features : sequence of transformers or functions
+        Label-free steps applied to all samples, once and untimed.
+    kind : {"vectors", "images", "sets"}, optional
+    tune : bool
+        Whether methods given by name search their papers' grids inside the training data.
+    out : path, optional
+        A folder for the runs and the report. A second call resumes from it, unless ``restart``.
+    seed : int
+        Seeds the splits and every ``random_state``.
+    threads : int
+        The ``n_jobs`` of each method that has one.
+    n_jobs : int, optional
+        How many runs are made at once, through joblib.
+    verbose : bool
+        Whether to show progress on standard error.
+
+    Returns
+    -------
+    Results
+        ``summary()`` is the table and ``runs`` has every run. A method that raises an error
+        does not stop the others: see ``failures()``.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.svm import SVC
+    >>> results = compare(*load_iris(return_X_y=True), [SVC()], verbose=False)
+    >>> bool(results.accuracy("SVC", "data").mean() > 90)
+    True
+    """
+    settings = Settings(seed=seed, threads=threads, n_jobs=n_jobs, restart=restart)
+    folder = None if out is None else RunFolder(out)
+    data = _as_dataset(X, y, kind)
+    if not data.is_labelled or len(np.unique(data.y)) < 2:
+        raise ValueError(f"{data.name} needs a label for each sample, and two classes or more.")
+    name = one_line(data.name)
+    task = Task(name, name, protocol or Fraction(0.5, n_splits=5), features=features)
+    # Feature steps may turn images into vectors, which decides the methods that suit.
+    data = with_features(task, data)
+    task = replace(task, features=())
+    methods = _as_methods(methods, data.kind, tune)
+    study = Study("bench", f"Methods compared on {name}", tasks=[task], methods=methods)
+    monitor = Monitor(quiet=not verbose)
+    monitor.say(f"{name}: {data.describe()}; {task.protocol.describe()}.")
+    results = run_study(study, Supply({name: data}, {}), settings, folder, monitor)
+    monitor.failures(results)
+    if folder:
+        from fastsets.studies.report import write_report  # Matplotlib is slow to import.
+
+        write_report(results, folder.path)
+    return results

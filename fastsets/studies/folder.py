@@ -1,0 +1,94 @@
+"""The folder of a run: saving each finished cell, resuming, and leaving others' files alone."""
+
+import json
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from itertools import count
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from fastsets.studies.runs import HEADER, key_of, to_frame
+
+FORMAT_VERSION = 1
+RUNS, ENVIRONMENT = "runs.csv", "environment.json"
+REPORT, TABLES, PLOTS = "README.md", "tables.tex", "plots"
+STUDY_FORMAT, INDEX_FORMAT = "fastsets runs", "fastsets reports"
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace a file in one step, so that a kill leaves either the old or the new."""
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_text(text, "utf-8", newline="\n")
+    partial.replace(path)
+
+
+def format_of(path: Path) -> str | None:
+    """Return the format that a folder's ``environment.json`` declares, if any."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return json.loads((path / ENVIRONMENT).read_text("utf-8"))["format"]
+    return None
+
+
+class RunFolder:
+    """A folder that is new, empty, or marked as ours by the ``format`` in its environment."""
+
+    def __init__(self, path: str | PathLike[str], format: str = STUDY_FORMAT) -> None:
+        self.path, self.format = Path(path), format
+        if self.path.exists() and not self.path.is_dir():
+            raise ValueError(f"{self.path} is a file; the output needs a folder.")
+        if (found := format_of(self.path)) == format:
+            if (version := self.environment().get("format_version")) != FORMAT_VERSION:
+                raise ValueError(f"{self.path} has format version {version}, not {FORMAT_VERSION}.")
+        elif any(entry.name != f".{ENVIRONMENT}.partial" for entry in self.path.glob("*")):
+            ours = found in (STUDY_FORMAT, INDEX_FORMAT)
+            holds = "the output of another command" if ours else "files that fastsets did not make"
+            raise ValueError(f"{self.path} holds {holds}; choose a new or empty folder.")
+
+    def environment(self) -> dict[str, Any]:
+        """Return the saved environment."""
+        return json.loads((self.path / ENVIRONMENT).read_text("utf-8"))
+
+    def lines(self) -> list[str]:
+        """Return the complete lines of ``runs.csv`` below its header."""
+        if not (self.path / RUNS).exists():
+            return []
+        header, *lines = (self.path / RUNS).read_text("utf-8-sig", "replace").split("\n")
+        if f"{header}\n" != HEADER:
+            raise ValueError(f"The columns of {self.path / RUNS} were changed; move it away.")
+        return [f"{line}\n" for line in lines[:-1]]
+
+    def reusable(self, keys: Collection[str]) -> dict[str, str]:
+        """Return the saved lines of successful runs that have one of ``keys``, by key."""
+        lines = [line for line in self.lines() if key_of(line) in keys]
+        errors = to_frame(lines)["error"]
+        return {key_of(line): line for line, error in zip(lines, errors, strict=True) if not error}
+
+    def set_aside(self) -> Path:
+        """Move the present results to a new subfolder, which Git ignores, and return it."""
+        shelf = self.path / "superseded"
+        place = next(p for n in count(1) if not (p := shelf / str(n)).exists())
+        place.mkdir(parents=True)
+        write_text(shelf / ".gitignore", "*\n")
+        # The environment stays behind too, because it marks the folder as ours.
+        write_text(place / ENVIRONMENT, (self.path / ENVIRONMENT).read_text("utf-8"))
+        for name in (RUNS, REPORT, TABLES, PLOTS):
+            with suppress(FileNotFoundError):
+                (self.path / name).rename(place / name)
+        return place
+
+    def save_environment(self, environment: Mapping[str, Any]) -> None:
+        """Write ``environment.json``, making the folder if need be."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        marked = {**environment, "format": self.format, "format_version": FORMAT_VERSION}
+        text = json.dumps({"format": None, "format_version": None} | marked, indent=1)
+        write_text(self.path / ENVIRONMENT, f"{text}\n")
+
+    def save_lines(self, lines: Iterable[str]) -> None:
+        """Write ``runs.csv`` anew."""
+        write_text(self.path / RUNS, HEADER + "".join(lines))
+
+    def append(self, line: str) -> None:
+        """Add a finished run to ``runs.csv``."""
+        with (self.path / RUNS).open("a", encoding="utf-8", newline="\n") as file:
+            file.write(line)

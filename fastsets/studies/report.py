@@ -1,0 +1,203 @@
+"""A study's report: Markdown, LaTeX tables and plots, made from its runs alone."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
+
+import matplotlib
+from matplotlib.figure import Figure
+from PIL import Image
+
+from fastsets.studies import plots, tables
+from fastsets.studies.declaration import Plot
+from fastsets.studies.escaping import markdown_text, one_line
+from fastsets.studies.folder import ENVIRONMENT, PLOTS, REPORT, RUNS, TABLES, write_text
+from fastsets.studies.markup import Table
+from fastsets.studies.results import NotRunError, Results
+from fastsets.studies.verdicts import judge
+
+_MOST_OPEN_TABLES = 3
+_HOW_JUDGED = (
+    "A claim **holds** if every comparison that it makes is significant in its favour, and "
+    "**does not hold** if any is significant against it. Accuracies are compared split by split "
+    "with the corrected resampled t-test at the 5% level, which allows for the overlap between "
+    "splits; ± gives the 95% interval. Verdicts on time concern the implementations in this "
+    "package, on the machine named below."
+)
+
+
+def _folded(summary: str, *blocks: str) -> str:
+    return "\n\n".join([f"<details><summary>{summary}</summary>", *blocks, "</details>"])
+
+
+def _figure(results: Results, plot: Plot, folder: Path) -> Iterator[str]:
+    """Save a plot and yield its Markdown, unless its runs are missing."""
+    image = io.BytesIO()
+    with matplotlib.rc_context(plots.STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure()
+        try:
+            plot.draw(results, figure)
+        except NotRunError:
+            return
+        figure.savefig(image, format="png")
+    stem = re.sub("[^a-z0-9]+", "-", plot.name.lower()).strip("-")
+    (folder / PLOTS).mkdir(exist_ok=True)
+    # A palette makes a plot a third of the size, and it looks the same.
+    palette = Image.open(image).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+    palette.save(folder / PLOTS / f"{stem}.png")
+    yield f"![{markdown_text(plot.name)}]({PLOTS}/{stem}.png)\n\n{plot.caption}"
+
+
+def _cautions(results: Results) -> Iterator[str]:
+    if stand_ins := [task for task in results.tasks() if results.is_stand_in(task)]:
+        which = (
+            "Every task" if stand_ins == results.tasks() else markdown_text(", ".join(stand_ins))
+        )
+        yield (
+            f"> **Stand-in data.** {which} ran on small embedded data in place of the real data "
+            "set. Figures and verdicts from a stand-in say nothing about the paper."
+        )
+    if results.environment["quick"]:
+        yield (
+            "> **Quick run.** It has fewer tasks, splits and test samples than the paper, and no "
+            "tuning. Most differences are then within noise."
+        )
+    if len(failures := results.failures()):
+        yield f"> **{len(failures)} runs failed.** Tables and verdicts cover the others."
+        yield tables.message_table(results, "error").markdown()
+
+
+def _claims(results: Results) -> Iterator[str]:
+    if verdicts := [judge(claim, results) for claim in results.study.claims]:
+        yield "## The paper's claims"
+        yield tables.verdict_table(results, verdicts).markdown()
+        yield _HOW_JUDGED
+        yield _folded("Every comparison", tables.evidence_table(results, verdicts).markdown())
+
+
+def _sources(results: Results) -> list[str]:
+    tasks = [task for task in results.tasks() if not results.is_stand_in(task)]
+    return [
+        f"[{number}] {source.source.rstrip('.')}. {source.note}".strip()
+        for number, source in enumerate(results.study.published, start=1)
+        if any(task in source.accuracy for task in tasks)
+    ]
+
+
+def _group(
+    results: Results, number: int, title: str, tasks: list[str], folder: Path, made: list[Table]
+) -> Iterator[str]:
+    """Yield one table's section, and add its tables to ``made``."""
+    yield f"## {markdown_text(title) or 'Results'}"
+    if len(tasks) > 1:
+        made.append(tables.overview_table(results, title, tasks))
+        yield made[-1].markdown()
+    details = [tables.task_table(results, task) for task in tasks]
+    made += details
+    blocks = [table.markdown() for table in details]
+    if len(tasks) > _MOST_OPEN_TABLES:
+        cited = any(tables.published_figures(results, task) for task in tasks)
+        blocks = [_folded(f"Each task's times{' and published figures' * cited}", *blocks)]
+    yield from blocks
+    measure = results.study.shows.capitalize()
+    for name, caption, draw in (
+        (measure, f"{measure}, with the standard deviation between splits.", plots.draw_bars),
+        (f"{measure} against time", f"{measure} against time.", plots.draw_against_time),
+    ):
+        plot = Plot(f"{name} {number}", caption, partial(draw, tasks=tasks))
+        yield from _figure(results, plot, folder)
+
+
+def _further_plots(results: Results, folder: Path) -> Iterator[str]:
+    sweeps = [
+        Plot(f"Sweep {sweep.name}", sweep.caption, partial(plots.draw_sweep, sweep=sweep))
+        for sweep in results.study.sweeps
+    ]
+    for heading, declared in ("Further plots", results.study.plots), ("Parameters", sweeps):
+        if blocks := [block for plot in declared for block in _figure(results, plot, folder)]:
+            yield from [f"## {heading}", *blocks]
+
+
+def missing_advice(missing: Mapping[str, str]) -> list[str]:
+    """Return a line for each way to get the data sets that were not found."""
+    names: dict[str, list[str]] = {}
+    for name, advice in missing.items():
+        names.setdefault(advice.replace(f"fetch {name}`", "fetch NAME`"), []).append(name)
+    return [f"{', '.join(each)}: {advice}" for advice, each in names.items()]
+
+
+def _data_and_methods(results: Results) -> Iterator[str]:
+    yield "## Data and methods"
+    shared: dict[tuple[str, ...], list[str]] = {}
+    for name in results.tasks():
+        facts = results.environment["datasets"][name]
+        cap = f"; at most {facts['max_test']} test samples" if facts["max_test"] else ""
+        note = "" if facts["stand_in"] else results.study.task(name).note
+        key = (facts["contents"], facts["splits"] + cap, facts["credit"], note)
+        shared.setdefault(key, []).append(tables.task_name(results, name))
+    header = ["Task", "Data", "Splits", "Credit", "Note"]
+    rows = [[", ".join(names), *facts] for facts, names in shared.items()]
+    used = [index for index in range(len(header)) if any(row[index] for row in rows)]
+    header, *rows = ([row[index] for index in used] for row in [header, *rows])
+    yield Table(header, rows, "l" * len(used)).markdown()
+    items = []
+    for method in results.study.methods:
+        grid = results.environment["parameters"].get(method.name, {}).get("grid", {})
+        choices = "; ".join(f"{name} in {values}" for name, values in grid.items())
+        tuning = markdown_text(f"Tuned inside the training data over {choices}.") if grid else ""
+        if text := f"{method.note} {tuning}".strip():
+            items.append(f"- **{markdown_text(method.name)}**: {text}")
+    yield "\n".join(items)
+    lines = missing_advice(results.environment["missing"])
+    if advice := [f"- {markdown_text(line)}".replace("\\`", "`") for line in lines]:
+        yield _folded("Data sets that were not found, and how to get them", "\n".join(advice))
+
+
+def _provenance(results: Results) -> Iterator[str]:
+    facts = results.environment
+    commit = f" at commit {facts['commit'][:10]}" if facts["commit"] else ""
+    commit += " with changes" if str(facts["commit"]).endswith("-modified") else ""
+    machines = list(facts["workers"].values()) or [facts]
+    hardware = "; ".join(sorted({f"{m['cpu']} ({', '.join(m['blas'])})" for m in machines}))
+    place = f"on {len(facts['workers'])} workers" if facts["workers"] else "one at a time"
+    threads = "one thread" if facts["threads"] == 1 else f"{facts['threads']} threads"
+    yield "## How this was run"
+    yield markdown_text(
+        f"fastsets {facts['packages']['fastsets']}{commit}, {facts['date']}, seed {facts['seed']}. "
+        f"{len(results.runs)} runs, {place}, each on {threads}: {hardware}. Times cover all that "
+        "fit and predict do for a split, and leave out compilation and the shared features."
+    )
+    yield (
+        f"[{RUNS}]({RUNS}) has every run, [{ENVIRONMENT}]({ENVIRONMENT}) the versions and "
+        f"parameters, and [{TABLES}]({TABLES}) the tables in LaTeX."
+    )
+    if (warned := tables.message_table(results, "warning")).rows:
+        yield _folded("Warnings", warned.markdown())
+
+
+def write_report(results: Results, folder: Path) -> None:
+    """Write the Markdown report, the LaTeX tables and the plots into ``folder``."""
+    study = results.study
+    made: list[Table] = []
+    blocks = [
+        f"# {markdown_text(study.title)}",
+        study.paper,
+        *_cautions(results),
+        *_claims(results),
+    ]
+    if study.notes:
+        blocks += ["## Notes", *study.notes]
+    for number, (title, tasks) in enumerate(tables.task_groups(results).items(), start=1):
+        blocks += _group(results, number, title, tasks, folder, made)
+    if sources := _sources(results):
+        blocks += ["## Sources of the published figures", *map(markdown_text, sources)]
+    blocks += [*_further_plots(results, folder), *_data_and_methods(results), *_provenance(results)]
+    write_text(folder / REPORT, "\n\n".join(filter(None, blocks)) + "\n")
+
+    remarks = [r"Needs \usepackage{booktabs,graphicx}.", *sources]
+    preamble = "\n".join(f"% {one_line(remark)}" for remark in remarks)
+    write_text(folder / TABLES, "\n\n".join([preamble, *(table.latex() for table in made)]) + "\n")

@@ -1,0 +1,217 @@
+"""The tables of a report."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from fastsets.studies.markup import Bold, Table
+from fastsets.studies.results import Results
+from fastsets.studies.verdicts import Evidence, Verdict
+
+_MOST_TASK_COLUMNS = 8
+
+
+def measure_name(results: Results) -> str:
+    """Return "Accuracy (%)" or "Error (%)"."""
+    return f"{results.study.shows.capitalize()} (%)"
+
+
+def shown(results: Results, percent: float | pd.Series | pd.DataFrame) -> pd.Series:
+    """Turn accuracy in percent into what the study shows."""
+    return 100 - percent if results.study.shows == "error" else percent
+
+
+def task_name(results: Results, task: str) -> str:
+    """Return a task's name, marked if it ran on a stand-in."""
+    return f"{task} (stand-in)" if results.is_stand_in(task) else task
+
+
+def task_groups(results: Results) -> dict[str, list[str]]:
+    """Return the tasks that were run, by the title of their table."""
+    groups: dict[str, list[str]] = {}
+    for name in results.tasks():
+        groups.setdefault(results.study.task(name).table, []).append(name)
+    return groups
+
+
+def methods_on(results: Results, tasks: Sequence[str]) -> list[str]:
+    """Return the methods that were tried on any of ``tasks``, in declared order."""
+    runs = results.runs
+    tried = set(runs.loc[(runs["sweep"] == "") & runs["dataset"].isin(tasks), "method"])
+    return [method.name for method in results.study.methods if method.name in tried]
+
+
+def _row_name(results: Results, method: str) -> str:
+    return f"{method} †" if results.study.method(method).control else method
+
+
+def _controls(results: Results, methods: Sequence[str]) -> str:
+    marked = any(results.study.method(name).control for name in methods)
+    return " † Not in the paper's own comparison." if marked else ""
+
+
+def seconds_text(seconds: float) -> str:
+    """Return a time to three significant digits, without an exponent.
+
+    >>> [seconds_text(t) for t in (0.00123456, 12.345, 2345.6)]
+    ['0.00123', '12.3', '2346']
+    """
+    return f"{seconds:.{int(np.clip(2 - np.floor(np.log10(seconds or 1e-9)), 0, 5))}f}"
+
+
+def _figure(
+    results: Results, percent: float, deviation: float = np.nan, digits: str = ".1f"
+) -> str:
+    spread = "" if np.isnan(deviation) else f" ± {deviation:{digits}}"
+    return f"{shown(results, percent):{digits}}{spread}"
+
+
+def _accuracy_cells(
+    results: Results, task: str, methods: Sequence[str], deviations: bool = True
+) -> list[str]:
+    summary, failures = results.summary(), results.failures()
+    failed = set(failures.loc[(failures["dataset"] == task) & (failures["sweep"] == ""), "method"])
+    best = (100 * summary["accuracy"][summary.index.get_level_values(0) == task]).round(1).max()
+    cells = []
+    for method in methods:
+        if (task, method) not in summary.index:
+            cells.append("failed" if method in failed else "")
+            continue
+        mean, deviation = 100 * summary.loc[(task, method), ["accuracy", "deviation"]]
+        text = _figure(results, mean, deviation if deviations else np.nan)
+        text += " (some failed)" if method in failed else ""
+        cells.append(Bold(text) if np.round(mean, 1) == best else text)
+    return cells
+
+
+def published_figures(results: Results, task: str) -> dict[str, str]:
+    """Return each method's published figures with their source numbers; none for a stand-in."""
+    figures: dict[str, list[str]] = {}
+    for number, source in enumerate(results.study.published, start=1):
+        for method, value in source.accuracy.get(task, {}).items():
+            mean, deviation = value if isinstance(value, tuple) else (value, np.nan)
+            text = f"{_figure(results, mean, deviation, '.4g')} [{number}]"
+            figures.setdefault(method, []).append(text)
+    return {} if results.is_stand_in(task) else {m: "; ".join(f) for m, f in figures.items()}
+
+
+def task_table(results: Results, task: str, *, published: bool = True) -> Table:
+    """Return one task's accuracy, times and published figures, a row for each method."""
+    methods = methods_on(results, [task])
+    summary = results.summary().reindex([(task, method) for method in methods])
+    columns = {
+        "Method": [_row_name(results, method) for method in methods],
+        measure_name(results): _accuracy_cells(results, task, methods),
+    }
+    for phase, title in {"train": "Training", "test": "Test", "tune": "Tuning"}.items():
+        times = summary[f"{phase}_seconds"]
+        if phase != "tune" or (times > 0).any():
+            columns[f"{title} (s)"] = [seconds_text(t) if t > 0 else "" for t in times]
+    splits = summary["splits"].fillna(0).astype(int)
+    if splits[splits > 0].nunique() > 1:
+        columns["Splits"] = [str(count) for count in splits]
+    header, rows = list(columns), [list(row) for row in zip(*columns.values(), strict=True)]
+    align = "l".ljust(len(header), "r")
+    if figures := published_figures(results, task) if published else {}:
+        for row, method in zip(rows, methods, strict=True):
+            row.append(figures.pop(method, ""))
+        rows += [[method, *[""] * (len(header) - 1), text] for method, text in figures.items()]
+        header, align = [*header, "Published"], f"{align}l"
+    runs = results.runs[results.runs["dataset"] == task]
+    n_splits = runs.loc[runs["sweep"] == "", "split"].nunique()
+    unit = "split" if results.overlap(task) else "seed"
+    over = f"Mean ± standard deviation and median times over {n_splits} {unit}s"
+    caption = (
+        f"{task_name(results, task)}: {runs['n_train'].mean():.0f} training and "
+        f"{runs['n_test'].mean():.0f} test samples. {over if n_splits > 1 else 'One run'}."
+    )
+    return Table(header, rows, align, caption + _controls(results, methods))
+
+
+def overview_table(
+    results: Results, title: str, tasks: Sequence[str], *, deviations: bool = True
+) -> Table:
+    """Return methods against tasks, with the means over the tasks."""
+    methods = methods_on(results, tasks)
+    lines = [
+        [task_name(results, t), *_accuracy_cells(results, t, methods, deviations)] for t in tasks
+    ]
+    summary = results.summary()
+
+    def mean_over_tasks(column: str) -> pd.Series:
+        cells = summary[column].unstack().reindex(index=tasks, columns=methods)
+        return cells.mean(skipna=False)
+
+    means = (100 * mean_over_tasks("accuracy")).round(1)
+    texts = [("" if np.isnan(mean) else _figure(results, mean)) for mean in means]
+    best = means == means.max()
+    lines.append(["Mean", *(Bold(t) if top else t for t, top in zip(texts, best, strict=True))])
+    for phase, name in {"train": "Training (s)", "test": "Test (s)"}.items():
+        times = mean_over_tasks(f"{phase}_seconds")
+        lines.append([name, *("" if np.isnan(t) else seconds_text(t) for t in times)])
+    names = [_row_name(results, method) for method in methods]
+    if len(tasks) > _MOST_TASK_COLUMNS:
+        header, *rows = [["Task", *names], *lines]
+    else:
+        header, *rows = map(list, zip(["Method", *names], *lines, strict=True))
+    spread = " ± standard deviation" if deviations else ""
+    caption = (
+        f"{title or 'All tasks'}: mean {measure_name(results).lower()}{spread}, the best in "
+        f"bold. Times are means over the tasks.{_controls(results, methods)}"
+    )
+    return Table(header, rows, "l".ljust(len(header), "r"), caption)
+
+
+def _estimate(evidence: Evidence) -> str:
+    contrast, mean, width = evidence.contrast, evidence.mean, evidence.half_width
+    if contrast.unit == "log ratio":
+        low, middle, high = np.exp([mean - width, mean, min(mean + width, 50)])
+        return f"{middle:.3g}x" + (f" ({low:.2g} to {high:.3g})" if np.isfinite(width) else "")
+    digits = ".1f" if contrast.unit == "points" else ".3g"
+    spread = f" ± {width:{digits}}" if np.isfinite(width) else ""
+    margin = f", where the claim needs over {contrast.margin:+g}" if contrast.margin else ""
+    return f"{mean:+{digits}}{spread} {contrast.unit}{margin}"
+
+
+def _subject(results: Results, evidence: Evidence) -> str:
+    task = evidence.contrast.task
+    return evidence.contrast.label + (f" on {task_name(results, task)}" if task else "")
+
+
+def verdict_table(results: Results, verdicts: Sequence[Verdict]) -> Table:
+    """Return each claim with its verdict and its least favourable comparison."""
+    words = {"holds": "for", "within noise": "within noise", "does not hold": "against"}
+    rows = []
+    for number, verdict in enumerate(verdicts, start=1):
+        evidence = ""
+        if verdict.evidence:
+            worst = verdict.evidence[0]
+            evidence = f"{_subject(results, worst)}: {_estimate(worst)}."
+        if len(verdict.evidence) > 1:
+            counts = Counter(map(str, verdict.outcomes))
+            tally = ", ".join(f"{counts[key]} {word}" for key, word in words.items() if counts[key])
+            evidence = f"{tally}. Least favourable: {evidence}"
+        rows.append([str(number), verdict.claim.text, Bold(verdict.outcome), evidence])
+    return Table(["", "Claim", "Verdict", "Comparisons"], rows, "rlll")
+
+
+def evidence_table(results: Results, verdicts: Sequence[Verdict]) -> Table:
+    """Return every comparison behind the verdicts."""
+    rows = [
+        [str(number), _subject(results, each), _estimate(each), f"{each.p_value:.2g}", outcome]
+        for number, verdict in enumerate(verdicts, start=1)
+        for each, outcome in zip(verdict.evidence, verdict.outcomes, strict=True)
+    ]
+    return Table(["Claim", "Comparison", "Estimate (95% interval)", "p", "Outcome"], rows, "rlrrl")
+
+
+def message_table(results: Results, column: str) -> Table:
+    """Return each method's count of runs with an "error" or a "warning", and the first of them."""
+    runs = results.runs[results.runs[column] != ""]
+    rows = [
+        [method, ", ".join(each["dataset"].unique()), str(len(each)), each[column].iloc[0]]
+        for method, each in runs.groupby("method", sort=False)
+    ]
+    return Table(["Method", "Data", "Runs", f"First {column}"], rows, "llrl")

@@ -1,0 +1,91 @@
+"""Deciding claims by paired tests that allow for overlapping splits."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from fastsets.studies.claims import Claim, Contrast
+from fastsets.studies.results import NotRunError, Results
+
+LEVEL = 0.05
+Outcome = Literal["holds", "does not hold", "within noise", "not run"]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A contrast's mean, the half-width of its 95% interval, and the two-sided p-value."""
+
+    contrast: Contrast
+    mean: float
+    half_width: float
+    p_value: float
+
+    @property
+    def excess(self) -> float:
+        """How far the mean lies on the claim's side of the margin."""
+        return self.mean - self.contrast.margin
+
+    def outcome(self, n_contrasts: int = 1) -> Outcome:
+        """Decide the contrast as one of the ``n_contrasts`` of a claim.
+
+        One contrary result refutes a claim, so that side takes Bonferroni's correction. The
+        other side needs none, because a claim holds only if all of its contrasts do.
+        """
+        if self.excess > 0:
+            return "holds" if self.p_value < LEVEL else "within noise"
+        return "does not hold" if self.p_value < LEVEL / n_contrasts else "within noise"
+
+
+def paired_test(contrast: Contrast, overlap: float = 0.0, step: float = 0.0) -> Evidence:
+    """Apply the corrected resampled t-test of Nadeau and Bengio (2003).
+
+    The variance of the mean of ``k`` differences is ``(1 / k + overlap) s^2``, where ``overlap``
+    is the ratio of test to training samples. ``step`` is the accuracy that one test sample is
+    worth: ``s^2`` is at least that of rounding to it, as few splits can agree by chance.
+    """
+    differences = np.asarray(contrast.differences, dtype=np.float64)
+    k, mean = len(differences), float(differences.mean())
+    if k < 2:
+        return Evidence(contrast, mean, np.inf, 1.0)
+    variance = max(differences.var(ddof=1), step**2 / 6, 1e-24)
+    error = np.sqrt((1 / k + overlap) * variance)
+    p_value = 2 * stdtr(k - 1, -abs(mean - contrast.margin) / error)
+    return Evidence(contrast, mean, float(stdtrit(k - 1, 1 - LEVEL / 2) * error), float(p_value))
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A claim with the evidence on each of its contrasts, the least favourable first."""
+
+    claim: Claim
+    evidence: list[Evidence]
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        """The outcome of each contrast."""
+        return [each.outcome(len(self.evidence)) for each in self.evidence]
+
+    @property
+    def outcome(self) -> Outcome:
+        """The outcome of the claim: that of its least favourable contrast."""
+        return self.outcomes[0] if self.evidence else "not run"
+
+
+def judge(claim: Claim, results: Results) -> Verdict:
+    """Compute a claim's verdict from the runs."""
+    try:
+        contrasts = [each for each in claim.check(results) if len(each.differences)]
+    except NotRunError:
+        contrasts = []
+    evidence = []
+    for contrast in contrasts:
+        if contrast.task is None or contrast.unit == "log ratio":
+            evidence.append(paired_test(contrast))
+        else:
+            step = results.step(contrast.task) if contrast.unit == "points" else 0.0
+            evidence.append(paired_test(contrast, results.overlap(contrast.task), step))
+    order = ["does not hold", "within noise", "holds"]
+    evidence.sort(key=lambda each: (order.index(each.outcome(len(contrasts))), each.excess))
+    return Verdict(claim, evidence)

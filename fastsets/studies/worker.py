@@ -1,0 +1,60 @@
+"""Running one cell, in this process or on a worker of a cluster."""
+
+import threading
+import warnings
+from typing import Any
+
+import joblib
+from threadpoolctl import threadpool_limits
+
+from fastsets.kernels.runtime import single_threaded_blas
+from fastsets.studies.provenance import (
+    code_digest,
+    describe,
+    machine,
+    process_name,
+    without_paths,
+)
+from fastsets.studies.runs import rounded
+from fastsets.studies.trial import Trial
+
+_LONGEST_MESSAGE = 300
+# One cell at a time in a process: its threads would share the interpreter, the warning filters
+# and the compiler, and so spoil each other's timings.
+_turn = threading.RLock()
+
+
+def _message(problem: BaseException | str) -> str:
+    return without_paths(f"{type(problem).__name__}: {problem}")[:_LONGEST_MESSAGE]
+
+
+def run_cell(trial: Trial, key: str, code: str) -> dict[str, Any]:
+    """Return the measured columns of a run, or its error, with where it ran.
+
+    ``code`` is the caller's :func:`code_digest`, which a worker must share.
+    """
+    if code != code_digest():
+        raise ValueError("A worker has other fastsets code than this process; install the same.")
+    row: dict[str, Any] = {"key": key, "parameters": trial.parameters}
+    with (
+        _turn,
+        warnings.catch_warnings(record=True) as caught,
+        single_threaded_blas(),
+        threadpool_limits(trial.threads, user_api="openmp"),
+        # The cell's own parallel work stays where the cell is timed.
+        joblib.parallel_config(backend="threading", n_jobs=1),
+    ):
+        try:
+            measured = trial.measure()
+            recorded = {name: rounded(value) for name, value in measured["recorded"].items()}
+            row |= measured | {"recorded": recorded}
+        except Exception as error:
+            row["error"] = _message(error)
+        finally:
+            trial.model = None
+    return row | {
+        "parameters": describe(row["parameters"], without_paths),
+        "warning": _message(caught[0].message) if caught else "",
+        "worker": process_name(),
+        "machine": machine(),
+    }
