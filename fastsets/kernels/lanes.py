@@ -117,6 +117,17 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.void(array, types.intp, vector), generate
 
 
+@intrinsic(prefer_literal=True)
+def repeat(typing: Any, vector: Any, times: Any) -> Any:
+    """Return ``vector`` laid end to end a constant number of ``times``."""
+    lanes = list(range(vector.lanes)) * times.literal_value
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _pick(builder, values[0], lanes)
+
+    return Vector(len(lanes))(vector, times), generate
+
+
 @intrinsic
 def add(typing: Any, a: Any, b: Any) -> Any:
     """Return ``a + b``."""

@@ -49,8 +49,9 @@ class ActiveSet(NamedTuple):
 
 
 class Search(NamedTuple):
-    """The residual's correlations with all atoms, and the same problem on a shortlist."""
+    """A sample's and its residual's products with the atoms, and the problem on a shortlist."""
 
+    products: Floats
     residual: Floats
     candidates: Ints
     gram: Floats
@@ -59,11 +60,12 @@ class Search(NamedTuple):
 
 def workspace(n_atoms: int) -> tuple[ActiveSet, Search]:
     """Allocate what :func:`solve_rows` needs; pages of the factor are touched only when used."""
-    weights, signs, right, direction, residual = np.zeros((5, n_atoms + 2 * PADDING))
+    weights, signs, right, direction, products, residual = np.zeros((6, n_atoms + 2 * PADDING))
     atoms, candidates = np.zeros(n_atoms, np.int64), np.zeros(N_CANDIDATES, np.int64)
+    short = np.empty((n_atoms + 1, N_CANDIDATES))
     return (
         ActiveSet(atoms, weights, signs, np.empty(factor_size(n_atoms)), right, direction),
-        Search(residual, candidates, np.empty((n_atoms, N_CANDIDATES)), np.empty(N_CANDIDATES)),
+        Search(products, residual, candidates, short[1:], short[0]),
     )
 
 
@@ -156,7 +158,7 @@ def _enter_shortlist(
         correlate_residual(
             search.gram, search.correlations, active.atoms, active.weights, size, residual
         )
-        best = largest_magnitude(residual, N_CANDIDATES)
+        best = largest_magnitude(residual, len(candidates))
         excess = abs(residual[best]) - alpha
         if not excess > enough or _is_active(active, size, candidates[best]):
             break
@@ -237,32 +239,32 @@ def solve_rows(
     correlations: Floats,
     alpha: float,
     wanted: Floats,
+    starts: Floats,
     max_iter: int,
-    warm: bool,
     codes: Floats,
     n_iter: Ints,
     converged: Bools,
 ) -> int:
     """Solve one lasso for each row of ``correlations``; return how many were done in this call.
 
-    ``codes`` holds the starting point if ``warm``, and zeros otherwise. If ``wanted`` is not
-    empty, a row's penalty is the largest that lowers its squared residual by that much, and
-    ``alpha`` is the least penalty as a share of the one that gives a zero code.
+    ``starts`` and ``wanted`` may be empty, and ``codes`` may share memory with ``correlations``.
+    With ``wanted``, a row's penalty is the largest that lowers its squared residual by that much,
+    and ``alpha`` is the least penalty, as a share of the one that gives a zero code.
     """
     n_atoms, work = len(gram), 0
     for row in range(len(codes)):
-        products = correlations[row]
+        products = search.products
+        for atom in range(n_atoms):
+            products[atom] = correlations[row, atom]
+        for atom in range(n_atoms):
+            codes[row, atom] = 0.0
+        top = abs(products[largest_magnitude(products, n_atoms)])
         size = np.int64(0)
-        for atom in range(n_atoms if warm else 0):
-            if codes[row, atom] != 0.0:
+        for atom in range(n_atoms if len(starts) else 0):
+            if starts[row, atom] != 0.0:
                 pivot = _project(active, size, gram, atom)
                 if pivot > 1e-8 * gram[atom, atom]:
-                    size = _append(active, size, atom, codes[row, atom], pivot)
-                codes[row, atom] = 0.0
-        correlate_residual(
-            gram, products, active.atoms, active.weights, np.int64(0), search.residual
-        )
-        top = abs(search.residual[largest_magnitude(search.residual, n_atoms)])
+                    size = _append(active, size, atom, starts[row, atom], pivot)
         rounding, left = 1e-14 * top, max_iter
         if len(wanted) == 0:
             size, left = _descend(active, size, search, gram, products, alpha, rounding, left)

@@ -28,20 +28,20 @@ def _solve(
     wanted: Floats,
     start: Floats | None,
     max_iter: int | None,
+    overwrite: bool,
     n_jobs: int | None,
 ) -> LassoResult:
-    gram, correlations, wanted = readonly(gram), readonly(correlations), readonly(wanted)
     n_samples, n_atoms = shape = correlations.shape
-    codes = np.zeros(shape) if start is None else np.array(start, np.float64, order="C")
-    if gram.shape != (n_atoms, n_atoms) or codes.shape != shape:
-        raise ValueError(
-            f"Correlations {shape} do not fit a Gram matrix {gram.shape} and codes {codes.shape}."
-        )
+    if gram.shape != (n_atoms, n_atoms) or (start is not None and start.shape != shape):
+        raise ValueError(f"Correlations {shape} do not fit the Gram matrix {gram.shape} or start.")
+    codes = correlations if overwrite else np.empty(shape)
+    starts = readonly(np.empty((0, n_atoms)) if start is None else start)
+    gram, correlations, wanted = readonly(gram), readonly(correlations), readonly(wanted)
     result = LassoResult(codes, np.empty(n_samples, np.int64), np.empty(n_samples, bool))
     cap = 1000 + 20 * n_atoms if max_iter is None else int(max_iter)
 
     def solve_some(rows: slice) -> slice:
-        problem = gram, correlations[rows], float(alpha), wanted[rows], cap, start is not None
+        problem = gram, correlations[rows], float(alpha), wanted[rows], starts[rows], cap
         done = solve_rows(*workspace(n_atoms), *problem, *(part[rows] for part in result))
         return slice(rows.start + done, rows.stop)
 
@@ -58,6 +58,7 @@ def lasso_gram(
     *,
     start: Floats | None = None,
     max_iter: int | None = None,
+    overwrite: bool = False,
     n_jobs: int | None = None,
 ) -> LassoResult:
     """Minimise ``c G c' / 2 - c b' + alpha |c|_1`` for each row ``b`` of ``correlations``.
@@ -76,6 +77,8 @@ def lasso_gram(
         Codes of a nearby problem to start from.
     max_iter : int, optional
         The most steps for one code; by default ``1000 + 20 n_atoms``.
+    overwrite : bool
+        Whether to write the codes over ``correlations``, which must then be float64 in C order.
     n_jobs : int, optional
         Threads.
 
@@ -84,7 +87,7 @@ def lasso_gram(
     >>> lasso_gram(np.eye(3), np.array([[2.0, -1.0, 0.2]]), 0.5).codes
     array([[ 1.5, -0.5,  0. ]])
     """
-    return _solve(gram, correlations, alpha, np.empty(0), start, max_iter, n_jobs)
+    return _solve(gram, correlations, alpha, np.empty(0), start, max_iter, overwrite, n_jobs)
 
 
 def bounded_lasso_gram(
@@ -94,6 +97,7 @@ def bounded_lasso_gram(
     max_residual: float,
     *,
     max_iter: int | None = None,
+    overwrite: bool = False,
     n_jobs: int | None = None,
 ) -> LassoResult:
     """Minimise ``|c|_1`` subject to ``|x - c D| <= max_residual``, given each ``|x|^2``.
@@ -102,4 +106,4 @@ def bounded_lasso_gram(
     other parameters are those of :func:`lasso_gram`.
     """
     wanted = np.reshape(squared_lengths, len(correlations)) - max_residual**2
-    return _solve(gram, correlations, _LEAST_PENALTY, wanted, None, max_iter, n_jobs)
+    return _solve(gram, correlations, _LEAST_PENALTY, wanted, None, max_iter, overwrite, n_jobs)

@@ -1,0 +1,207 @@
+"""Polynomial filters, one bank for each patch position, that tell classes apart."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from fastsets.base import Estimator
+from fastsets.features import volterra_design as layout
+from fastsets.kernels.runtime import chunks, thread_map
+from fastsets.kernels.volterra import GROUP, adjust_tones, filter_patches, product_sums
+from fastsets.parameters import BOOLEAN, COUNT, FRACTION, NONE, POSITIVE, Rule, one_of
+from fastsets.solvers.discriminant import leading_eigenvectors
+from fastsets.typing import Floats
+from fastsets.validation import check_images, encode_labels, require_memory
+
+# A scatter is a difference of sums, so it is known only to about this share of them.
+_ROUNDING = 1e-12
+_PIXELS_PER_TASK = 2**16
+
+
+class VolterraFeatures(TransformerMixin, Estimator, auto_wrap_output_keys=None):
+    """Filter each patch of an image with Volterra kernels learned from labelled images.
+
+    The design matrix ``A`` of a patch has a row for each pixel, which holds its neighbours
+    ``x_a`` and, for order 2, their products ``x_a x_b``. The kernels ``k`` of a patch position
+    are the leading solutions of ``Sb k = eta Sw k``, where ``Sw`` sums
+    ``(A_i - A_j)'(A_i - A_j)`` over pairs of images of one class and ``Sb`` over the other pairs.
+    A patch's feature is the responses ``A k`` of all its kernels, scaled to unit length.
+
+    After Kumar, Banerjee and Vemuri, "Volterrafaces", CVPR 2009.
+
+    Parameters
+    ----------
+    order : {1, 2}
+    patch_size : int
+        The side of a patch, cut down to the image's where that is smaller.
+    stride : int, optional
+        The distance between patches, by default ``patch_size``. The last patch of each row and
+        column is flush with the border.
+    kernel_size : int
+        The side of a pixel's neighbourhood. Edge pixels are repeated beyond the image.
+    n_kernels : int
+        Kernels for each patch, at most as many as a kernel has coefficients.
+    ridge : float
+        The share of its mean eigenvalue that is added to the diagonal of ``Sw``.
+    gamma : float
+        Pixels are raised to this power, keeping their sign. Below 1 it lifts shadows.
+    normalize : bool
+        Whether each image is then scaled to a root mean square of 1. Otherwise all are scaled
+        by one factor, which takes the largest training pixel to 1.
+    n_jobs : int, optional
+        Threads.
+
+    Attributes
+    ----------
+    kernels_ : array of shape (n_patches, n_kernels, n_coefficients)
+        The coefficients of ``x_a`` in reading order, then of ``x_a x_b`` for ``a <= b``.
+    corners_ : array of shape (n_patches, 2)
+        The row and column of each patch's first pixel.
+    image_shape_, patch_shape_ : tuple
+
+    Examples
+    --------
+    >>> images = np.random.default_rng(0).random((6, 16, 20))
+    >>> features = VolterraFeatures().fit(images, [0, 0, 0, 1, 1, 1])
+    >>> features.kernels_.shape, features.transform(images).shape
+    ((6, 3, 54), (6, 1152))
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        "order": one_of(1, 2),
+        "patch_size": COUNT,
+        "stride": COUNT | NONE,
+        "kernel_size": COUNT,
+        "n_kernels": COUNT,
+        "ridge": POSITIVE,
+        "gamma": FRACTION,
+        "normalize": BOOLEAN,
+    }
+
+    def __init__(
+        self,
+        *,
+        order: int = 2,
+        patch_size: int = 8,
+        stride: int | None = None,
+        kernel_size: int = 3,
+        n_kernels: int = 3,
+        ridge: float = 5e-4,
+        gamma: float = 0.5,
+        normalize: bool = True,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.order = order
+        self.patch_size = patch_size
+        self.stride = stride
+        self.kernel_size = kernel_size
+        self.n_kernels = n_kernels
+        self.ridge = ridge
+        self.gamma = gamma
+        self.normalize = normalize
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn the kernels from grey images ``(n_images, height, width)`` and their labels."""
+        self._check_parameters()
+        images = check_images(X, "X")
+        classes, codes = encode_labels(y, len(images))
+        if len(classes) == len(codes):
+            raise ValueError(
+                "Volterra kernels need a class with two images, but class "
+                f"{classes.tolist()[0]!r} and all the others have one."
+            )
+        self._lay_out(images.shape[1:])
+        self._scale = 0.0
+        if not self.normalize:
+            self._scale = float(max(images.max(), -images.min()) or 1.0) ** -self.gamma
+        pixels = np.empty((len(images), images[0].size))
+        thread_map(
+            lambda part: self._adjust_tones(images[part], pixels[part]),
+            chunks(len(images), _PIXELS_PER_TASK // images[0].size),
+            self.n_jobs,
+        )
+        members = np.argsort(codes, kind="stable")
+        bounds = np.append(0, np.cumsum(np.bincount(codes)))
+        design = self._design
+        tables = design.displacements, design.summed_rows
+        tiles = design.of_image.tiles, design.of_class.tiles
+
+        def learn(group: int) -> list[Floats]:
+            sums = product_sums(pixels, members, bounds, self._windows[group], *tables, *tiles)
+            plain, weighted = map(design.of_image.matrices, sums[:2])
+            of_classes, of_overall = map(design.of_class.matrices, sums[2:])
+            # The pairs of n matrices with sum S have the scatter n sum(A'A) - S'S.
+            within = weighted - of_classes
+            between = len(images) * plain - of_overall - within
+            return [
+                self._best_kernels(between[i], within[i], np.trace(weighted[i]))
+                for i in range(min(GROUP, len(self.corners_) - group * GROUP))
+            ]
+
+        self.kernels_ = np.concatenate(thread_map(learn, range(len(self._windows)), self.n_jobs))
+        self._grouped_kernels = layout.grouped(self.kernels_)
+        return self
+
+    def _lay_out(self, shape: tuple[int, ...]) -> None:
+        size, order = int(self.kernel_size), int(self.order)
+        self.image_shape_ = shape
+        self.patch_shape_ = min(int(self.patch_size), shape[0]), min(int(self.patch_size), shape[1])
+        stride = min(int(self.stride or self.patch_size), max(shape))
+        self.corners_ = layout.patch_corners(shape, self.patch_shape_, stride)
+        window = (self.patch_shape_[0] + size) * (self.patch_shape_[1] + size)
+        n_columns = layout.count_columns(size, order)
+        require_memory(
+            400 * n_columns**2 + 24 * len(self.corners_) * (window + n_columns),
+            f"{len(self.corners_)} patches with kernel_size={size} and order={order}",
+        )
+        self._design = layout.design(self.patch_shape_, size, order)
+        self._windows = layout.patch_windows(shape, self.corners_, self.patch_shape_, size)
+
+    def _adjust_tones(self, images: Floats, out: Floats) -> None:
+        adjust_tones(images.reshape(out.shape), float(self.gamma), self._scale, out)
+
+    def _best_kernels(self, between: Floats, within: Floats, magnitude: float) -> Floats:
+        size = len(within)
+        shift = max(self.ridge * np.trace(within) / size, _ROUNDING * magnitude) or 1.0
+        return leading_eigenvectors(between, self.n_kernels, within + shift * np.eye(size))[1].T
+
+    def transform(self, X: Any) -> Floats:
+        """Return the features of all patches side by side, ``(n_images, n_patches * n_values)``.
+
+        A patch has ``n_values = n_kernels * patch height * patch width``, kernel after kernel.
+        """
+        check_is_fitted(self, "kernels_")
+        images = check_images(X, "X")
+        if images.shape[1:] != self.image_shape_:
+            raise ValueError(
+                f"X has images of shape {images.shape[1:]}, but VolterraFeatures was fitted on "
+                f"{self.image_shape_}."
+            )
+        design = self._design
+        n_patches, n_kernels, _ = self.kernels_.shape
+        shape = len(images), n_patches, n_kernels, len(design.rows)
+        require_memory(8.0 * np.prod(shape), f"The Volterra features of {len(images)} images")
+        features = np.empty(shape)
+        tables = design.displacements, design.rows, self.patch_shape_[1], design.columns
+
+        def fill(part: slice) -> None:
+            pixels = np.empty((part.stop - part.start, images[0].size))
+            self._adjust_tones(images[part], pixels)
+            for group, kernels in enumerate(self._grouped_kernels):
+                window = self._windows[group]
+                filter_patches(pixels, window, *tables, kernels, group * GROUP, features[part])
+
+        per_task = _PIXELS_PER_TASK // (n_patches * len(design.rows))
+        thread_map(fill, chunks(len(images), per_task), self.n_jobs)
+        return features.reshape(len(images), -1)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
+        return tags

@@ -1,0 +1,155 @@
+"""The index tables through which the kernels read a patch's Volterra design matrix ``A``.
+
+Two facts make ``A'A`` cheap; the counts are for a 3x3 kernel of order 2, with 1485 entries.
+Within one image, entries that multiply the same neighbours are equal, which leaves 705. And an
+entry whose neighbours all lie one step right of (or below) another's sums the same products
+but for one edge of the patch, which leaves 364 to sum over all pixels.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse
+
+from fastsets.kernels.volterra import GROUP, PARTNERS
+from fastsets.typing import Array, Bools, Floats, Ints
+
+
+class Tiling(NamedTuple):
+    """The products of columns to sum, and the matrix that adds them up to ``A'A``."""
+
+    tiles: Ints
+    assembly: scipy.sparse.csr_array
+
+    def matrices(self, sums: Floats) -> Floats:
+        """Turn a kernel's sums into one symmetric matrix for each patch of the group."""
+        size = math.isqrt(self.assembly.shape[0])
+        return (self.assembly @ sums.reshape(-1, GROUP)).T.reshape(GROUP, size, size)
+
+
+class Design(NamedTuple):
+    """Offsets into the channels, and the tilings for one image and for a sum of images.
+
+    ``summed_rows`` holds the patch's ``rows``, and then the edges that the tiles refer to.
+    """
+
+    displacements: Ints
+    rows: Ints
+    columns: Ints
+    summed_rows: Ints
+    of_image: Tiling
+    of_class: Tiling
+
+
+def _cover(kinds: Ints, wanted: Bools) -> Iterator[tuple[int, Ints]]:
+    """Yield a row and some of its columns until each wanted kind of entry has occurred once."""
+    missing = np.zeros(kinds.max() + 1, bool)
+    missing[kinds[wanted]] = True
+    for least in (PARTNERS, PARTNERS // 2, 1):
+        for first, row in enumerate(kinds):
+            found = np.flatnonzero(missing[row])
+            for start in range(0, len(found) - least + 1, PARTNERS):
+                missing[row[found[start : start + PARTNERS]]] = False
+                yield first, found[start : start + PARTNERS]
+
+
+def _tiling(kinds: Ints, columns: Ints, shifts: list[Ints], runs: Ints) -> Tiling:
+    """Plan ``A'A``, whose entries are equal where ``kinds`` are.
+
+    ``shifts`` give the column to the left of and above each column, or -1. ``runs`` bound the
+    rows to subtract and add for an entry with no such parent, and for each kind of shift.
+    """
+    kinds = np.unique(kinds, return_inverse=True)[1].reshape(kinds.shape)
+    parents, steps = np.full_like(kinds, -1), np.zeros_like(kinds)
+    for step, shift in enumerate(shifts, start=1):
+        movable = np.outer(shift >= 0, shift >= 0)
+        parents[movable] = (shift[:, None] * len(shift) + shift)[movable]
+        steps[movable] = step
+    places = np.empty(kinds.max() + 1, np.int64)
+    tiles: list[Ints] = []
+    for step, run in enumerate(runs):
+        for first, partners in _cover(kinds, steps == step):
+            places[kinds[first, partners]] = len(tiles) * PARTNERS + np.arange(len(partners))
+            tiles.append(np.r_[columns[first], np.resize(columns[partners], PARTNERS), run])
+    entries = ancestors = np.arange(kinds.size)
+    terms = []
+    while len(entries):
+        terms.append([entries, places[kinds.flat[ancestors]]])
+        ancestors = parents.flat[ancestors]
+        entries, ancestors = entries[ancestors >= 0], ancestors[ancestors >= 0]
+    where = np.hstack(terms)
+    shape = kinds.size, len(tiles) * PARTNERS
+    return Tiling(np.array(tiles), scipy.sparse.csr_array((np.ones(where.shape[1]), where), shape))
+
+
+def count_columns(kernel_size: int, order: int) -> int:
+    """Return the number of coefficients of a Volterra kernel."""
+    linear = kernel_size**2
+    return linear + (order - 1) * linear * (linear + 1) // 2
+
+
+@lru_cache(maxsize=8)
+def design(patch_shape: tuple[int, int], kernel_size: int, order: int) -> Design:
+    """Lay out the columns ``x_a`` and then, for order 2, ``x_a x_b`` with ``a <= b``."""
+    height, width = (side + kernel_size - 1 for side in patch_shape)
+    window = GROUP * np.arange(height * width).reshape(height, width)
+    neighbours = window[:kernel_size, :kernel_size].ravel()
+    n = len(neighbours)
+    a, b = np.triu_indices(n if order == 2 else 0)
+    displacements, channel = np.unique(neighbours[b] - neighbours[a], return_inverse=True)
+    columns = np.append(neighbours, (channel + 1) * GROUP * window.size + neighbours[a])
+
+    # A linear column is a product with the constant 1, which counts as neighbour n.
+    factors = np.array([np.append(np.arange(n), a), np.append(np.full(n, n), b)])
+    left, right = np.broadcast_arrays(factors[:, :, None], factors[:, None, :])
+    monomials = np.ravel_multi_index(tuple(np.sort([*left, *right], axis=0)), (n + 1,) * 4)
+    pairs = np.arange(len(columns) ** 2).reshape(len(columns), -1)
+
+    shifts = []
+    for movable, step in [
+        (np.arange(n) % kernel_size > 0, GROUP),
+        (np.arange(n) >= kernel_size, GROUP * width),
+    ]:
+        allowed = np.append(movable, True)[factors].all(axis=0)
+        shifts.append(np.where(allowed, (columns[:, None] - step == columns).argmax(axis=1), -1))
+    patch = window[: patch_shape[0], : patch_shape[1]]
+    edges = [patch.ravel(), patch[:, 0] - GROUP, patch[:, -1], patch[0] - GROUP * width, patch[-1]]
+    runs = np.r_[0, 0, np.cumsum([len(edge) for edge in edges])][[[0, 1, 2], [2, 3, 4], [4, 5, 6]]]
+    return Design(
+        displacements,
+        patch.flatten(),
+        columns,
+        np.concatenate(edges),
+        _tiling(monomials, columns, shifts, runs),
+        _tiling(np.minimum(pairs, pairs.T), columns, shifts, runs),
+    )
+
+
+def patch_corners(image_shape: tuple[int, ...], patch_shape: tuple[int, int], stride: int) -> Ints:
+    """Return the top left pixel of every patch; the last ones are flush with the border."""
+    starts = [
+        np.append(np.arange(0, side - patch, stride), side - patch)
+        for side, patch in zip(image_shape, patch_shape, strict=True)
+    ]
+    return np.stack(np.meshgrid(*starts, indexing="ij"), axis=-1).reshape(-1, 2)
+
+
+def grouped(per_patch: Array) -> Array:
+    """Turn ``(n_patches, ...)`` into ``(n_groups, ..., GROUP)``, repeating patches to fill up."""
+    shape = (-(-len(per_patch) // GROUP), GROUP, *per_patch.shape[1:])
+    return np.moveaxis(np.resize(per_patch, shape), 1, -1).copy()
+
+
+def patch_windows(
+    image_shape: tuple[int, ...], corners: Ints, patch_shape: tuple[int, int], kernel_size: int
+) -> Ints:
+    """Return each group's flat pixel indices, with the image's edge repeated beyond it."""
+    rows, columns = (
+        np.clip(start[:, None] + np.arange(patch + kernel_size - 1) - kernel_size // 2, 0, side - 1)
+        for start, patch, side in zip(corners.T, patch_shape, image_shape, strict=True)
+    )
+    windows = grouped(rows[:, :, None] * image_shape[1] + columns[:, None, :])
+    return windows.reshape(len(windows), -1)

@@ -1,0 +1,185 @@
+"""Volterra filters of image patches, and the sums of products from which they are learned.
+
+No design matrix is formed. Each of its columns is a shifted copy of a *channel*: the patch's
+window of pixels, or the product of that window with itself at one displacement. A column is
+therefore an offset into the channels, and a row is a further offset.
+
+Every kernel handles ``GROUP`` patch positions at once, one in each lane of a vector, so the
+last axis of its arrays has that length and all offsets are multiples of it.
+"""
+
+import math
+
+import numpy as np
+
+from fastsets.kernels.dense import dot
+from fastsets.kernels.lanes import add, add_product, load, multiply, repeat, store, zeros
+from fastsets.kernels.runtime import jit
+from fastsets.typing import Floats, Ints
+
+GROUP = 4
+# The columns that one column is multiplied with in a pass: their sums fill half the registers.
+PARTNERS = 8
+# A filter runs over this many pixels of a row at once, and may pass the row's end.
+_RUN = 4
+_RUN_LANES = _RUN * GROUP
+
+
+@jit
+def adjust_tones(images: Floats, gamma: float, scale: float, out: Floats) -> None:
+    """Raise flat images to a signed power, times ``scale`` or, if that is 0, to unit RMS."""
+    size = images.shape[1]
+    for image in range(len(images)):
+        source, target = images[image], out[image]
+        if gamma == 0.5:
+            for i in range(size):
+                target[i] = math.copysign(math.sqrt(abs(source[i])), source[i])
+        else:
+            for i in range(size):
+                value = abs(source[i]) ** gamma if gamma < 1.0 else source[i]
+                target[i] = math.copysign(value, source[i])
+        squares = dot(target, target, size)
+        factor = math.sqrt(size) / math.sqrt(squares) if scale == 0.0 and squares > 0.0 else scale
+        for i in range(size):
+            target[i] *= factor
+
+
+@jit
+def _fill_channels(image: Floats, window: Ints, displacements: Ints, channels: Floats) -> None:
+    size = len(window)
+    for i in range(size):
+        channels[i] = image[np.uint64(window[i])]
+    for channel, displacement in enumerate(displacements):
+        for pixel in range((size - displacement) // GROUP):
+            i = pixel * GROUP
+            product = multiply(load(channels, i, GROUP), load(channels, i + displacement, GROUP))
+            store(channels, (channel + 1) * size + i, product)
+
+
+@jit
+def _add_scaled(sums: Floats, scale: float, values: Floats) -> None:
+    for i in range(len(values)):
+        sums[i] += scale * values[i]
+
+
+@jit
+def _add_products(channels: Floats, rows: Ints, tiles: Ints, sums: Floats) -> None:
+    """Add the inner products of the first column of each tile with its ``PARTNERS``.
+
+    The tile's last three items bound two runs of ``rows``: one to subtract and one to add.
+    """
+    for tile in range(len(tiles)):
+        columns = tiles[tile]
+        a = b = c = d = e = f = g = h = zeros(GROUP)
+        for run in range(2):
+            sign = 2.0 * run - 1.0
+            for i in range(columns[PARTNERS + 1 + run], columns[PARTNERS + 2 + run]):
+                row = rows[np.uint64(i)]
+                first = multiply(load(channels, row + columns[0], GROUP), sign)
+                a = add_product(a, first, load(channels, row + columns[1], GROUP))
+                b = add_product(b, first, load(channels, row + columns[2], GROUP))
+                c = add_product(c, first, load(channels, row + columns[3], GROUP))
+                d = add_product(d, first, load(channels, row + columns[4], GROUP))
+                e = add_product(e, first, load(channels, row + columns[5], GROUP))
+                f = add_product(f, first, load(channels, row + columns[6], GROUP))
+                g = add_product(g, first, load(channels, row + columns[7], GROUP))
+                h = add_product(h, first, load(channels, row + columns[8], GROUP))
+        at = tile * PARTNERS * GROUP
+        for result in (a, b, c, d, e, f, g, h):
+            store(sums, at, add(load(sums, at, GROUP), result))
+            at += GROUP
+
+
+@jit
+def product_sums(
+    images: Floats,
+    members: Ints,
+    bounds: Ints,
+    window: Ints,
+    displacements: Ints,
+    rows: Ints,
+    image_tiles: Ints,
+    class_tiles: Ints,
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Pass once over flat ``images``, of which class ``k`` has ``members[bounds[k]:bounds[k+1]]``.
+
+    With ``A`` an image's design matrix and ``S`` the sum of ``A`` over a class of ``n`` images,
+    return the entries of ``sum A'A`` and ``sum n A'A`` that ``image_tiles`` lists, and those
+    of ``sum S'S`` and ``(sum S)'(sum S)`` that ``class_tiles`` lists.
+    """
+    size = len(window) * (len(displacements) + 1)
+    channels, class_sum, overall = np.zeros(size), np.zeros(size), np.zeros(size)
+    size = len(image_tiles) * PARTNERS * GROUP
+    in_class, plain, weighted = np.zeros(size), np.zeros(size), np.zeros(size)
+    size = len(class_tiles) * PARTNERS * GROUP
+    of_classes, of_overall = np.zeros(size), np.zeros(size)
+    for k in range(len(bounds) - 1):
+        class_sum[:] = 0.0
+        in_class[:] = 0.0
+        for i in range(bounds[k], bounds[k + 1]):
+            _fill_channels(images[members[i]], window, displacements, channels)
+            _add_products(channels, rows, image_tiles, in_class)
+            _add_scaled(class_sum, 1.0, channels)
+        _add_products(class_sum, rows, class_tiles, of_classes)
+        _add_scaled(overall, 1.0, class_sum)
+        _add_scaled(plain, 1.0, in_class)
+        _add_scaled(weighted, float(bounds[k + 1] - bounds[k]), in_class)
+    _add_products(overall, rows, class_tiles, of_overall)
+    return plain, weighted, of_classes, of_overall
+
+
+@jit
+def filter_patches(
+    images: Floats,
+    window: Ints,
+    displacements: Ints,
+    rows: Ints,
+    width: int,
+    columns: Ints,
+    kernels: Floats,
+    first_patch: int,
+    out: Floats,
+) -> None:
+    """Write the unit-length responses of one group to ``out[:, first_patch:]``.
+
+    ``kernels`` is ``(n_kernels, n_columns, GROUP)``, a patch is ``width`` pixels wide, and
+    ``out`` is ``(n_images, n_patches, n_kernels, n_pixels)``.
+    """
+    n_kernels, n_columns, _ = kernels.shape
+    # What passes the end of a line is overwritten by the next line, or lands in this margin.
+    stride = len(rows) * GROUP + _RUN_LANES
+    channels = np.zeros(len(window) * (len(displacements) + 1) + _RUN_LANES)
+    responses = np.zeros(n_kernels * stride)
+    lengths = np.zeros(GROUP)
+    for image in range(len(images)):
+        _fill_channels(images[image], window, displacements, channels)
+        # Three kernels share each load; the last is repeated to make up the number.
+        for first in range(0, n_kernels, 3):
+            second, third = min(first + 1, n_kernels - 1), min(first + 2, n_kernels - 1)
+            for line in range(0, len(rows), width):
+                for start in range(line, line + width, _RUN):
+                    a = b = c = zeros(_RUN_LANES)
+                    row = rows[start]
+                    for j in range(n_columns):
+                        values = load(channels, row + columns[j], _RUN_LANES)
+                        weights = load(kernels, (first * n_columns + j) * GROUP, GROUP)
+                        a = add_product(a, values, repeat(weights, _RUN))
+                        weights = load(kernels, (second * n_columns + j) * GROUP, GROUP)
+                        b = add_product(b, values, repeat(weights, _RUN))
+                        weights = load(kernels, (third * n_columns + j) * GROUP, GROUP)
+                        c = add_product(c, values, repeat(weights, _RUN))
+                    store(responses, first * stride + start * GROUP, a)
+                    store(responses, second * stride + start * GROUP, b)
+                    store(responses, third * stride + start * GROUP, c)
+        squares = zeros(GROUP)
+        for kernel in range(n_kernels):
+            for i in range(len(rows)):
+                response = load(responses, kernel * stride + i * GROUP, GROUP)
+                squares = add_product(squares, response, response)
+        store(lengths, 0, squares)
+        for lane in range(min(GROUP, out.shape[1] - first_patch)):
+            scale = 1.0 / math.sqrt(lengths[lane]) if lengths[lane] > 0.0 else 0.0
+            for kernel in range(n_kernels):
+                feature = out[image, first_patch + lane, kernel]
+                for i in range(len(rows)):
+                    feature[i] = scale * responses[np.uint64(kernel * stride + i * GROUP + lane)]

@@ -1,0 +1,149 @@
+"""Sparse codes of samples on a dictionary of atoms."""
+
+from typing import Any
+
+import numpy as np
+
+from fastsets.base import warn_unconverged
+from fastsets.kernels.runtime import chunks, single_threaded_blas, thread_map
+from fastsets.parameters import COUNT, NON_NEGATIVE, NONE, POSITIVE, check_parameters
+from fastsets.solvers.arrays import squared_lengths
+from fastsets.solvers.lasso import LassoResult, bounded_lasso_gram, lasso_gram
+from fastsets.typing import Floats
+from fastsets.validation import check_matrix, require_memory
+
+LASSO_RULES = {"alpha": POSITIVE, "max_residual": NON_NEGATIVE | NONE, "max_iter": COUNT | NONE}
+
+# The Gram matrix of more atoms would take over 2 GB.
+_MOST_GRAM_ATOMS = 2**14
+# Coding a sample without the Gram matrix costs about as much as this many of its rows.
+_GRAM_ROWS_PER_SAMPLE = 300
+_BLOCK = 256
+
+
+def gram_matrix(atoms: Floats, n_jobs: int | None = None) -> Floats:
+    """Return ``atoms @ atoms.T``, computing each product once."""
+    require_memory(8 * len(atoms) ** 2, f"The Gram matrix of {len(atoms)} atoms")
+    gram = np.empty((len(atoms), len(atoms)))
+
+    def fill(rows: slice) -> None:
+        np.matmul(atoms[rows], atoms[rows].T, out=gram[rows, rows])
+        np.matmul(atoms[rows], atoms[: rows.start].T, out=gram[rows, : rows.start])
+        gram[: rows.start, rows] = gram[rows, : rows.start].T
+
+    thread_map(fill, reversed(chunks(len(atoms), _BLOCK)), n_jobs)
+    return gram
+
+
+def encode(
+    X: Floats,
+    atoms: Floats,
+    gram: Floats | None,
+    *,
+    alpha: float,
+    max_residual: float | None,
+    max_iter: int | None,
+    n_jobs: int | None = None,
+) -> LassoResult:
+    """Do the work of :func:`sparse_encode` on checked input, with the atoms' ``gram`` if known.
+
+    ``alpha`` is not used if ``max_residual`` is given.
+    """
+
+    def solve(X: Floats, atoms: Floats, gram: Floats, n_jobs: int | None) -> LassoResult:
+        products = np.empty((len(X), len(atoms)))
+        thread_map(
+            lambda rows: np.matmul(X[rows], atoms.T, out=products[rows]),
+            chunks(len(X), _BLOCK),
+            n_jobs,
+        )
+        options: dict[str, Any] = {"max_iter": max_iter, "overwrite": True, "n_jobs": n_jobs}
+        if max_residual is None:
+            return lasso_gram(gram, products, alpha, **options)
+        return bounded_lasso_gram(gram, products, squared_lengths(X), max_residual, **options)
+
+    few = _GRAM_ROWS_PER_SAMPLE * (len(X) + 1) < len(atoms)
+    if gram is not None or not (few or len(atoms) > _MOST_GRAM_ATOMS):
+        return solve(X, atoms, gram_matrix(atoms, n_jobs) if gram is None else gram, n_jobs)
+
+    result = LassoResult(
+        np.zeros((len(X), len(atoms))), np.zeros(len(X), np.int64), np.ones(len(X), bool)
+    )
+
+    def grow_working_set(row: int) -> None:
+        """Code on a few atoms, adding those that break the optimality conditions."""
+        chosen, residual = np.empty(0, np.int64), X[row]
+        while result.converged[row]:
+            sizes = np.abs(atoms @ residual)
+            level = sizes[chosen].max(initial=alpha if max_residual is None else 0.0)
+            breaking = np.flatnonzero(sizes > level * (1 + 1e-9))
+            if len(breaking) == 0:
+                break
+            worst = np.argsort(-sizes[breaking])[: 48 + len(chosen) // 4]
+            chosen = np.append(chosen, breaking[worst])
+            subset = atoms[chosen]
+            codes, n_iter, converged = solve(X[row, None], subset, subset @ subset.T, None)
+            result.codes[row, chosen] = codes[0]
+            result.n_iter[row] += n_iter[0]
+            result.converged[row] = converged[0]
+            residual = X[row] - codes[0] @ subset
+
+    thread_map(grow_working_set, range(len(X)), n_jobs)
+    return result
+
+
+@single_threaded_blas()
+def sparse_encode(
+    X: Any,
+    dictionary: Any,
+    *,
+    alpha: float | None = None,
+    max_residual: float | None = None,
+    max_iter: int | None = None,
+    n_jobs: int | None = None,
+) -> Floats:
+    """Write each sample as a sparse combination of atoms.
+
+    With ``alpha``, a sample's code ``c`` minimises ``|x - c D|^2 / 2 + alpha |c|_1``. With
+    ``max_residual``, it minimises ``|c|_1`` subject to ``|x - c D| <= max_residual``; a sample
+    that no code brings so close gets its least-squares code. Give exactly one of the two.
+
+    Parameters
+    ----------
+    X : array of shape (n_samples, n_features)
+    dictionary : array of shape (n_atoms, n_features)
+        The atoms, used as given. They may be repeated, opposite or zero.
+    alpha : float, optional
+    max_residual : float, optional
+    max_iter : int, optional
+        The most atoms that one code may try; by default ``1000 + 20 n_atoms``.
+    n_jobs : int, optional
+        Threads.
+
+    Returns
+    -------
+    array of shape (n_samples, n_atoms)
+
+    Examples
+    --------
+    >>> sparse_encode([[3.0, 0.1]], [[1, 0], [0, 1], [0.6, 0.8]], alpha=0.5)
+    array([[2.5, 0. , 0. ]])
+    >>> sparse_encode([[3.0, 0.0]], [[1, 0], [0, 1]], max_residual=1).round(6)
+    array([[2., 0.]])
+    """
+    options: dict[str, Any] = {"max_residual": max_residual, "max_iter": max_iter, "n_jobs": n_jobs}
+    check_parameters(LASSO_RULES | {"alpha": POSITIVE | NONE}, alpha=alpha, **options)
+    if (alpha is None) == (max_residual is None):
+        raise ValueError(
+            f"Give exactly one of alpha and max_residual, got {alpha!r} and {max_residual!r}."
+        )
+    X, atoms = check_matrix(X), check_matrix(dictionary, "dictionary")
+    if X.shape[1] != atoms.shape[1]:
+        raise ValueError(
+            f"X has {X.shape[1]} features, but the dictionary's atoms, which are its rows, have "
+            f"{atoms.shape[1]}."
+        )
+    require_memory(8 * len(X) * len(atoms), f"The codes of {len(X)} samples on {len(atoms)} atoms")
+    result = encode(X, atoms, None, alpha=alpha or 0.0, **options)
+    warn_unconverged(np.count_nonzero(~result.converged), len(X))
+    return result.codes

@@ -1,0 +1,103 @@
+"""The two classical baselines of SRC, on samples scaled to unit length."""
+
+from typing import ClassVar
+
+import numpy as np
+from sklearn.utils import Tags
+
+from fastsets.base import MatrixClassifier
+from fastsets.geometry.lowrank import principal_axes
+from fastsets.kernels.runtime import chunks, thread_map
+from fastsets.parameters import COUNT, NONE, Rule
+from fastsets.solvers.arrays import unit_rows
+from fastsets.typing import Floats, Ints
+
+_QUERIES_PER_TASK = 256
+
+
+class _DirectionClassifier(MatrixClassifier):
+    """Scores a class from a query's products with that class's directions."""
+
+    n_jobs: int | None
+
+    def _class_directions(self, samples: Floats) -> Floats:
+        """Return the rows that stand for a class, given its samples."""
+        return samples
+
+    def _reduce(self, products: Floats) -> Floats:
+        """Return class scores; the columns of class ``k`` begin at ``_starts[k]``."""
+        return np.maximum.reduceat(products, self._starts, axis=1)
+
+    def _fit(self, X: Floats, codes: Ints) -> None:
+        members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+        blocks = thread_map(
+            lambda rows: self._class_directions(unit_rows(X[rows])), members, self.n_jobs
+        )
+        self._directions = np.vstack(blocks)
+        self._starts = np.cumsum([0, *map(len, blocks[:-1])])
+
+    def _scores(self, X: Floats) -> Floats:
+        def score(rows: slice) -> Floats:
+            return self._reduce(unit_rows(X[rows]) @ self._directions.T)
+
+        return np.vstack(thread_map(score, chunks(len(X), _QUERIES_PER_TASK), self.n_jobs))
+
+
+class NearestNeighbor(_DirectionClassifier):
+    """Give each sample the label of the training sample at the smallest angle.
+
+    Parameters
+    ----------
+    n_jobs : int, optional
+        Threads.
+
+    Examples
+    --------
+    >>> NearestNeighbor().fit([[1, 0], [0, 9]], ["across", "up"]).predict([[1, 2]]).tolist()
+    ['up']
+    """
+
+    def __init__(self, *, n_jobs: int | None = None) -> None:
+        self.n_jobs = n_jobs
+
+
+class NearestSubspace(_DirectionClassifier):
+    """Pick the class whose subspace holds most of a sample.
+
+    With ``Q_k`` the leading principal directions of class ``k``, not centred, a sample ``z``
+    scores ``|Q_k z|^2``.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        The most directions for a class. The default, a quarter of the features, keeps the whole
+        span of a few images, and stops a large class from spanning every sample.
+    n_jobs : int, optional
+        Threads.
+
+    Examples
+    --------
+    >>> X = [[1, 0, 0], [0, 1, 0], [1, 1, 1]]
+    >>> NearestSubspace(n_components=2).fit(X, [0, 0, 1]).predict([[5, 5, 1]])
+    array([0])
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {"n_components": COUNT | NONE}
+
+    def __init__(self, *, n_components: int | None = None, n_jobs: int | None = None) -> None:
+        self.n_components = n_components
+        self.n_jobs = n_jobs
+
+    def _class_directions(self, samples: Floats) -> Floats:
+        most = self.n_components or max(samples.shape[1] // 4, 1)
+        directions = principal_axes(samples, most)[1]
+        return directions if len(directions) else np.zeros_like(samples[:1])
+
+    def _reduce(self, products: Floats) -> Floats:
+        return np.add.reduceat(products * products, self._starts, axis=1)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # Classes are subspaces here, which clouds of points in a plane are not.
+        tags.classifier_tags.poor_score = True
+        return tags

@@ -1,0 +1,71 @@
+"""Sparse representation classification."""
+
+from typing import ClassVar
+
+from sklearn.utils import Tags
+
+from fastsets.base import MatrixClassifier
+from fastsets.parameters import Rule
+from fastsets.solvers.arrays import unit_rows
+from fastsets.solvers.encoding import LASSO_RULES
+from fastsets.sparse.gallery import Gallery
+from fastsets.typing import Floats, Ints
+
+
+class SRC(MatrixClassifier):
+    """Code a sample on all training samples, and pick the class whose share rebuilds it best.
+
+    Samples are scaled to unit length. A query ``z`` gets the code ``c`` that minimises
+    ``|z - c D|^2 / 2 + alpha |c|_1``, and class ``k`` scores ``-|z - c_k D_k|``.
+
+    After Wright et al., "Robust face recognition via sparse representation", TPAMI 2009.
+
+    Parameters
+    ----------
+    alpha : float
+        The penalty.
+    max_residual : float, optional
+        If given, ``c`` instead minimises ``|c|_1`` subject to ``|z - c D| <= max_residual``.
+        Wright et al. use 0.05.
+    max_iter : int, optional
+        The most steps for one code; see :func:`sparse_encode`.
+    n_jobs : int, optional
+        Threads.
+
+    Examples
+    --------
+    >>> X = [[1, 0, 0], [1, 1, 0], [0, 0, 1]]
+    >>> SRC().fit(X, ["flat", "flat", "tall"]).predict([[3, 2, 1]]).tolist()
+    ['flat']
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = LASSO_RULES
+
+    def __init__(
+        self,
+        *,
+        alpha: float = 1e-3,
+        max_residual: float | None = None,
+        max_iter: int | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.alpha = alpha
+        self.max_residual = max_residual
+        self.max_iter = max_iter
+        self.n_jobs = n_jobs
+
+    def _fit(self, X: Floats, codes: Ints) -> None:
+        self._gallery = Gallery(_whole(X), codes, self.n_jobs)
+
+    def _scores(self, X: Floats) -> Floats:
+        return self._gallery.scores(X, _whole, lambda residuals: -residuals[0], **self.get_params())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # Classes are subspaces here, which clouds of points in a plane are not.
+        tags.classifier_tags.poor_score = True
+        return tags
+
+
+def _whole(X: Floats) -> Floats:
+    return unit_rows(X)[:, None]
