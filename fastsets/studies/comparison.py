@@ -143,8 +143,9 @@ def compare(
     task = replace(task, features=())
     methods = _as_methods(methods, data.kind, tune)
     study = Study("bench", f"Methods compared on {name}", tasks=[task], methods=methods)
+    n_splits = len(task.protocol.splits(data, seed))
     monitor = Monitor(quiet=not verbose)
-    monitor.say(f"{name}: {data.describe()}; {task.protocol.describe()}.")
+    monitor.say(f"{name}: {data.describe()}. Splits: {n_splits}, {task.protocol.describe()}.")
     results = run_study(study, Supply({name: data}, {}), settings, folder, monitor)
     monitor.failures(results)
     if folder:

@@ -15,33 +15,34 @@ from fastsets.studies.declaration import Method
 from fastsets.typing import Array, Floats
 
 
-def input_kind(method: Method) -> Kind:
-    """Return the richest kind of sample that a method takes."""
-    return method.takes or _kind_taken(method.estimator)
+def input_kind(method: Method, offered: Kind = "images") -> Kind:
+    """Return the kind of sample that a method takes.
+
+    A pipeline that starts with a function is trusted to take whatever is ``offered``.
+    """
+    return method.takes or _kind_taken(method.estimator, offered)
 
 
-def _kind_taken(estimator: Any) -> Kind:
+def _kind_taken(estimator: Any, offered: Kind) -> Kind:
     if isinstance(estimator, Pipeline):
-        kinds = [_kind_taken(step) for _, step in estimator.steps if hasattr(step, "fit")]
-        first = estimator.steps[0][1]
-        if "sets" in kinds:
-            return "sets"
-        reshapes = isinstance(first, FunctionTransformer) or type(first).__module__.startswith(
-            "fastsets.features."
-        )
-        return "images" if reshapes else kinds[0]
+        kinds = [_kind_taken(step, offered) for _, step in estimator.steps if hasattr(step, "fit")]
+        return "sets" if _kind_taken(estimator[-1], offered) == "sets" else kinds[0]
+    if isinstance(estimator, FunctionTransformer):
+        return offered
     if isinstance(estimator, SetClassifier):
         return "sets"
+    if type(estimator).__module__.startswith("fastsets.features."):
+        return "images"
     if isinstance(estimator, MatrixClassifier) or not hasattr(estimator, "__sklearn_tags__"):
         return "vectors"
     if hasattr(getattr(estimator, "estimator", None), "fit"):
-        return _kind_taken(estimator.estimator)
+        return _kind_taken(estimator.estimator, offered)
     return "images" if get_tags(estimator).input_tags.three_d_array else "vectors"
 
 
 def suits(method: Method, kind: Kind) -> bool:
     """Tell whether a method can run on a kind of data; anything can be reduced to vectors."""
-    return input_kind(method) in (kind, "vectors")
+    return input_kind(method, kind) in (kind, "vectors")
 
 
 def flatten_images(images: Any) -> Array:
@@ -56,7 +57,7 @@ def average_sets(sets: Any) -> Floats:
 
 def reduction(method: Method, kind: Kind) -> Callable[[Any], Array] | None:
     """Return the function, if one is needed, from samples of ``kind`` to what a method takes."""
-    taken = input_kind(method)
+    taken = input_kind(method, kind)
     if not suits(method, kind):
         raise ValueError(f"{method.name} classifies {taken}, but the data holds {kind}.")
     if taken == kind:

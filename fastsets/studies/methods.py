@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from sklearn.base import clone
+from sklearn.base import ClusterMixin, RegressorMixin, clone
 
 from fastsets.datasets import Kind
 from fastsets.studies.declaration import Method, Study
@@ -29,15 +29,12 @@ def _general(method: Method) -> Method:
 
 def default_methods(kind: Kind) -> list[Method]:
     """Return the methods that ``fastsets bench`` runs on a kind of data."""
+    taken = {kind} if kind == "sets" else {kind, "vectors"}
     found: dict[str, Method] = {}
     for study in _studies():
         for method in study.methods:
             wanted = not method.control if study.bench is None else method.name in study.bench
-            if (
-                wanted
-                and suits(method, kind)
-                and (input_kind(method) == "sets") == (kind == "sets")
-            ):
+            if wanted and input_kind(method) in taken:
                 found.setdefault(method.name, _general(method))
     return list(found.values())
 
@@ -93,8 +90,8 @@ def _imported(path: str) -> Method:
         raise ValueError(
             f"{path} needs arguments; give the path of an instance: {error}"
         ) from error
-    if not hasattr(estimator, "predict"):
-        raise ValueError(f"{path} is not a classifier: it has no predict method.")
+    if not hasattr(estimator, "predict") or isinstance(estimator, RegressorMixin | ClusterMixin):
+        raise ValueError(f"{path} is not a classifier: it does not predict given labels.")
     return Method(re.split("[.:]", path)[-1], estimator)
 
 

@@ -10,7 +10,14 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from fastsets.datasets import Dataset
+from fastsets.parameters import COUNT, FRACTION, NONE, check_parameters
 from fastsets.typing import Array, Ints
+
+_RULES = {
+    **dict.fromkeys(["n_splits", "n_train", "size"], COUNT),
+    **dict.fromkeys(["max_test", "n_classes", "per_class"], COUNT | NONE),
+    "train": FRACTION,
+}
 
 
 class Split(NamedTuple):
@@ -30,6 +37,9 @@ class Protocol(ABC):
     transductive: ClassVar[bool] = False
     #: False where every split holds the same samples, and only the methods' seeds differ.
     resamples: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        check_parameters(_RULES, **{k: v for k, v in vars(self).items() if k in _RULES})
 
     @abstractmethod
     def _draw(self, data: Dataset, index: int, seed: int) -> Split: ...

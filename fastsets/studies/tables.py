@@ -61,11 +61,9 @@ def seconds_text(seconds: float) -> str:
     return f"{seconds:.{int(np.clip(2 - np.floor(np.log10(seconds or 1e-9)), 0, 5))}f}"
 
 
-def _figure(
-    results: Results, percent: float, deviation: float = np.nan, digits: str = ".1f"
-) -> str:
-    spread = "" if np.isnan(deviation) else f" ± {deviation:{digits}}"
-    return f"{shown(results, percent):{digits}}{spread}"
+def _figure(results: Results, percent: float, deviation: float = np.nan, digits: int = 1) -> str:
+    spread = "" if np.isnan(deviation) else f" ± {round(float(deviation), digits)}"
+    return f"{round(float(shown(results, percent)), digits)}{spread}"
 
 
 def _accuracy_cells(
@@ -92,7 +90,7 @@ def published_figures(results: Results, task: str) -> dict[str, str]:
     for number, source in enumerate(results.study.published, start=1):
         for method, value in source.accuracy.get(task, {}).items():
             mean, deviation = value if isinstance(value, tuple) else (value, np.nan)
-            text = f"{_figure(results, mean, deviation, '.4g')} [{number}]"
+            text = f"{_figure(results, mean, deviation, digits=2)} [{number}]"
             figures.setdefault(method, []).append(text)
     return {} if results.is_stand_in(task) else {m: "; ".join(f) for m, f in figures.items()}
 

@@ -1,0 +1,47 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from fastsets.cli import main
+from fastsets.datasets import digit_vectors
+
+RIDGE = "sklearn.linear_model.RidgeClassifier"
+
+
+def test_our_method_and_an_imported_one_share_splits_and_a_report(tmp_path, capsys):
+    methods = f"DSRID-G,{RIDGE}(alpha=2, tol=0.1)"
+    assert main(["bench", "--methods", methods, "--splits", "2", "--out", str(tmp_path)]) == 0
+    runs = pd.read_csv(tmp_path / "runs.csv")
+    required = ["study", "dataset", "method", "split", "accuracy", "train_seconds", "test_seconds"]
+    assert runs.columns[:7].tolist() == required
+    assert runs["method"].tolist() == ["DSRID-G", "RidgeClassifier(alpha=2, tol=0.1)"] * 2
+    assert runs["accuracy"].between(0.5, 1).all()
+    out, err = capsys.readouterr()
+    assert f"{100 * runs['accuracy'][::2].mean():.1f} ±" in out
+    assert "[0/4]" in err
+
+
+def test_a_failing_method_gives_status_1_after_the_others_ran(tmp_path, capsys):
+    data = digit_vectors(6, size=4)
+    np.savez(tmp_path / "mine.npz", features=data.X, labels=data.y)
+    methods = f"{RIDGE}(alpha=-1),{RIDGE}"
+    assert main(["bench", str(tmp_path / "mine.npz"), "--methods", methods, "--train", "2"]) == 1
+    out, err = capsys.readouterr()
+    assert "20 training and 40 test samples" in out
+    assert out.count("failed") == 1
+    assert "RidgeClassifier(alpha=-1) failed in 5 runs" in err
+
+
+def test_a_scheduler_address_sends_the_runs_to_its_workers(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    command = ["bench", "--methods", RIDGE, "--splits", "2", "--out"]
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
+        assert (
+            main([*command, str(tmp_path / "far"), "--scheduler", cluster.scheduler_address]) == 0
+        )
+    assert main([*command, str(tmp_path / "near")]) == 0
+    far, near = (pd.read_csv(tmp_path / name / "runs.csv") for name in ("far", "near"))
+    assert far["accuracy"].tolist() == near["accuracy"].tolist()
+    assert "local" not in set(far["worker"])
+    assert "127.0.0.1" not in (tmp_path / "far" / "environment.json").read_text()

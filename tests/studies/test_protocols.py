@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from fastsets.datasets import Dataset
+from fastsets.studies import Fixed, Folds, Fraction, LeaveOneGroupOut, PerClass, Transfer
+
+
+def labelled(counts, **extras):
+    y = np.repeat(np.arange(len(counts)), counts)
+    return Dataset("toy", "vectors", np.zeros((len(y), 1)), y, **extras)
+
+
+@given(st.lists(st.integers(3, 12), min_size=2, max_size=5), st.floats(0.01, 0.99), st.integers(0))
+def test_random_splits_partition_the_data_with_every_class_on_both_sides(counts, share, seed):
+    data = labelled(counts)
+    for protocol in PerClass(2, n_splits=2), Fraction(share, n_splits=2):
+        for train, test in protocol.splits(data, seed):
+            assert sorted([*train, *test]) == list(range(len(data)))
+            assert set(data.y[train]) == set(data.y[test]) == set(data.y)
+
+
+def test_splits_differ_and_fewer_are_a_prefix_of_more():
+    data = labelled([10, 12])
+    few, many = (PerClass(4, n_splits=n).splits(data) for n in (2, 5))
+    assert_array_equal([s.train for s in few], [s.train for s in many[:2]])
+    assert len({tuple(s.train) for s in many}) == 5
+    assert np.bincount(data.y[few[0].train]).tolist() == [4, 4]
+    assert set(PerClass(4).splits(data, seed=1)[0].train) != set(few[0].train)
+
+
+def test_a_capped_test_side_leaves_the_training_side_alone():
+    data = labelled([20, 20])
+    whole, capped = (PerClass(4, max_test=cap).splits(data)[0] for cap in (None, 7))
+    assert_array_equal(whole.train, capped.train)
+    assert len(capped.test) == 7
+    assert set(capped.test) < set(whole.test)
+
+
+def test_a_fraction_can_draw_classes_and_samples():
+    data = labelled([20] * 6)
+    train, test = Fraction(0.7, n_classes=3, per_class=10).splits(data)[0]
+    assert np.unique(data.y[train], return_counts=True)[1].tolist() == [7] * 3
+    assert len(test) == 9
+    assert set(data.y[train]) == set(data.y[test])
+
+
+def test_each_group_is_left_out_once():
+    data = labelled([3, 3], groups=np.array(list("abcabc")))
+    splits = LeaveOneGroupOut().splits(data)
+    assert [s.test.tolist() for s in splits] == [[0, 3], [1, 4], [2, 5]]
+    assert splits[0].train.tolist() == [1, 2, 4, 5]
+
+
+def test_folds_are_disjoint_where_a_class_is_large_enough():
+    data = labelled([45, 13])
+    splits = Folds().splits(data)
+    for train, test in splits:
+        assert np.bincount(data.y[train]).tolist() == [3, 3]
+        assert np.bincount(data.y[test]).tolist() == [6, 6]
+        assert not set(train) & set(test)
+    assert {row for split in splits for side in split for row in side} == set(range(58))
+
+
+def test_fixed_and_transfer_follow_the_data():
+    data = labelled([2, 2], is_train=np.array([True, False, False, True]))
+    assert [s.train.tolist() for s in Fixed().splits(data)] == [[0, 3]]
+    assert [s.test.tolist() for s in Transfer().splits(data)] == [[1, 2]] * 3
+
+
+@pytest.mark.parametrize(
+    ("protocol", "message"),
+    [
+        (PerClass(4), "Class 0 has 3 samples"),
+        (PerClass(3), "one side empty"),
+        (Fixed(), "no split of its own"),
+        (LeaveOneGroupOut(), "groups"),
+    ],
+)
+def test_impossible_splits_are_explained(protocol, message):
+    with pytest.raises(ValueError, match=message):
+        protocol.splits(labelled([3, 3]))
+
+
+@pytest.mark.parametrize(
+    ("make", "name"),
+    [
+        (lambda: Fraction(70), "train"),
+        (lambda: PerClass(-1), "n_train"),
+        (lambda: Folds(n_splits=0), "n_splits"),
+    ],
+)
+def test_bad_settings_are_named(make, name):
+    with pytest.raises(ValueError, match=f"^{name} must be"):
+        make()

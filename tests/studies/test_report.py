@@ -1,0 +1,108 @@
+import csv
+import re
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from PIL import Image
+from sklearn.linear_model import RidgeClassifier
+
+from fastsets.cli import main
+from fastsets.datasets import digit_vectors
+from fastsets.studies import compare, runs
+from fastsets.studies.escaping import latex_text, markdown_text, one_line
+from fastsets.studies.preparation import gather
+from fastsets.studies.progress import Monitor
+from fastsets.studies.report import write_report
+from fastsets.studies.runner import Settings, run_study
+from fastsets.studies.tables import overview_table, task_table
+
+AWKWARD = st.text("ab1 =+-@'\"\\`*_[]()<>|&~$#!%^{}:/.,;\n\té", min_size=1, max_size=20)
+
+
+@pytest.fixture(scope="module")
+def results(toy_study):
+    return run_study(toy_study, gather(toy_study, None), Settings(), None, Monitor(quiet=True))
+
+
+@pytest.fixture(scope="module")
+def as_if_real(results):
+    return replace(results, runs=results.runs.assign(stand_in=0))
+
+
+def test_the_report_has_verdicts_plots_and_says_what_is_missing(results, tmp_path):
+    write_report(results, tmp_path)
+    page = (tmp_path / "README.md").read_text("utf-8")
+    verdicts = re.findall(r"^\| \d \| .*?\. \| \*\*(.*?)\*\*", page, re.MULTILINE)
+    assert verdicts == ["holds", "does not hold", "holds", "not run"]
+    assert "**Stand-in data.** Every task" in page
+    assert "Published" not in page
+    assert "orl: Run `fastsets fetch" in page
+    assert "ar: Put your copy" in page
+    linked = re.findall(r"!\[.*?\]\((.*?)\)", page)
+    assert len(linked) == 5
+    assert all(Image.open(tmp_path / path).getextrema()[1] > 20 for path in linked)
+    assert (tmp_path / "tables.tex").read_text("utf-8").count(r"\begin{tabular}") == 3
+
+
+def test_a_table_gives_the_runs_figures_beside_the_published_ones(as_if_real):
+    table = task_table(as_if_real, "Few")
+    rows = {row[0]: dict(zip(table.header, row, strict=True)) for row in table.rows}
+    accuracy = as_if_real.accuracy("Ridge", "Few")
+    assert rows["Ridge"]["Accuracy (%)"] == f"{accuracy.mean():.1f} ± {accuracy.std():.1f}"
+    assert rows["Ridge"]["Published"] == "80.5 ± 1.25 [1]"
+    assert rows["Theirs"]["Published"] == "99.0 [1]"
+    assert (rows["Ridge"]["Splits"], rows["Guess"]["Splits"]) == ("4", "3")
+
+
+def test_a_study_of_errors_shows_errors_throughout(as_if_real):
+    errors = replace(as_if_real, study=replace(as_if_real.study, shows="error"))
+    ridge = task_table(errors, "Few").rows[0]
+    assert ridge[1].startswith(f"{100 - errors.accuracy('Ridge', 'Few').mean():.1f} ±")
+    assert ridge[-1] == "19.5 ± 1.25 [1]"
+
+
+def test_a_method_that_skipped_a_task_has_no_mean(results):
+    table = overview_table(results, "", ["Few", "More"])
+    means = [row[table.header.index("Mean")] for row in table.rows]
+    assert [bool(mean) for mean in means] == [True, True, False]
+
+
+@given(AWKWARD)
+def test_markdown_shows_any_text_as_it_is(text):
+    page = f"| a | b |\n| - | - |\n| {markdown_text(text)} | end |"
+    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(page)
+    cell, last = (token.children for token in tokens[-10:] if token.type == "inline")
+    assert {child.type for child in cell} <= {"text"}
+    assert "".join(child.content for child in cell) == one_line(text).strip()
+    assert last[0].content == "end"
+
+
+@given(AWKWARD)
+def test_latex_is_left_no_active_character(text):
+    rest = re.sub(r"\\text[a-z]+\{\}|\\[&%$#_{}]|\{[][*]\}", "", latex_text(text))
+    assert not set(rest) & set("\\&%$#_{}~^\n")
+
+
+@given(AWKWARD | st.sampled_from(["NA", "007", "1e5"]))
+def test_csv_holds_no_formula_and_reads_back(text):
+    line = runs.to_line(
+        dict.fromkeys(["split", "n_train", "n_test", "stand_in"], 1) | {"method": text}
+    )
+    assert not any(field.lstrip().startswith(tuple("=+-@")) for field in next(csv.reader([line])))
+    assert runs.to_frame([line])["method"].item() == one_line(text)
+
+
+def test_awkward_names_survive_a_report_made_again_from_the_runs(tmp_path):
+    name = r"=$\oops$ <b>|_"
+    data = replace(digit_vectors(4, size=4), name=f"@{name}")
+    compare(data, methods={name: RidgeClassifier()}, out=tmp_path)
+    made = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    for path in made:
+        if path.name not in ("runs.csv", "environment.json"):
+            path.unlink()
+    assert main(["report", str(tmp_path)]) == 0
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == made
+    assert "<b>" not in MarkdownIt().enable("table").render(made[tmp_path / "README.md"].decode())

@@ -1,0 +1,56 @@
+import subprocess
+import sys
+
+import pytest
+
+from fastsets.cli import main
+
+
+def test_help_names_the_commands_and_loads_no_numerical_library():
+    command = [sys.executable, "-X", "importtime", "-m", "fastsets", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert all(name in done.stdout for name in ("bench", "reproduce", "classify", "fetch", "list"))
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "argparse" in imported
+    assert not imported & {"numba", "sklearn", "numpy"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "COMMAND"),
+        (["dance"], "dance"),
+        (["bench", "--splits", "0"], "--splits"),
+        (["bench", "--train", "most"], "--train"),
+        (["bench", "--train", "99"], "99 are to train"),
+        (["bench", "--train", "given"], "no split of its own"),
+        (["bench", "--methods", "Nonesuch"], "Nonesuch"),
+        (["bench", "absent.npz"], "absent.npz"),
+        (["bench", "--out", "taken"], "did not make"),
+        (["bench", "--out", "taken/notes.txt"], "is a file"),
+        (["reproduce", "nonesuch"], "choose from"),
+        (["reproduce", "tadl", "--data", "absent"], "absent"),
+        (["reproduce", "tadl", "--out", "taken"], "did not make"),
+        (["report", "taken"], "does not hold the runs"),
+    ],
+)
+def test_a_mistake_is_one_line_and_status_2(arguments, cause, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "taken").mkdir()
+    (tmp_path / "taken" / "notes.txt").touch()
+    with pytest.raises(SystemExit) as stop:
+        sys.exit(main(arguments))
+    out, err = capsys.readouterr()
+    assert (stop.value.code, out, err.count("\n")) == (2, "", 1)
+    assert cause in err
+    assert [path.name for path in tmp_path.rglob("*")] == ["taken", "notes.txt"]
+
+
+def test_list_names_papers_methods_and_data(capsys, tmp_path):
+    (tmp_path / "faces").mkdir()
+    (tmp_path / "faces" / "ORL_32x32.mat").touch()
+    assert main(["list", "--data", str(tmp_path)]) == 0
+    lines = {line.split()[0]: line for line in capsys.readouterr().out.splitlines() if line.strip()}
+    assert {"volterra-src", "DSRID-E", "TADL"} <= set(lines)
+    assert "present" in lines["orl"]
+    assert "fetch" in lines["yaleb"]
