@@ -1,7 +1,8 @@
 """Transformers from images, alone or in sets, to images and feature vectors."""
 
+from fastsets.features.covariance import RegionCovariance
 from fastsets.features.hog import HOG
 from fastsets.features.lbp import LBP
 from fastsets.features.pixels import Equalize, Resize
 
-__all__ = ["HOG", "LBP", "Equalize", "Resize"]
+__all__ = ["HOG", "LBP", "Equalize", "RegionCovariance", "Resize"]

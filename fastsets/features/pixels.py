@@ -1,5 +1,6 @@
 """Transformers that give images back: resizing and histogram equalisation."""
 
+import math
 from functools import lru_cache
 from typing import ClassVar
 
@@ -8,38 +9,38 @@ from scipy.stats import rankdata
 
 from fastsets.features.transformer import SHAPE, ImageTransformer, as_pair, to_grey
 from fastsets.kernels.equalize import equalize_levels
+from fastsets.kernels.resize import resample_rows
 from fastsets.parameters import BOOLEAN, Rule
-from fastsets.typing import Floats
+from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly, require_memory
 
 
 @lru_cache(maxsize=16)
-def _resampling_matrix(n_from: int, n_to: int) -> Floats:
-    """Return triangle-filter weights ``(n_to, n_from)``, widened to avoid aliasing."""
-    require_memory(24 * n_from * n_to, f"Resizing {n_from} pixels to {n_to}")
+def _triangle_filter(n_from: int, n_to: int) -> tuple[Ints, Floats]:
+    """Return each output's first input, and its weights; shrinking widens the triangle."""
     step = n_from / n_to
-    gaps = (np.arange(n_to)[:, None] + 0.5) * step - (np.arange(n_from) + 0.5)
-    weights = np.maximum(1.0 - np.abs(gaps) / max(step, 1.0), 0.0)
-    return readonly(weights / weights.sum(axis=1, keepdims=True))
+    reach = max(step, 1.0)
+    n_taps = min(math.ceil(2 * reach), n_from)
+    centres = (np.arange(n_to) + 0.5) * step - 0.5
+    starts = np.clip(np.floor(centres - reach).astype(np.int64) + 1, 0, n_from - n_taps)
+    gaps = starts[:, None] + np.arange(n_taps) - centres[:, None]
+    weights = np.maximum(1.0 - np.abs(gaps) / reach, 0.0)
+    return starts, weights / weights.sum(axis=1, keepdims=True)
 
 
 def resize(images: Floats, shape: tuple[int, int]) -> Floats:
     """Resample a checked batch of grey or colour images to ``shape``."""
-    n_images, height, width = images.shape[:3]
-    if (height, width) == shape:
+    if images.shape[1:3] == shape:
         return images
-    rows, columns = shape
-    require_memory(48 * n_images * rows * max(width, columns), f"Images of {shape} pixels")
-    down, across = _resampling_matrix(height, rows), _resampling_matrix(width, columns)
-    # Weights sum to 1 only up to rounding, which would give a flat image a texture.
-    level = images[:, :1, :1]
-    halfway = down @ (images - level).reshape(n_images, height, -1)
-    if images.ndim == 3:
-        result = (halfway.reshape(-1, width) @ across.T).reshape(n_images, rows, columns)
-    else:
-        result = across @ halfway.reshape(n_images, rows, width, 3)
-    result += level
-    return readonly(result)
+    result = images.reshape(*images.shape[:3], -1)
+    n_images, _, width, n_channels = result.shape
+    n_values = n_images * shape[0] * (width + shape[1]) * n_channels
+    require_memory(8 * n_values, f"Images of {shape} pixels")
+    for length in shape:  # Each pass transposes, so the second one resamples the columns.
+        turned = np.empty((n_images, result.shape[2], length, n_channels))
+        resample_rows(result, *_triangle_filter(result.shape[1], length), turned)
+        result = readonly(turned)
+    return result.reshape(n_images, *shape, *images.shape[3:])
 
 
 class Resize(ImageTransformer):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse
@@ -11,7 +11,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
 from fastsets.base import Estimator
-from fastsets.kernels.runtime import chunks, thread_map
+from fastsets.kernels.runtime import chunks, single_threaded_blas, thread_map
 from fastsets.parameters import COUNT, Rule, sequence_of
 from fastsets.typing import Array, Floats
 from fastsets.validation import check_images, readonly, require_memory
@@ -50,6 +50,15 @@ def _is_set(shape: tuple[int, ...], name: str) -> bool:
     if len(shape) == 3 and shape[-1] >= _NARROWEST:
         return True
     raise ValueError(f"{name} has shape {shape}, but {_FORMS}.")
+
+
+class _Batch(NamedTuple):
+    start: int
+    pieces: list[tuple[Array, str]]
+
+    def images(self) -> Floats:
+        checked = [check_images(piece, name, colour=True) for piece, name in self.pieces]
+        return checked[0] if len(checked) == 1 else readonly(np.concatenate(checked))
 
 
 @dataclass(frozen=True)
@@ -93,31 +102,53 @@ class Stacks:
                     "use Resize first, and do not flatten the images."
                 )
 
+    def __len__(self) -> int:
+        return sum(map(len, self.arrays))
+
+    def _name(self, index: int) -> str:
+        return f"X[{index}]" if self.holds_sets or len(self.arrays) > 1 else "X"
+
+    def _batches(self) -> list[_Batch]:
+        """Cut long stacks, and join short ones whose images have the same shape."""
+        batches: list[_Batch] = []
+        n_images, room, shape = 0, 0, None
+        for index, array in enumerate(self.arrays):
+            for part in chunks(len(array), _BATCH_VALUES * len(array) // array.size):
+                piece = array[part]
+                if piece.size > room or piece.shape[1:] != shape:
+                    batches.append(_Batch(n_images, []))
+                    room, shape = _BATCH_VALUES, piece.shape[1:]
+                suffix = f"[{part.start}:{part.stop}]" if part.start else ""
+                batches[-1].pieces.append((piece, self._name(index) + suffix))
+                n_images, room = n_images + len(piece), room - piece.size
+        return batches
+
     def map(self, function: Callable[[Floats], Floats], n_jobs: int | None) -> Floats:
         """Apply ``function`` to checked batches, and join its results for all the images."""
-        tasks = []
-        n_images = 0
-        for index, array in enumerate(self.arrays):
-            for part in chunks(len(array), _BATCH_VALUES // array[0].size):
-                name = f"X[{index}]" if self.holds_sets or len(self.arrays) > 1 else "X"
-                name += f"[{part.start}:{part.stop}]" if part.start else ""
-                tasks.append((array[part], name, n_images + part.start))
-            n_images += len(array)
+        first, *others = self._batches()
+        with single_threaded_blas():
+            head = function(first.images())
+        require_memory(head[0].nbytes * len(self), f"The result for {len(self)} images")
+        result = np.empty((len(self), *head.shape[1:]))
+        result[: len(head)] = head
 
-        def apply(batch: Array, name: str) -> Floats:
-            return function(check_images(batch, name, colour=True))
+        def fill(batch: _Batch) -> None:
+            values = function(batch.images())
+            result[batch.start : batch.start + len(values)] = values
 
-        first = apply(*tasks[0][:2])
-        require_memory(first[0].nbytes * n_images, f"The result for {n_images} images")
-        result = np.empty((n_images, *first.shape[1:]))
-        result[: len(first)] = first
-
-        def fill(task: tuple[Array, str, int]) -> None:
-            batch, name, start = task
-            result[start : start + len(batch)] = apply(batch, name)
-
-        thread_map(fill, tasks[1:], n_jobs)
+        thread_map(fill, others, n_jobs)
         return result
+
+    def value_range(self) -> float:
+        """Return the largest value less the smallest."""
+        extremes = []
+        for index, array in enumerate(self.arrays):
+            ends = [array.min(), array.max()] if array.dtype.kind in "fiub" else [np.nan]
+            if not np.isfinite(ends).all():
+                array = check_images(array, self._name(index), colour=True)
+                ends = [array.min(), array.max()]
+            extremes += map(float, ends)
+        return max(extremes) - min(extremes)
 
     @property
     def has_colour(self) -> bool:

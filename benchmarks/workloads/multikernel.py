@@ -1,0 +1,76 @@
+"""Workloads for the kernels of the image features, the SPD geometry and the kernel ensemble."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from fastsets.features import HOG, LBP, Equalize, RegionCovariance, Resize
+from fastsets.features.transformer import ImageTransformer
+from fastsets.geometry import spd_log, spd_mean
+from fastsets.multikernel.bank import KernelBank
+from fastsets.multikernel.pairs import Effort, PairwiseSVM
+from fastsets.multikernel.selection import start_solver
+from fastsets.multikernel.solver import Settings
+from fastsets.typing import Floats, Ints
+
+Call = Callable[[], object]
+GROWTH = {"small": 1, "large": 10}
+
+
+def transform(transformer: ImageTransformer, n_small: int, size: str) -> Call:
+    """Transform random grey images of 40 x 40 pixels."""
+    images = np.random.default_rng(0).integers(0, 256, (n_small * GROWTH[size], 40, 40), np.uint8)
+    return partial(transformer.fit(images).transform, images)
+
+
+def geometry(function: Callable[[Floats], Floats], n_small: int, size: str) -> Call:
+    """Apply a function to random 10 x 10 covariances."""
+    factors = np.random.default_rng(0).normal(size=(n_small * GROWTH[size], 10, 30))
+    return partial(function, factors @ factors.mT)
+
+
+def overlapping_classes(n_samples: int) -> tuple[Floats, Ints]:
+    """Return 60 features and the sorted codes of ten classes."""
+    rng, codes = np.random.default_rng(0), np.arange(n_samples) * 10 // n_samples
+    return 0.4 * rng.normal(size=(10, 60))[codes] + rng.normal(size=(n_samples, 60)), codes
+
+
+def smo(size: str) -> Call:
+    """Solve the 45 pairs of classes from scratch."""
+    X, codes = overlapping_classes({"small": 600, "large": 2400}[size])
+    kernel = KernelBank.fit(X, None).training_kernels(None)[1].copy()
+    return lambda: PairwiseSVM(codes).solve(kernel, 10.0, 1e-3, 10**6, Effort(), None)
+
+
+def kernel_bank(size: str) -> Call:
+    """Build the four kernels."""
+    bank = KernelBank.fit(overlapping_classes({"small": 550, "large": 1700}[size])[0], 26)
+    return partial(bank.training_kernels, None, bank.training_kernels(None))
+
+
+def elimination_round(size: str) -> Call:
+    """Build the kernels, solve the ensemble once and rank the features."""
+    X, codes = overlapping_classes({"small": 250, "large": 750}[size])
+
+    def run() -> Floats:
+        bank, solver = start_solver(X, codes, 26, Settings(max_solves=1))
+        solver.fit(10.0)
+        return bank.importances(solver)
+
+    return run
+
+
+WORKLOADS: dict[str, Callable[[str], Call]] = {
+    "resize": partial(transform, Resize(24), 1000),
+    "equalize": partial(transform, Equalize(), 800),
+    "lbp_8_1": partial(transform, LBP(), 400),
+    "lbp_24_3": partial(transform, LBP(24, 3, blocks=1, rotation_invariant=True), 300),
+    "hog": partial(transform, HOG(), 200),
+    "region_covariance": partial(transform, RegionCovariance(), 200),
+    "spd_log": partial(geometry, spd_log, 700),
+    "spd_mean": partial(geometry, spd_mean, 250),
+    "smo": smo,
+    "kernel_bank": kernel_bank,
+    "elimination_round": elimination_round,
+}

@@ -1,0 +1,180 @@
+"""The kernel ensemble SVM on precomputed kernels."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from fastsets.base import Classifier, warn_unconverged
+from fastsets.geometry.spd import check_symmetric
+from fastsets.multikernel.matrices import require_kernel_memory
+from fastsets.multikernel.solver import EnsembleSolver, Settings
+from fastsets.parameters import BOOLEAN, COUNT, NON_NEGATIVE, POSITIVE, Rule
+from fastsets.typing import Floats, Ints
+from fastsets.validation import check_floats, readonly
+
+_LAYOUT = "(n_samples, n_train, n_kernels), as from np.dstack(kernels)"
+
+
+class EnsembleClassifier(Classifier):
+    """A classifier that has the ensemble's parameters and reports on its solver."""
+
+    sharing: float
+    evenness: float
+    max_solves: int
+    tol: float
+    max_iter: int
+    n_jobs: int | None
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        "sharing": NON_NEGATIVE,
+        "evenness": POSITIVE,
+        "max_solves": COUNT,
+        "tol": POSITIVE,
+        "max_iter": COUNT,
+    }
+
+    def _settings(self) -> Settings:
+        return Settings(
+            float(self.sharing),
+            float(self.evenness),
+            int(self.max_solves),
+            self.tol,
+            self.max_iter,
+            self.n_jobs,
+        )
+
+    def _keep(self, solver: EnsembleSolver) -> None:
+        effort = solver.settings.effort
+        self._predictor = solver.predictor()
+        self.weights_ = solver.weights
+        self.objective_ = solver.objective
+        self.n_solves_ = solver.n_solves
+        self.n_iter_ = effort.n_steps
+        self.converged_ = effort.n_unconverged == 0
+        warn_unconverged(effort.n_unconverged, effort.n_problems, "raise max_iter or lower C")
+
+
+class KernelEnsembleSVM(EnsembleClassifier):
+    """An SVM over several precomputed kernels, with one loss and shared coefficients.
+
+    For weights ``w`` on the simplex, each pair of classes minimises::
+
+        C sum_t hinge(y_t f(x_t)) + sum_i a_i' K_i a_i / 2 + |a_0|^2 / (2 mu)
+        f(x) = sum_i w_i k_i(x)' (a_0 + a_i) + b
+
+    The pairs vote, and share the ``w`` that minimises ``log J(w) + evenness KL(w, uniform)``,
+    where ``J`` is the sum of their optima. This is the classifier of RMKL-RFE.
+
+    ``X`` has shape ``(n_samples, n_train, n_kernels)``, which ``np.dstack`` makes from a list
+    and which scikit-learn's model selection splits correctly. One kernel may come as a matrix.
+
+    Parameters
+    ----------
+    C : float, default=10
+        Weight of the loss.
+    sharing : float, default=1
+        ``mu`` times the number of training samples. 0 removes the shared coefficients.
+    evenness : float, default=4
+        Pull towards equal weights. At 2 or less, one kernel tends to take all the weight.
+    normalize : bool, default=True
+        Whether each kernel is centred and scaled to a mean diagonal of 1 on the training samples.
+    max_solves : int, default=10
+        Most SVM solves, between which the weights move. 1 keeps them equal.
+    tol : float, default=1e-3
+        Largest violation of the optimality conditions, in units of the margin.
+    max_iter : int, default=1_000_000
+        Most SMO steps for one pair of classes in one solve.
+    n_jobs : int, optional
+        Threads; -1 uses all cores.
+
+    Attributes
+    ----------
+    weights_ : array of shape (n_kernels,)
+    objective_ : float
+        ``J`` at ``weights_``.
+    n_solves_, n_iter_ : int
+        SVM solves, and SMO steps in all of them.
+    converged_ : bool
+        Whether every solve met ``tol``.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.metrics.pairwise import linear_kernel, rbf_kernel
+    >>> X, y = load_iris(return_X_y=True)
+    >>> def kernels(rows):
+    ...     return np.dstack([linear_kernel(rows, X[::2]), rbf_kernel(rows, X[::2])])
+    >>> model = KernelEnsembleSVM().fit(kernels(X[::2]), y[::2])
+    >>> model.score(kernels(X[1::2]), y[1::2]) > 0.9
+    True
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = EnsembleClassifier._rules | {
+        "C": POSITIVE,
+        "normalize": BOOLEAN,
+    }
+
+    def __init__(
+        self,
+        *,
+        C: float = 10.0,
+        sharing: float = 1.0,
+        evenness: float = 4.0,
+        normalize: bool = True,
+        max_solves: int = 10,
+        tol: float = 1e-3,
+        max_iter: int = 1_000_000,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.C = C
+        self.sharing = sharing
+        self.evenness = evenness
+        self.normalize = normalize
+        self.max_solves = max_solves
+        self.tol = tol
+        self.max_iter = max_iter
+        self.n_jobs = n_jobs
+
+    def _convert(self, X: Any, *, fitting: bool) -> Floats:
+        array = check_array(X, allow_nd=True, ensure_all_finite=False, estimator=self)
+        kernels = np.atleast_3d(check_floats(array, "X", (2, 3), _LAYOUT))
+        validate_data(self, array, reset=fitting, skip_check_array=True)
+        if fitting and kernels.shape[0] != kernels.shape[1]:
+            raise ValueError(f"X must be square, of shape {_LAYOUT}; got {array.shape}.")
+        if not fitting and kernels.shape[2] != len(self.weights_):
+            raise ValueError(f"X has {kernels.shape[2]} kernels, expected {len(self.weights_)}.")
+        return kernels
+
+    def _fit(self, X: Floats, codes: Ints, /) -> None:
+        n, _, n_kernels = X.shape
+        require_kernel_memory(codes, n_kernels, self.n_jobs, "samples")
+        self._order = order = np.argsort(codes, kind="stable")
+        kernels = np.empty((n_kernels, n, n))
+        for i, kernel in enumerate(kernels):
+            name = f"Kernel {i} of X"
+            kernel[...] = check_symmetric(X[order, :, i].take(order, axis=1), name, (2,))
+            if kernel.mean() - kernel.diagonal().mean() > 1e-6 * abs(kernel.mean()):
+                raise ValueError(f"{name} is not positive semidefinite; does it hold distances?")
+        solver = EnsembleSolver(codes[order], n_kernels, self._settings())
+        solver.use(kernels, self.normalize)
+        solver.fit(self.C)
+        self._keep(solver)
+
+    def _sorted(self, X: Floats) -> Floats:
+        return readonly(np.moveaxis(X, 2, 0).take(self._order, axis=2))
+
+    def _scores(self, X: Floats, /) -> Floats:
+        return self._predictor.scores(lambda rows: self._sorted(X[rows]), len(X), self.n_jobs)
+
+    def pair_values(self, X: Any) -> Floats:
+        """Return ``f(x)`` for the pairs of classes (0, 1), (0, 2), ...; positive for the first."""
+        check_is_fitted(self)
+        return self._predictor.pair_values(self._sorted(self._convert(X, fitting=False))).T
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = True
+        tags.input_tags.three_d_array = True
+        return tags

@@ -1,0 +1,56 @@
+"""Operations on kernel matrices, cut into tasks for threads and for Ctrl-C."""
+
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from fastsets.kernels.ensemble import mix_kernels
+from fastsets.kernels.runtime import chunks, thread_map
+from fastsets.typing import Floats, Ints
+from fastsets.validation import require_memory
+
+_TILE = 640
+_VALUES_PER_TASK = 2**19
+_NO_OFFSETS = np.empty(0)
+
+
+def row_chunks(n_rows: int, n_columns: int) -> list[slice]:
+    """Cut the rows of a kernel matrix into tasks."""
+    return chunks(n_rows, _VALUES_PER_TASK // n_columns)
+
+
+def require_kernel_memory(codes: Ints, n_kernels: int, n_jobs: int | None, samples: str) -> None:
+    """Refuse a fit whose kernels, three work matrices, row caches and duals cannot be held."""
+    sizes = np.sort(np.bincount(codes)).astype(float)
+    n, n_classes = len(codes), len(sizes)
+    caches = sizes[-2:].sum() ** 2 * (1 if n_jobs in (None, 1) else n_classes - 1)
+    n_values = (n_kernels + 3) * n**2 + min(caches, 2 * n**2) + 2 * n_classes * n + 6 * n_classes**2
+    require_memory(8 * n_values, f"The kernels of {n} {samples}")
+
+
+def mix(
+    kernels: Floats,
+    weights: Floats,
+    out: Floats,
+    n_jobs: int | None = None,
+    offsets: Floats = _NO_OFFSETS,
+) -> Floats:
+    """Fill ``out`` with the weighted sum of kernels, less the offsets of its row and column."""
+
+    def task(rows: slice) -> None:
+        mix_kernels(kernels, weights, offsets, rows.start, out[rows])
+
+    thread_map(task, row_chunks(*out.shape), n_jobs)
+    return out
+
+
+def gram(X: Floats, out: Floats, n_jobs: int | None) -> None:
+    """Fill ``out`` with ``X X'``."""
+
+    def task(tile: tuple[slice, ...]) -> None:
+        rows, columns = tile
+        np.matmul(X[rows], X[columns].T, out=out[rows, columns])
+        if rows != columns:
+            out[columns, rows] = out[rows, columns].T
+
+    thread_map(task, combinations_with_replacement(chunks(len(out), _TILE), 2), n_jobs)

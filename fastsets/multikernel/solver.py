@@ -1,0 +1,191 @@
+"""Fitting the shared-parameter ensemble to a stack of kernels, for samples sorted by class.
+
+With weights ``w`` fixed and ``K_w = sum_i w_i K_i``, the problem is an ordinary SVM on
+``mu K_w K_w + sum_i w_i^2 K_i``. Its solves alternate with updates of ``w``.
+"""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fastsets.kernels.ensemble import alignments, dual_products
+from fastsets.kernels.runtime import thread_map
+from fastsets.multikernel.matrices import gram, mix, row_chunks
+from fastsets.multikernel.pairs import Effort, PairwiseSVM
+from fastsets.multikernel.predictor import Predictor
+from fastsets.typing import Floats, Ints
+from fastsets.validation import readonly
+
+_WEIGHT_TOL = 5e-3
+# Working sets pay from this many samples, in all and for each pair of classes.
+_MANY_SAMPLES, _MANY_PER_PAIR = 1000, 16
+# Samples with a smaller margin than this are likely to become support vectors.
+_NEAR_MARGIN = 1.1
+# Up to this share of the samples, a working set's rows and kernel fit in one work matrix.
+_LARGEST_SHARE = 0.6
+_NO_MATRIX = np.empty((0, 0))
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The solver's parameters, as :class:`KernelEnsembleSVM` describes them, and its tally."""
+
+    sharing: float = 1.0
+    evenness: float = 4.0
+    max_solves: int = 10
+    tol: float = 1e-3
+    max_iter: int = 1_000_000
+    n_jobs: int | None = None
+    effort: Effort = field(default_factory=Effort)
+
+
+class EnsembleSolver:
+    """Weights and duals that carry over from one fit to the next, with the work space.
+
+    After a fit, ``own`` and ``shared`` hold the rows ``support`` of ``B'B`` and of
+    ``sqrt(mu) B'B K_w``, where ``B`` stacks the pairs' signed duals. All other rows are zero.
+    """
+
+    def __init__(self, codes: Ints, n_kernels: int, settings: Settings) -> None:
+        self.settings = settings
+        self.svm = PairwiseSVM(codes)
+        self.weights = np.full(n_kernels, 1.0 / n_kernels)
+        self.mu = settings.sharing / len(codes)
+        self._mixed, self._effective, self._unshared = np.empty((3, len(codes), len(codes)))
+
+    def use(self, kernels: Floats, normalize: bool = True) -> None:
+        """Take raw kernels; ``normalize`` treats each as centred, with a mean diagonal of 1."""
+        self.kernels = readonly(kernels)
+        n_kernels, n, _ = kernels.shape
+        self.gains, self._means = np.ones(n_kernels), np.zeros((n_kernels, n))
+        if normalize:
+            self._means = kernels @ np.full(n, 1.0 / n)
+            diagonals = np.einsum("kii->k", kernels) / n
+            spreads = diagonals - self._means.mean(axis=1)
+            # A constant kernel says nothing, and its rounding errors must not be magnified.
+            self.gains = 1.0 / np.where(spreads > 1e-14 * np.abs(diagonals), spreads, np.inf)
+
+    def fit(self, C: float) -> None:
+        """Alternate until the weights settle, always ending on a solve."""
+        settings = self.settings
+        for self.n_solves in range(1, settings.max_solves + 1):
+            self._solve(C)
+            weights = self._next_weights(*self._alignments())
+            weights /= weights.sum()
+            settled = np.abs(weights - self.weights).max() < _WEIGHT_TOL
+            if settled or self.n_solves == self.settings.max_solves:
+                return
+            self.weights = weights
+
+    def own_weights(self) -> Floats:
+        """Return each raw kernel's factor in the part of the SVM's kernel that is not shared."""
+        return self.weights**2 * self.gains
+
+    def mixed_weights(self) -> Floats:
+        """Return each raw kernel's factor in ``sqrt(mu) K_w``, whose square is the shared part."""
+        return np.sqrt(self.mu) * self.weights * self.gains
+
+    def _solve(self, C: float) -> None:
+        """Solve the SVM for the current weights."""
+        n, n_jobs = len(self._mixed), self.settings.n_jobs
+        # Signed duals sum to zero, so centring this part would only move the intercepts.
+        mix(self.kernels, self.own_weights(), self._unshared, n_jobs)
+        if not self.mu:
+            self._run(self.svm, self._unshared, C)
+            return
+        weights = self.mixed_weights()
+        means = weights @ self._means
+        mix(self.kernels, weights, self._mixed, n_jobs, means - 0.5 * means.mean())
+        few = n < max(_MANY_SAMPLES, _MANY_PER_PAIR * len(self.svm.pairs))
+        if few or not self._solve_working_sets(C):
+            gram(self._mixed, self._effective, n_jobs)
+            self._effective += self._unshared
+            self._run(self.svm, self._effective, C)
+
+    def _run(self, svm: PairwiseSVM, kernel: Floats, C: float) -> None:
+        settings = self.settings
+        svm.solve(kernel, C, settings.tol, settings.max_iter, settings.effort, settings.n_jobs)
+
+    def _margins(self) -> Floats:
+        """Return each training sample's least margin among the pairs that it belongs to."""
+        svm = self.svm
+
+        def in_parts(values: Callable[[slice], Floats]) -> Floats:
+            return np.hstack(
+                thread_map(values, row_chunks(*self._mixed.shape), self.settings.n_jobs)
+            )
+
+        shared = in_parts(lambda rows: svm.expand(self._mixed[rows]))
+        values = in_parts(lambda r: svm.expand(self._unshared[r]) + shared @ self._mixed[r].T)
+        values += svm.intercepts[:, None]
+        positive, negative = svm.pairs.T[:, :, None] == svm.codes
+        return np.select([positive, negative], [values, -values], np.inf).min(axis=0)
+
+    def _solve_working_sets(self, C: float) -> bool:
+        """Solve on the samples near a margin, adding others until none is left inside one.
+
+        Only their block of the matrix square is formed, which is the cubic cost of a solve.
+        Returns False, with feasible duals, if too many samples take part.
+        """
+        svm, n, buffer = self.svm, len(self._mixed), self._effective.reshape(-1)
+        trial = not svm.duals.any()
+        active = np.arange(n) % 4 == 0 if trial else self._margins() < _NEAR_MARGIN
+        while True:
+            active |= svm.duals.any(axis=0)
+            active[svm.bounds[:-1]] = True
+            members = np.flatnonzero(active)
+            if (m := len(members)) > _LARGEST_SHARE * n:
+                return False
+            rows, kernel = buffer[: m * n].reshape(m, n), buffer[m * n : m * (n + m)].reshape(m, m)
+            self._mixed.take(members, axis=0, out=rows, mode="clip")
+            gram(rows, kernel, self.settings.n_jobs)
+            for part in row_chunks(m, n):
+                kernel[part] += self._unshared[members[part]].take(members, axis=1)
+            subset = PairwiseSVM(svm.codes[members])
+            subset.duals[...] = svm.duals[:, members]
+            self._run(subset, kernel, C)
+            svm.duals[:, members], svm.intercepts = subset.duals, subset.intercepts
+            margins = self._margins()
+            if np.all(active | (margins >= 1.0 - self.settings.tol)):
+                return True
+            # Once the arbitrary first set is gone, sets only grow, so the loop ends.
+            active, trial = (margins < _NEAR_MARGIN) | (active & (not trial)), False
+
+    def _alignments(self) -> Floats:
+        """Return ``<K_i, B'B>`` and ``<K_i, mu B'B K_w>`` for the normalised kernels."""
+        duals, bounds = self.svm.duals, self.svm.bounds
+        self.support = support = np.flatnonzero(duals.any(axis=0))
+        self.own, self.shared = self._unshared[: len(support)], self._effective[: len(support)]
+        mixed = self._mixed if self.mu else _NO_MATRIX
+
+        def task(rows: slice) -> Floats:
+            own, shared = self.own[rows], self.shared[rows]
+            dual_products(duals, bounds, support[rows], mixed, own, shared, np.empty(own.shape[1]))
+            return alignments(self.kernels, support[rows], own, shared)
+
+        # Each task repeats a sum over the classes that it touches, so they are larger than usual.
+        parts = row_chunks(len(support), 1 + duals.shape[1] // 4)
+        totals = sum(thread_map(task, parts, self.settings.n_jobs), np.zeros((2, len(self.gains))))
+        return totals * self.gains * [[1.0], [np.sqrt(self.mu)]]
+
+    def _next_weights(self, own: Floats, shared: Floats) -> Floats:
+        """Take a step on ``log J(w) + evenness KL(w, uniform)``, up to normalisation."""
+        slopes = shared + self.weights * own
+        margin_term = 0.5 * float(self.weights @ slopes)
+        self.objective = float(self.svm.duals.sum()) - margin_term
+        # The optimum is at least its margin term; a solve cut short may report less.
+        optimum = max(self.objective, margin_term, 1e-300)
+        exponents = slopes / (2.0 * self.settings.evenness * optimum)
+        return np.sqrt(self.weights) * np.exp(exponents - exponents.max()) + 1e-300
+
+    def predictor(self) -> Predictor:
+        """Return the current solution, apart from the work space."""
+        svm, weights = deepcopy(self.svm), self.mixed_weights()
+        shared, expanded = None, 4 * len(svm.pairs) <= len(self._mixed)
+        if self.mu:
+            shared = svm.expand(self._mixed) if expanded else self._mixed.copy()
+            shift = shared @ (weights @ self._means)
+            svm.intercepts -= shift if expanded else svm.expand(shift[None])[:, 0]
+        return Predictor(svm, self.own_weights(), weights, shared, expanded)

@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from pyriemann.geometry.base import expm, logm
+from pyriemann.geometry.kernel import kernel
+from pyriemann.geometry.mean import mean_logeuclid, mean_riemann
+from pyriemann.geometry.tangentspace import tangent_space
+from sklearn.exceptions import ConvergenceWarning
+
+from fastsets.geometry import spd_exp, spd_kernel, spd_log, spd_mean, tangent_vectors
+
+MEANS = {"riemann": lambda S: mean_riemann(S, tol=1e-11), "logeuclid": mean_logeuclid}
+
+
+def draw(n, size, seed=0):
+    factors = np.random.default_rng(seed).normal(size=(n, size, 2 * size + 1))
+    return factors @ factors.mT
+
+
+@pytest.mark.parametrize(("n", "size"), [(1, 1), (3, 2), (70, 10), (5, 31), (3, 40)])
+def test_log_and_exp_agree_with_pyriemann(n, size):
+    matrices = draw(n, size)
+    logs = spd_log(matrices)
+    assert_allclose(logs, logm(matrices), atol=1e-11)
+    assert_allclose(spd_exp(logs), expm(logs), atol=1e-10)
+    assert_allclose(spd_log(matrices[0]), logs[0], atol=1e-12)
+
+
+@pytest.mark.parametrize("scale", [1e-120, 1.0, 1e120])
+def test_log_of_repeated_and_widely_spread_eigenvalues(scale):
+    values = np.array([1e-9, 1e-9, 1.0, 1.0, 1.0 + 1e-12, 30.0])
+    axes = np.linalg.qr(np.random.default_rng(0).normal(size=(6, 6)))[0]
+    expected = (axes * np.log(scale * values)) @ axes.T
+    assert_allclose(spd_log(scale * (axes * values) @ axes.T), expected, atol=1e-5)
+    assert_allclose(spd_log(scale * np.eye(4)), np.log(scale) * np.eye(4), atol=1e-12)
+
+
+@pytest.mark.parametrize("metric", MEANS)
+@pytest.mark.parametrize("size", [8, 34])
+def test_mean_and_kernel_agree_with_pyriemann(metric, size):
+    matrices, queries = draw(12, size), draw(4, size, seed=1)
+    mean = MEANS[metric](matrices)
+    assert_allclose(spd_mean(matrices, metric=metric), mean, atol=1e-6)
+    vectors = tangent_vectors(matrices, metric=metric)
+    assert_allclose(vectors, tangent_vectors(matrices, mean, metric=metric), atol=1e-7)
+    assert_allclose(spd_kernel(matrices, metric=metric), vectors @ vectors.T)
+    # pyRiemann's log-Euclidean kernel is taken at the identity unless told otherwise.
+    expected = kernel(queries, matrices, Cref=mean, metric=metric)
+    assert_allclose(spd_kernel(matrices, queries, metric=metric), expected, atol=1e-6)
+
+
+def test_tangent_vectors_agree_with_pyriemann():
+    matrices, reference = draw(9, 5), draw(1, 5, seed=1)[0]
+    expected = tangent_space(matrices, reference)
+    assert_allclose(tangent_vectors(matrices, reference), expected, atol=1e-11)
+
+
+@given(st.integers(1, 9), st.integers(1, 7), st.integers(0, 99))
+def test_the_riemannian_kernel_ignores_congruence_and_inversion(n, size, seed):
+    matrices, change = draw(n, size, seed), np.linalg.cholesky(draw(1, size, seed + 1)[0])
+    expected = spd_kernel(matrices)
+    assert_allclose(expected.sum(axis=0), 0, atol=1e-6)
+    assert_allclose(spd_kernel(change @ matrices @ change.T), expected, atol=1e-6)
+    assert_allclose(spd_kernel(np.linalg.inv(matrices)), expected, atol=1e-6)
+
+
+def test_the_mean_of_distant_matrices_converges_or_warns():
+    noise = np.random.default_rng(0).normal(size=(20, 6, 6))
+    matrices = spd_exp(noise + noise.mT)
+    vectors = tangent_vectors(matrices, spd_mean(matrices))
+    assert_allclose(vectors.mean(axis=0), 0, atol=1e-7)
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        spd_mean(matrices, max_iter=1)
+
+
+@pytest.mark.parametrize("function", [spd_log, spd_mean, tangent_vectors, spd_kernel])
+@pytest.mark.parametrize(
+    ("bad", "message"),
+    [
+        ([[1, 2], [2, 1]], "Matrix 1 .*not positive definite"),
+        ([[0, 0], [0, 0]], "Matrix 1 .*not positive definite"),
+        ([[2, 1], [0, 2]], "Matrix 1 .*not symmetric"),
+        ([[1, 0], [0, np.nan]], "NaN"),
+    ],
+)
+def test_a_bad_matrix_is_named(function, bad, message):
+    with pytest.raises(ValueError, match=message):
+        function([np.eye(2), bad])
+
+
+def test_bad_shapes_and_metrics_are_named():
+    with pytest.raises(ValueError, match=r"got \(2, 3\)"):
+        spd_log(np.ones((2, 3)))
+    with pytest.raises(ValueError, match=r"queries .*\(4, 4\)"):
+        spd_kernel(draw(2, 3), draw(2, 4))
+    with pytest.raises(ValueError, match="metric"):
+        spd_mean(draw(2, 3), metric="stein")
