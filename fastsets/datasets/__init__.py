@@ -10,6 +10,7 @@ from fastsets.datasets.embedded import (
     photo_textures,
 )
 from fastsets.datasets.entry import Entry, MissingDataError
+from fastsets.datasets.fetching import fetch_dataset
 from fastsets.datasets.reading import read_dataset
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "digit_images",
     "digit_sets",
     "digit_vectors",
+    "fetch_dataset",
     "find_entry",
     "load_dataset",
     "load_stand_in",

@@ -1,6 +1,7 @@
 """What the columns of a table mean, going by its header."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -19,7 +20,7 @@ _NEVER_FEATURES = {header for group in _HEADERS["names"] for header in group}
 
 def header_key(header: str) -> str:
     """Make headers compare equal whatever their case and spacing."""
-    return re.sub(r"[\s_-]", "", header).casefold()
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", header)).casefold()
 
 
 def is_header(cells: list[str], options: ReadOptions) -> bool:

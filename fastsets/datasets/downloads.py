@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+SERVER = "https://raw.githubusercontent.com"
+
 
 @dataclass(frozen=True)
 class Download:
@@ -11,6 +13,10 @@ class Download:
     commit: str
     path: str
     sha256: str
+
+    def url(self, server: str = SERVER) -> str:
+        """Return the file's address on GitHub, or on a mirror with the same layout."""
+        return f"{server.rstrip('/')}/{self.repository}/{self.commit}/{self.path}"
 
 
 _JDA = ("AngryCarrot/JDA", "12167daf32b01a07b85fdfa3db57a42b3be7eefe")

@@ -51,9 +51,10 @@ def _image_folders(folder: Path, depth: int, ignore: Iterable[str]) -> dict[Path
             continue
         if depth < 2:
             found |= _image_folders(subfolder, depth + 1, ignore)
-        elif not images and _contents(subfolder, ignore) != ([], []):
+        elif _contents(subfolder, ignore) != ([], []):
             raise ValueError(
-                f"{subfolder} lies too deep; the layouts are class/image and class/set/image."
+                f"{subfolder} lies too deep for class/image or class/set/image. If it holds no "
+                f"samples, leave it out with {option('ignore', subfolder.name)}."
             )
     return found
 

@@ -17,8 +17,8 @@ def group_into_sets(items: Dataset, keys: Array, *, sort: bool) -> Dataset:
     for name, rows in zip(names, members, strict=True):
         if len(labels := np.unique(items.y[rows])) > 1:
             raise ValueError(
-                f"The set {name} has several labels: {listing(labels)}. Give each set a name of "
-                f"its own or, if these are not image sets, use {option('ignore')}."
+                f"The set {name} has several labels: {listing(map(repr, labels.tolist()))}. Give "
+                f"each set its own name or, if these are not image sets, use {option('ignore')}."
             )
     return replace(
         items.subset([rows[0] for rows in members]),

@@ -23,6 +23,8 @@ from fastsets.validation import require_memory
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 30
 _TOTALS = {"total", "totals", "grandtotal", "subtotal", "sum", "average", "mean"}
+# 3.0 is the label 3, but 007 stays a name.
+_WHOLE_NUMBER = r"(0|-?[1-9][0-9]{0,14})([.,]0+)?"
 _SHORTEST_COUNT = 8
 
 
@@ -31,6 +33,9 @@ def _rows(path: Path, delimiter: str, encoding: str) -> Iterator[tuple[int, list
     with path.open(encoding=encoding, newline="") as file:
         reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
         for row in reader:
+            # A quote that is never closed swallows the rows after it.
+            if row and re.search(rf"[\r\n].*[{delimiter}]", row[-1]):
+                raise csv.Error(f"a quote is left open before line {reader.line_num}")
             if any(cells := list(map(str.strip, row))):
                 yield reader.line_num, cells
 
@@ -137,8 +142,18 @@ def _read_text(table: _Table, columns: Columns, options: ReadOptions) -> dict[st
 
 def _labels(cells: list[str]) -> Array:
     """Return integers if that loses nothing, so that they sort as numbers."""
-    whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", cell) for cell in set(cells))
-    return np.array(cells, dtype=np.int64 if whole else str)
+    spellings: dict[str, str] = {}
+    for cell in dict.fromkeys(cells):
+        # Single letters are left alone: "a" and "A" are classes of handwriting.
+        key = unicodedata.normalize("NFKC", cell).casefold().rstrip(".") if len(cell) > 1 else cell
+        if spellings.setdefault(key, cell) != cell:
+            raise ValueError(
+                f"The labels {spellings[key]!r} and {cell!r} differ only in how they are typed. "
+                "Spell them alike, or rename one if they are two classes."
+            )
+    if all(re.fullmatch(_WHOLE_NUMBER, cell) for cell in spellings.values()):
+        return np.array([cell.replace(",", ".") for cell in cells], dtype=float).astype(np.int64)
+    return np.array(cells)
 
 
 def _read_table(path: Path, options: ReadOptions) -> Dataset:

@@ -1,0 +1,125 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from PIL import Image
+
+from fastsets.datasets import read_dataset
+
+CLEAN = "label,a,b\ncat,0.5,-1234.5\nMüller,2,1.125\n"
+SEMICOLONS = CLEAN.replace(",", ";")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(text, **options):
+        path = tmp_path / "table.CSV"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_dataset(path, **options)
+
+    return write_and_read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        SEMICOLONS,
+        SEMICOLONS.replace(".", ","),
+        SEMICOLONS.replace(".", ",").replace("1234", "1.234"),
+        CLEAN.replace("1234", "1\N{NO-BREAK SPACE}234").replace("-", "\N{MINUS SIGN}"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", ", "),
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", ",\n,,,\n\n"),
+        "Pets, by class\nExported,2024\n\n" + CLEAN,
+        "sep=;\n" + SEMICOLONS,
+        CLEAN.replace("label,a,b", " LABEL ,A,B"),
+        CLEAN.replace("Mü", "label,a,b\nMu\u0308"),
+        'label,a,b\n"cat","0,5","-1234,5"\nMüller,2,"1,125"',
+        ",id,a,b,Class\n0,17,5e-1,-1234.5,cat\n1,18,2,1.125,Müller",
+    ],
+)
+def test_tables_as_people_save_them(read, text):
+    data = read(text)
+    assert data.X.tolist() == [[0.5, -1234.5], [2, 1.125]]
+    assert data.y.tolist() == ["cat", "Müller"]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(arrays(float, (3, 2), elements=st.floats(-1e9, 1e9)), st.sampled_from([",.", ";,", "\t,"]))
+def test_what_pandas_writes_comes_back(read, values, marks):
+    values[0, 0] = 0.5
+    frame = pd.DataFrame(values, columns=["u", "v"]).assign(label=[3.0, -1.0, 10.0])
+    data = read(frame.to_csv(sep=marks[0], decimal=marks[1]))
+    np.testing.assert_array_equal(data.X, values)
+    assert data.y.tolist() == [3, -1, 10]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("label,a\n", "no rows under the header"),
+        ("1,2,3\n4,5,6", "no header.*--labels"),
+        ("label,class,a\nx,y,1", "label, class; choose with --labels"),
+        ("label,a,A\nx,1,2", "'a' 2 times"),
+        ("label;a\nx;1.234\ny;2", "line 2.* 1.234 .*--decimal"),
+        ("label;a\nx;0,5\ny;1.234", "line 3.* 1.234 .*--decimal"),
+        ("label;a\nx;0,5\ny;1.5", "line 3.*the decimal mark is ','"),
+        ("label,a,b\nx,0,5,1,5", "Line 2.* 5 cells"),
+        ("label,a,b\nx,1", "Line 2.* 2 cells"),
+        ("label,,b\nx,1,2", "without a header"),
+        ("label,a\nx,", "line 2, the column 'a' is empty"),
+        ("label,a\nx,1\n,2", "line 3, the column 'label' is empty"),
+        ("label,a\nx,NaN", "'NaN', not a finite number"),
+        ("label,a\nx,1_0", "'1_0'.*--ignore"),
+        ("label,a\nx,1\ny,2\nTotal,3", "Line 4.*summary"),
+        ("label,a\ncat,1\nCat,2", "'cat' and 'Cat'"),
+        ('a,label\n1,"cat\n2,dog\n', "not a valid table"),
+        ("x,1,2\nlabel,a,b\ny,3,4", "Line 1 holds data above"),
+        ("label,set,a\nx,train,1\ny,train,2", "set train has several labels"),
+        ("nr,label,a\n" + "".join(f"{i},x,0\n" for i in range(9)), "'nr' counts the rows"),
+        ("path,label,age\n1.png,x,30", "--samples path.*--names path"),
+        (CLEAN.encode("cp1252"), "--encoding"),
+        (CLEAN.encode("utf-16"), "--encoding"),
+    ],
+)
+def test_nothing_is_misread_in_silence(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+def test_options_settle_what_is_unclear(read):
+    assert read("label;a\nx;1.234", decimal=",").X.tolist() == [[1234]]
+    assert read("label;a\nx;1.234", decimal=".").X.tolist() == [[1.234]]
+    assert read(CLEAN.encode("cp1252"), encoding="cp1252").y[1] == "Müller"
+    data = read("path,Art,a,note\n1.png,007,3,odd", labels="art", names="path", ignore=["no*"])
+    assert (data.X.tolist(), data.y[0], data.sample_names[0]) == ([[3]], "007", "1.png")
+
+
+def test_y_is_a_feature_beside_a_label_column(read):
+    assert read("x,y,label\n1,2,a").feature_names == ("x", "y")
+
+
+def test_image_paths_and_sets(read, tmp_path):
+    (tmp_path / "in").mkdir()
+    for shade in (1, 2, 3):
+        Image.new("L", (2, 2), shade).save(tmp_path / "in" / f"{shade}.png")
+    data = read("Path,Label,Set\nin\\1.png,a,t\nin/2.png,b,s\nin/3.png,a,t")
+    assert [images[:, 0, 0].tolist() for images in data.X] == [[1, 3], [2]]
+    assert (data.sample_names.tolist(), data.y.tolist()) == (["t", "s"], ["a", "b"])
+    assert read("path\nin/2.png", like=read("path,label\nin/1.png,a")).X[0, 0, 0] == 2
+    with pytest.raises(ValueError, match=r"4\.png cannot be read"):
+        read("path,label\nin/4.png,a")
+
+
+def test_query_columns_are_matched_by_name(read):
+    train = read(CLEAN)
+    queries = read("Name;B;remark;A\nq;2;odd;1", like=train)
+    assert (queries.X.tolist(), queries.sample_names.tolist()) == ([[1, 2]], ["q"])
+    with pytest.raises(ValueError, match="columns b are missing"):
+        read("a,c\n1,2", like=train)
