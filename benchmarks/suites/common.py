@@ -1,0 +1,74 @@
+"""What the suites share: how a time is taken, and how a benchmark gets its name.
+
+asv lists the benchmarks at one commit and then finds a parameter by its position at the others.
+With methods as parameters, adding one would file times under the wrong names. So every
+benchmark is a function with a name of its own.
+"""
+
+import re
+import time
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numba
+
+Benchmark = Callable[[], Any]
+
+# Numba sets itself up at its first call. Done here, that happens once, before asv forks.
+numba.njit(lambda: 0)()
+
+
+def register(
+    suite: dict[str, Any], kind: str, title: tuple[str, str, str], body: Benchmark, **settings: Any
+) -> None:
+    """Add a benchmark to a module's globals. ``fastsets history`` lays out tables by ``title``."""
+
+    def benchmark() -> Any:
+        return body()
+
+    name = "_".join([kind, *re.findall(r"[A-Za-z0-9]+", " ".join(title).replace("+", " plus "))])
+    if name in suite:
+        raise ValueError(f"Two benchmarks would be called {name}; rename {title[1]}.")
+    benchmark.__name__ = name
+    # Raise the version when a change to the suites makes old results incomparable.
+    vars(benchmark).update(settings, pretty_name=" / ".join(title), version="1")
+    suite[name] = benchmark
+
+
+def register_time(
+    suite: dict[str, Any], title: tuple[str, str, str], prepare: Callable[[], Benchmark]
+) -> None:
+    """Time the call that ``prepare`` returns, after one untimed call has compiled it."""
+
+    @cache  # asv repeats the setup before every sample.
+    def warm_call() -> Benchmark:
+        call = prepare()
+        call()
+        return call
+
+    register(
+        suite,
+        "time",
+        title,
+        lambda: warm_call()(),
+        setup=warm_call,
+        # Everything runs on one thread, and CPU time is the steadier clock on a shared machine.
+        timer=time.process_time,
+        number=1,
+        warmup_time=0,
+        rounds=2,
+        repeat=(3, 30, 0.2),
+    )
+
+
+def absent(name: str) -> Benchmark:
+    """A suite's ``__getattr__``: skip, rather than fail, at a commit that lacks a benchmark."""
+    if not name.startswith(("time_", "timeraw_", "track_")):
+        raise AttributeError(name)
+
+    def skip() -> None:
+        raise NotImplementedError(f"This commit has no {name}.")
+
+    vars(skip)["setup"] = skip
+    return skip

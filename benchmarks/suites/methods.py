@@ -1,0 +1,46 @@
+"""Training time, test time, peak memory and error rate of every method of every study."""
+
+import tracemalloc
+from functools import partial
+
+from benchmarks.suites.common import absent, register, register_time
+from fastsets.studies.discovery import load_study, study_names
+from fastsets.studies.trial import Trial
+from fastsets.studies.workload import workload
+
+__getattr__ = absent
+
+
+def _fitted(study: str, method: str) -> Trial:
+    trial = workload(study, method)
+    trial.fit()
+    return trial
+
+
+def _peak_bytes(study: str, method: str) -> int:
+    """Count what the method allocates; the whole process's peak would be mostly libraries."""
+    trial = _fitted(study, method)
+    trial.predict()
+    tracemalloc.start()
+    try:
+        trial.fit()
+        trial.predict()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def _register(study: str, method: str) -> None:
+    suite, fitted = globals(), partial(_fitted, study, method)
+    register_time(suite, (study, method, "training time"), lambda: workload(study, method).fit)
+    register_time(suite, (study, method, "test time"), lambda: fitted().predict)
+    memory = partial(_peak_bytes, study, method)
+    register(suite, "track", (study, method, "peak memory"), memory, unit="bytes")
+    register(
+        suite, "track", (study, method, "error"), lambda: 100 * fitted().error_rate(), unit="%"
+    )
+
+
+for _study in study_names():
+    for _method in load_study(_study).methods:
+        _register(_study, _method.name)

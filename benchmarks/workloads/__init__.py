@@ -1,0 +1,1 @@
+"""Small and large inputs for each kernel, as a ``WORKLOADS`` table in each module."""

@@ -1,0 +1,91 @@
+"""Show the papers' timing tables across commits, from asv's results.
+
+The last table names the commits at which a time changed.
+"""
+
+import argparse
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fastsets.tracking.history import Series
+    from fastsets.tracking.results import Run
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--results",
+        type=Path,
+        default="benchmarks/results",
+        metavar="DIR",
+        help="asv's results (default: benchmarks/results)",
+    )
+    parser.add_argument("--machine", metavar="NAME", help="needed if several have results")
+    parser.add_argument(
+        "--last", type=int, default=8, metavar="N", help="how many commits to show (default: 8)"
+    )
+    parser.add_argument(
+        "--factor", type=float, default=1.2, help="the ratio that counts as a change (default: 1.2)"
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="also write Markdown, LaTeX and plots there"
+    )
+
+
+def _save(out: Path, groups: dict[str, list["Series"]], runs: list["Run"], factor: float) -> None:
+    import matplotlib
+
+    from fastsets.studies import folder
+    from fastsets.studies.escaping import markdown_text
+    from fastsets.studies.plots import STYLE
+    from fastsets.tracking import history
+
+    about = {"machine": runs[0].machine, "environment": runs[0].environment, "factor": factor}
+    about["commits"] = [run.commit for run in runs]
+    folder.RunFolder(out, "fastsets history").save_environment(about)
+    (out / folder.PLOTS).mkdir(exist_ok=True)
+    changes = history.change_table(groups, runs, factor)
+    latex, page = [], ["# Times across commits"]
+    page.append(
+        f"Written by `fastsets history`. Median times on embedded data, on one thread of the "
+        f"machine {markdown_text(runs[0].machine)}. Bold figures and rings mark changes."
+    )
+    page.append(changes.markdown() if changes.rows else "No time changed.")
+    for name, group in groups.items():
+        plot = f"{folder.PLOTS}/{re.sub(r'[^A-Za-z0-9-]', '_', name)}.png"
+        with matplotlib.rc_context(STYLE):
+            history.draw_group(group, runs, factor).savefig(out / plot)
+        tables = list(history.timing_tables(group, runs, factor))
+        page += [f"## {markdown_text(name)}", f"![Times against commits]({plot})"]
+        page += [table.markdown() for table in tables]
+        latex += [table.latex() for table in tables]
+    folder.write_text(out / folder.REPORT, "\n\n".join(page) + "\n")
+    folder.write_text(out / folder.TABLES, "\n\n".join(latex) + "\n")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from rich.console import Console
+
+    from fastsets.tracking import history
+    from fastsets.tracking.results import read_runs
+
+    factor = arguments.factor
+    if arguments.last < 1 or not factor > 1:
+        raise ValueError("--last must be at least 1, and --factor above 1.")
+    if not (runs := read_runs(arguments.results)):
+        raise ValueError(
+            f"There are no results in {arguments.results}. Record some with `asv run` in a clone "
+            "of fastsets, or give their folder with --results."
+        )
+    runs = history.select_runs(runs, arguments.machine, arguments.last)
+    groups = history.timing_series(runs)
+    if arguments.out:
+        _save(arguments.out, groups, runs, factor)
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 200
+    tables = [t for group in groups.values() for t in history.timing_tables(group, runs, factor)]
+    for table in [*tables, history.change_table(groups, runs, factor)]:
+        console.print(table.caption, table if table.rows else "None.", "", sep="\n")
+    return 0

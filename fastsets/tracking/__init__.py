@@ -1,0 +1,1 @@
+"""Reading and judging the measurements that asv makes of the suites in ``benchmarks/suites``."""

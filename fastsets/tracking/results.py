@@ -1,0 +1,96 @@
+"""asv's result files as plain records."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product, zip_longest
+from pathlib import Path
+from typing import Any
+
+from rich.filesize import decimal as format_bytes
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One benchmark at one commit. ``value`` is ``None`` if it failed and NaN if it was skipped.
+
+    For a time, ``value`` is the median of the samples, ``low`` and ``high`` are their quartiles,
+    and ``best`` is the least, if the samples were kept.
+    """
+
+    benchmark: str
+    title: str
+    unit: str
+    value: float | None
+    low: float
+    high: float
+    best: float
+
+    @property
+    def is_valid(self) -> bool:
+        """Whether the benchmark ran to its end."""
+        return self.value is not None and not math.isnan(self.value)
+
+
+@dataclass(frozen=True)
+class Run:
+    """What one machine measured at one commit, in one environment, by the benchmarks' titles."""
+
+    commit: str
+    date: int
+    machine: str
+    environment: str
+    measurements: dict[str, Measurement]
+
+
+def format_value(value: float, unit: str) -> str:
+    """Write a measurement with a fitting unit.
+
+    >>> format_value(0.01234, "seconds"), format_value(2.5e6, "bytes"), format_value(7.5, "%")
+    ('12.3 ms', '2.5 MB', '7.5 %')
+    """
+    if unit == "bytes":
+        return format_bytes(int(value))
+    if unit == "seconds":
+        value, unit = (value, "s") if value >= 0.9995 else (1000 * value, "ms")
+    return f"{value:.3g} {unit}"
+
+
+def _measurements(name: str, about: dict[str, Any], row: dict[str, Any]) -> Iterator[Measurement]:
+    combinations = list(product(*row.get("params") or []))
+    columns = (row.get(key) or [] for key in ("result", "stats_q_25", "stats_q_75", "samples"))
+    for parameters, value, low, high, samples in zip_longest(combinations, *columns):
+        title = about.get("pretty_name") or name
+        title += f" ({', '.join(parameters)})" if parameters else ""
+        known = math.nan if value is None else value
+        best = min(samples or [known])
+        yield Measurement(name, title, about["unit"], value, low or known, high or known, best)
+
+
+def _read_run(path: Path, benchmarks: dict[str, Any]) -> Run:
+    content = json.loads(path.read_text("utf-8"))
+    measurements = {}
+    for name, values in content["results"].items():
+        # asv leaves off a row's trailing empty columns.
+        row = dict(zip(content["result_columns"], values, strict=False))
+        # Another version of a benchmark measured something else.
+        if name in benchmarks and row.get("version") in (None, benchmarks[name]["version"]):
+            measurements |= {
+                each.title: each for each in _measurements(name, benchmarks[name], row)
+            }
+    commit, date = content["commit_hash"], content["date"]
+    return Run(commit, date, path.parent.name, content["env_name"], measurements)
+
+
+def read_runs(results_dir: Path) -> list[Run]:
+    """Return the runs in one of asv's result folders, oldest commit first."""
+    paths = sorted(path for path in results_dir.glob("*/*.json") if path.name != "machine.json")
+    path, runs = results_dir / "benchmarks.json", []
+    try:
+        benchmarks = json.loads(path.read_text("utf-8")) if paths else {}
+        for path in paths:
+            runs.append(_read_run(path, benchmarks))
+    except (KeyError, TypeError, AttributeError, ValueError) as error:
+        raise ValueError(f"{path} is not in asv's format: {error!r}.") from error
+    return sorted(runs, key=lambda run: run.date)
