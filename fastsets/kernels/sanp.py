@@ -70,16 +70,37 @@ def _quadratic_form(
 
 
 @jit
+def _write_lasso(form: Floats, p: int, our_weight: float, their_weight: float, out: Floats) -> None:
+    """Write the Gram matrix, then the correlations, in units where both l1 weights are one."""
+    n = len(form) - 1
+    units = np.ones(n + 1)
+    for k in range(n):
+        units[k] = 1.0 / (our_weight if k < p else their_weight)
+    for k in range(n + 1):
+        unit, row = units[k], out[k * n :]
+        for m in range(n):
+            row[m] = form[k, m] * unit * units[m]
+
+
+@jit
 def sparse_energies(
-    cross: Floats, left: Side, right: Side, fidelity: float, active: ActiveSet, search: Search
+    cross: Floats,
+    left: Side,
+    right: Side,
+    fidelity: float,
+    active: ActiveSet,
+    search: Search,
+    room: Floats,
+    frozen_room: Floats,
 ) -> Floats:
     """Return, for all pairs, the optimal ``E`` and whether its lasso failed to converge.
 
     A set's rows are its mean and axes. Its own numbers are its l1 weight, then the Gram matrix of
-    its mean, axes and images. ``active`` and ``search`` have room for the two longest sets.
+    its mean, axes and images. The workspaces suit the two longest sets. ``frozen_room`` is a
+    read-only view of ``room``, which is the form that the lasso is compiled for.
     """
     results = np.empty((2, len(left[0]) - 1, len(right[0]) - 1))
-    wanted, n_iter, converged = np.empty(0), np.empty(1, np.int64), np.empty(1, np.bool_)
+    n_iter, converged = np.empty(1, np.int64), np.empty(1, np.bool_)
     for i in range(results.shape[1]):
         top, p, own = member(left, i)
         our_weight, ours = _unpack(own)
@@ -88,21 +109,17 @@ def sparse_energies(
             their_weight, theirs = _unpack(own)
             form = _quadratic_form(cross[top:, start:], p, q, ours, theirs, fidelity)
             n = len(form) - 1
-            # In these units both l1 weights are one.
-            units, gram, correlations = np.empty(n), np.empty((n, n)), np.empty((1, n))
-            for k in range(n):
-                units[k] = 1.0 / (our_weight if k < len(ours) - p else their_weight)
-            for k in range(n):
-                correlations[0, k] = form[n, k] * units[k]
-                for m in range(n):
-                    gram[k, m] = form[k, m] * units[k] * units[m]
-            codes = np.zeros((1, n))
+            _write_lasso(form, len(ours) - p, our_weight, their_weight, room)
+            lasso = frozen_room[: (n + 1) * n].reshape(n + 1, n)
+            problem = (lasso[:n], lasso[n:], 0.5, frozen_room[:0], lasso[:0], 1000 + 20 * n)
+            codes = np.empty((1, n))
+            # The lasso reads zeros past its last atom, where a longer pair has left values.
+            search.products.fill(0.0)
             search.residual.fill(0.0)
-            problem = (gram, correlations, 0.5, wanted, 1000 + 20 * n, False)
             solve_rows(active, search, *problem, codes, n_iter, converged)
             energy = form[n, n]
             for k in range(n):
                 if codes[0, k] != 0.0:
-                    energy += codes[0, k] * (dot(gram[k], codes[0], n) - 2.0 * correlations[0, k])
+                    energy += codes[0, k] * (dot(lasso[k], codes[0], n) - 2.0 * lasso[n, k])
             results[0, i, j], results[1, i, j] = max(energy, 0.0), not converged[0]
     return results

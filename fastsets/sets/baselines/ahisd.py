@@ -1,5 +1,7 @@
 """The affine hull image set distance."""
 
+from typing import ClassVar
+
 from fastsets.geometry.tiles import Collection, pair_matrix
 from fastsets.kernels.hulls import affine_distances
 from fastsets.parameters import FRACTION
@@ -35,7 +37,7 @@ class AHISD(NearestSetClassifier):
     array([[2., 5.]])
     """
 
-    _rules = {"energy": FRACTION}
+    _rules: ClassVar = {"energy": FRACTION}
 
     def __init__(self, *, energy: float = 0.98, n_jobs: int | None = None) -> None:
         self.energy = energy

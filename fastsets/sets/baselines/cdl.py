@@ -1,5 +1,7 @@
 """Covariance discriminative learning."""
 
+from typing import ClassVar
+
 from fastsets.base import SetClassifier
 from fastsets.parameters import BOOLEAN, COUNT, NONE, POSITIVE, one_of
 from fastsets.sets.baselines.gaussians import Logarithms, fit_gaussians, typical_spread
@@ -39,7 +41,7 @@ class CDL(SetClassifier):
     ['tall']
     """
 
-    _rules = {
+    _rules: ClassVar = {
         "form": one_of("lda", "pls"),
         "ridge": POSITIVE,
         "unit_trace": BOOLEAN,

@@ -1,6 +1,7 @@
 """The convex hull image set distance."""
 
 from functools import partial
+from typing import ClassVar
 
 from fastsets.geometry.tiles import Collection, pair_matrix
 from fastsets.kernels.hulls import convex_distances
@@ -49,7 +50,7 @@ class CHISD(NearestSetClassifier):
     array([[1., 5.]])
     """
 
-    _rules = {"max_weight": FRACTION, "standardize": BOOLEAN | one_of("auto")}
+    _rules: ClassVar = {"max_weight": FRACTION, "standardize": BOOLEAN | one_of("auto")}
 
     def __init__(
         self,

@@ -1,6 +1,7 @@
 """Discriminant analysis on the Riemannian manifold of Gaussians."""
 
 from itertools import chain
+from typing import ClassVar
 
 import numpy as np
 
@@ -87,7 +88,7 @@ class DARG(SetClassifier):
     ['red']
     """
 
-    _rules = PATCH_RULES | {
+    _rules: ClassVar = PATCH_RULES | {
         "energy": FRACTION,
         "ridge": POSITIVE,
         "covariance_weight": NON_NEGATIVE,

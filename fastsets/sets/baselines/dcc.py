@@ -1,6 +1,7 @@
 """Discriminant canonical correlations."""
 
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 
@@ -91,7 +92,7 @@ class DCC(SetClassifier):
     ['red']
     """
 
-    _rules = {
+    _rules: ClassVar = {
         "subspace_dim": COUNT,
         "n_components": COUNT,
         "pca_dim": COUNT,

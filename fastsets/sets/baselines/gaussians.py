@@ -8,9 +8,11 @@ import numpy as np
 
 from fastsets.geometry.lowrank import factor_products, principal_axes
 from fastsets.geometry.tiles import Stack
+from fastsets.kernels.lowrank import centred
 from fastsets.kernels.runtime import thread_map
 from fastsets.solvers.arrays import squared_lengths
 from fastsets.typing import Floats
+from fastsets.validation import readonly
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Gaussian:
 
 def typical_spread(sets: Sequence[Floats]) -> float:
     """Return the root of the median total variance of the sets that vary: a unit for the data."""
-    traces = np.array([(images - images[0]).var(axis=0).sum() for images in sets])
+    traces = np.array([np.sum(centred(readonly(images)) ** 2) / len(images) for images in sets])
     if traces.any():
         return float(np.sqrt(np.median(traces[traces > 0])))
     return float(np.linalg.norm(np.std([images[0] for images in sets], axis=0))) or 1.0
@@ -53,8 +55,8 @@ def fit_gaussian(
         variances = energies / len(images)
     else:
         shares = weights / weights.sum()
-        offsets = images - images[0]
-        mean = images[0] + shares @ offsets
+        offsets = centred(readonly(images))
+        mean = images.mean(axis=0) + shares @ offsets
         variances, axes = principal_axes(np.sqrt(shares)[:, None] * (offsets - shares @ offsets))
     trace = variances.sum() or 1.0
     if unit_trace:

@@ -1,5 +1,7 @@
 """Hybrid Euclidean-and-Riemannian metric learning."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from fastsets.base import warn_unconverged
@@ -76,7 +78,7 @@ class HERML(NearestSetClassifier):
     ['tall']
     """
 
-    _rules = {
+    _rules: ClassVar = {
         "gamma": POSITIVE,
         "zeta": NON_NEGATIVE,
         "ridge": POSITIVE,

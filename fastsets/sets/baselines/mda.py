@@ -1,6 +1,7 @@
 """Manifold discriminant analysis."""
 
 from itertools import chain
+from typing import ClassVar
 
 import numpy as np
 
@@ -82,7 +83,7 @@ class MDA(NearestSetClassifier):
     ['red']
     """
 
-    _rules = PATCH_RULES | {
+    _rules: ClassVar = PATCH_RULES | {
         "n_rivals": COUNT,
         "n_components": COUNT,
         "pca_dim": COUNT,

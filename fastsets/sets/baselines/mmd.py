@@ -1,5 +1,7 @@
 """The manifold-manifold distance."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from fastsets.geometry.lowrank import factor_products
@@ -46,7 +48,7 @@ class MMD(NearestSetClassifier):
     ['red']
     """
 
-    _rules = PATCH_RULES | {
+    _rules: ClassVar = PATCH_RULES | {
         "energy": FRACTION,
         "form": one_of("projection", "correlation"),
         "matching": one_of("mean", "closest"),

@@ -1,6 +1,7 @@
 """Regularised nearest points."""
 
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 
@@ -57,7 +58,7 @@ class RNP(NearestSetClassifier):
     ['red']
     """
 
-    _rules = {"alpha_query": POSITIVE, "alpha_train": POSITIVE, "n_sweeps": COUNT}
+    _rules: ClassVar = {"alpha_query": POSITIVE, "alpha_train": POSITIVE, "n_sweeps": COUNT}
 
     def __init__(
         self,

@@ -1,5 +1,6 @@
 """Riemannian sparse representation."""
 
+from typing import ClassVar
 
 import numpy as np
 
@@ -52,7 +53,12 @@ class RSR(SetClassifier):
     ['tall']
     """
 
-    _rules = {"gamma": POSITIVE | NONE, "alpha": POSITIVE, "ridge": POSITIVE, "unit_trace": BOOLEAN}
+    _rules: ClassVar = {
+        "gamma": POSITIVE | NONE,
+        "alpha": POSITIVE,
+        "ridge": POSITIVE,
+        "unit_trace": BOOLEAN,
+    }
 
     def __init__(
         self,

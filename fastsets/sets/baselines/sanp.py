@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 
@@ -18,11 +19,14 @@ from fastsets.sets.baselines.nearest import (
 )
 from fastsets.sets.baselines.subspaces import flat_rows
 from fastsets.typing import Floats, Ints
+from fastsets.validation import readonly
 
 
 def _tile(fidelity: float, left: Collection, right: Collection, diagonal: bool) -> Floats:
     n_atoms = sum(math.isqrt(np.diff(own.offsets).max()) for _, own in (left, right))
-    return sparse_energies(*tile_arguments(left, right), fidelity, *workspace(n_atoms))
+    room = np.empty((n_atoms + 1) * n_atoms)
+    workspaces = (*workspace(n_atoms), room, readonly(room))
+    return sparse_energies(*tile_arguments(left, right), fidelity, *workspaces)
 
 
 class SANP(NearestSetClassifier):
@@ -52,7 +56,7 @@ class SANP(NearestSetClassifier):
     ['red']
     """
 
-    _rules = {"energy": FRACTION, "fidelity": POSITIVE, "sparsity": POSITIVE}
+    _rules: ClassVar = {"energy": FRACTION, "fidelity": POSITIVE, "sparsity": POSITIVE}
 
     def __init__(
         self,

@@ -1,0 +1,128 @@
+"""DCC, MMD and MDA against their definitions, written out pair by pair."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.linalg import orth, subspace_angles
+from scipy.spatial.distance import cdist
+
+from fastsets.geometry.tiles import Stack
+from fastsets.sets import DCC, MDA, MMD
+from fastsets.sets.baselines.dcc import canonical_scatters
+from fastsets.sets.baselines.mda import graph_scatters
+from fastsets.sets.baselines.patches import linear_patches, match_patches
+
+SEEDS = st.integers(0, 2**16)
+
+
+@given(SEEDS)
+def test_canonical_scatters_sum_the_differences_of_canonical_vectors(seed):
+    rng = np.random.default_rng(seed)
+    bases = [orth(rng.normal(size=(9, 3))).T for _ in range(5)]
+    codes, transform = np.array([0, 1, 0, 1, 1]), rng.normal(size=(9, 7))
+    expected = np.zeros((2, 9, 9))
+    for i, j in combinations(range(5), 2):
+        (Qi, Ri), (Qj, Rj) = (np.linalg.qr((bases[k] @ transform).T) for k in (i, j))
+        A, _, Bt = np.linalg.svd(Qi.T @ Qj)
+        E = bases[i].T @ np.linalg.solve(Ri, A) - bases[j].T @ np.linalg.solve(Rj, Bt.T)
+        expected[int(codes[i] == codes[j])] += E @ E.T
+    assert_allclose(canonical_scatters(bases, codes, transform, None), expected, atol=1e-8)
+
+
+def test_dcc_scores_are_sums_of_cosines_after_the_map():
+    sets = np.random.default_rng(0).normal(size=(3, 4, 10))
+    model = DCC(n_components=8).fit(sets, [0, 1, 2])
+    mapped = [model.components_ @ X.T for X in sets]
+    expected = [np.cos(subspace_angles(mapped[0], other)).sum() for other in mapped]
+    assert_allclose(model.decision_function(sets[:1])[0], expected)
+
+
+def test_dcc_learns_to_ignore_directions_that_vary_within_classes():
+    rng = np.random.default_rng(0)
+    signals = rng.normal(size=(4, 2, 30)) * (np.arange(30) >= 8)
+    y = np.arange(64) % 4
+    sets = [
+        rng.normal(size=(6, 2)) @ (signals[label] + 6 * rng.normal(size=(2, 8)) @ np.eye(8, 30))
+        for label in y
+    ]
+    plain, learned = (
+        DCC(subspace_dim=2, n_rounds=n).fit(sets[:24], y[:24]).score(sets[24:], y[24:])
+        for n in (0, 3)
+    )
+    assert plain < 0.8 < 0.9 < learned
+
+
+@given(SEEDS, st.integers(1, 60), st.integers(1, 8), st.integers(1, 6))
+def test_patches_partition_a_set(seed, n, n_neighbors, least):
+    rng = np.random.default_rng(seed)
+    images = rng.normal(size=(n, 3))[rng.integers(n, size=n)]
+    patches = linear_patches(images, n_neighbors, 1.05, least)
+    assert_array_equal(np.sort(np.concatenate(patches)), np.arange(n))
+    assert min(map(len, patches)) >= min(n, least)
+
+
+def test_a_line_is_one_patch_and_a_circle_is_cut_into_arcs():
+    angles = np.linspace(0, 2 * np.pi, 80, endpoint=False)
+    assert len(linear_patches(np.outer(angles, [1, 2]), 4, 1.01, 3)) == 1
+    arcs = linear_patches(np.c_[np.cos(angles), np.sin(angles)], 4, 1.03, 3)
+    assert len(arcs) == 4
+    assert all(len(np.setdiff1d((arc + 1) % 80, arc)) == 1 for arc in arcs)
+
+
+def test_distant_clusters_are_separate_patches():
+    line = np.outer(np.arange(10.0), [1, 0])
+    patches = linear_patches(np.vstack([line, line[:7] + 100]), 3, 1.1, 2)
+    assert sorted(map(sorted, patches)) == [list(range(10)), list(range(10, 17))]
+
+
+def test_matching_rules():
+    distances = np.array([[4.0, 2, 7], [6, 8, 1], [3, 5, 9]])
+    offsets = np.array([0, 2, 3])
+    assert_array_equal(match_patches(distances, offsets, offsets, "closest"), [[2, 1], [3, 9]])
+    assert_array_equal(match_patches(distances, offsets, offsets, "mean"), [[4, 4], [3, 9]])
+
+
+@pytest.mark.parametrize("form", ["projection", "correlation"])
+def test_mmd_of_single_patches(form):
+    X, Y = (np.random.default_rng(n).normal(1, 1, (n, 15)) for n in (4, 6))
+    angles = subspace_angles((X - X.mean(0)).T, (Y - Y.mean(0)).T)
+    cosine = 1 - cdist([X.mean(0)], [Y.mean(0)], "cosine").item()
+    expected = {
+        "projection": [0, np.sqrt(1 - cosine**2 + np.mean(np.sin(angles) ** 2))],
+        "correlation": [1, 0.5 / cosine + 0.5 / np.cos(angles).mean()],
+    }
+    found = MMD(energy=1.0, form=form).fit([X, Y], [0, 1]).distances([X])
+    assert_allclose(found[0], expected[form], atol=1e-6)
+
+
+@given(SEEDS, st.integers(1, 6))
+def test_graph_scatters_sum_over_the_edges_between_images(seed, n_rivals):
+    rng = np.random.default_rng(seed)
+    patches = [rng.normal(size=(n, 3)) for n in rng.integers(1, 5, 7)]
+    codes, means = np.arange(7) % 3, [patch.mean(axis=0) for patch in patches]
+
+    def edges(first, second):
+        differences = (first[:, None] - second).reshape(-1, 3)
+        return differences.T @ differences
+
+    joined = {
+        frozenset((i, j))
+        for i, order in enumerate(cdist(means, means).argsort())
+        for j in order[codes[order] != codes[i]][:n_rivals]
+    }
+    separation = sum(edges(patches[i], patches[j]) for i, j in joined)
+    compactness = sum(edges(patch, patch) / 2 for patch in patches)
+    found = graph_scatters(Stack.pack(patches), codes, n_rivals)
+    assert_allclose(found, [separation, compactness], atol=1e-9)
+
+
+@pytest.mark.parametrize("rule", [{}, {"metric": "euclidean", "matching": "closest"}], ids=str)
+def test_mda_finds_a_quiet_direction_that_separates_classes(rule):
+    rng = np.random.default_rng(0)
+    y = np.arange(40) % 2
+    sets = [rng.normal([label, 0, 0, 0], [0.05, 5, 5, 5], (8, 4)) for label in y]
+    assert MDA(**rule).fit(sets[:10], y[:10]).score(sets[10:], y[10:]) == 1
