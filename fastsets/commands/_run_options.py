@@ -47,10 +47,6 @@ def chosen_backend(arguments: argparse.Namespace) -> Iterator[None]:
     except ImportError:
         raise ValueError("--scheduler needs Dask: pip install 'fastsets[dask]'") from None
     with Client(arguments.scheduler), joblib.parallel_config(backend="dask", n_jobs=-1):
-        # joblib would run everything in this process while the cluster has just one core.
-        backend = joblib.parallel.get_active_backend()[0]
-        count_cores = backend.effective_n_jobs
-        backend.effective_n_jobs = lambda n_jobs: max(2, count_cores(n_jobs))
         yield
 
 

@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 import joblib
-from joblib.parallel import get_active_backend
 
 from fastsets.datasets import Dataset
 from fastsets.kernels.runtime import report_progress
 from fastsets.parameters import BOOLEAN, COUNT, check_parameters, integer
 from fastsets.studies import provenance, runs
 from fastsets.studies.declaration import Study
+from fastsets.studies.dispatch import dispatch, execution
 from fastsets.studies.folder import RunFolder
 from fastsets.studies.plan import Cell, plan_task
 from fastsets.studies.preparation import Supply, with_features
@@ -41,11 +41,7 @@ class Settings:
 
 
 def _execution(settings: Settings) -> dict[str, Any]:
-    """Describe how cells are run, since sharing a machine changes their times."""
-    backend, default_jobs = get_active_backend()
-    n_jobs = (default_jobs if settings.n_jobs is None else settings.n_jobs) or 1
-    name = "serial" if n_jobs == 1 else type(backend).__name__.removesuffix("Backend")
-    return {"backend": name, "jobs": n_jobs, "threads": settings.threads, "blas_threads": 1}
+    return execution(settings.n_jobs) | {"threads": settings.threads, "blas_threads": 1}
 
 
 def _environment(study: Study, supply: Supply, settings: Settings) -> dict[str, Any]:
@@ -122,9 +118,7 @@ def _run_task(
             )
             yield joblib.delayed(run_cell)(trial, cell.key, provenance.code_digest())
 
-    yield from joblib.Parallel(settings.n_jobs, batch_size=1, return_as="generator_unordered")(
-        calls()
-    )
+    yield from dispatch(calls(), settings.n_jobs)
 
 
 def _line(study: Study, cell: Cell, data: Dataset, measured: Mapping[str, Any]) -> str:

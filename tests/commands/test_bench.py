@@ -32,14 +32,28 @@ def test_a_failing_method_gives_status_1_after_the_others_ran(tmp_path, capsys):
     assert "RidgeClassifier(alpha=-1) failed in 5 runs" in err
 
 
-def test_a_scheduler_address_sends_the_runs_to_its_workers(tmp_path):
+CRASHER = """
+import os
+from sklearn.svm import SVC
+
+class Crasher(SVC):
+    def fit(self, X, y):
+        os._exit(1)
+"""
+
+
+def test_a_scheduler_gets_the_runs_and_a_crash_there_does_not_hang(tmp_path, monkeypatch, capsys):
+    (tmp_path / "crasher.py").write_text(CRASHER)
+    monkeypatch.syspath_prepend(tmp_path)
     distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
     command = ["bench", "--methods", RIDGE, "--splits", "2", "--out"]
-    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
-        assert (
-            main([*command, str(tmp_path / "far"), "--scheduler", cluster.scheduler_address]) == 0
-        )
+    options |= {"n_workers": 1, "threads_per_worker": 1}
+    with distributed.LocalCluster(**options, scheduler_kwargs={"allowed_failures": 0}) as cluster:
+        address = ["--scheduler", cluster.scheduler_address]
+        assert main([*command, str(tmp_path / "far"), *address]) == 0
+        assert main(["bench", "--methods", "crasher.Crasher", "--splits", "1", *address]) == 2
+    assert "crashed its worker" in capsys.readouterr().err
     assert main([*command, str(tmp_path / "near")]) == 0
     far, near = (pd.read_csv(tmp_path / name / "runs.csv") for name in ("far", "near"))
     assert far["accuracy"].tolist() == near["accuracy"].tolist()
