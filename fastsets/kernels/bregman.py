@@ -45,11 +45,11 @@ def project_pairs(
 
     A pair's distance is ``sum_r z_r' metrics[r] z_r``, with ``z`` the difference of its
     ``points``, ``(n, n_views, m)``. It must be below its slack bound where the sign is 1 and above
-    it where the sign is -1. Returns the largest relative change of a bound, times ``gamma``.
+    it where the sign is -1. Returns how far the ``duals`` moved in all.
     """
     _, n_views, m = points.shape
     difference, images, lengths = np.empty(m), np.empty((n_views, m)), np.empty(n_views)
-    largest = 0.0
+    moved = 0.0
     for c in range(len(pairs)):
         distance = 0.0
         for r in range(n_views):
@@ -67,7 +67,7 @@ def project_pairs(
         gain = max(signs[c] * _projection_step(lengths, bounds[c], gamma), -duals[c])
         duals[c] += gain
         step = signs[c] * gain
-        largest = max(largest, abs(step) * bounds[c])
+        moved += abs(gain)
         bounds[c] /= 1.0 - step * bounds[c] / gamma
         for r in range(n_views):
             image, scale = images[r], step / (1.0 + step * lengths[r])
@@ -75,4 +75,4 @@ def project_pairs(
                 row, weight = metrics[r, k], scale * image[k]
                 for j in range(m):
                     row[j] -= weight * image[j]
-    return largest
+    return moved

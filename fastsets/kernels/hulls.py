@@ -1,6 +1,7 @@
 """Distances between the affine hulls, and between the convex hulls, of image sets."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -62,48 +63,88 @@ def affine_distances(cross: Floats, left: Side, right: Side) -> Floats:
 
 
 @jit
-def _lowest_vertex(gradient: Floats, cap: float, vertex: Floats) -> None:
-    """Minimise ``gradient @ vertex`` over weights in ``[0, cap]`` that sum to one."""
-    n = len(vertex)
+def _lowest_vertex(gradient: Floats, cap: float, vertex: Floats) -> float:
+    """Return the least ``gradient @ vertex`` over weights in ``[0, cap]`` that sum to one."""
+    n = len(gradient)
     cap = max(cap, 1.0 / n)
     vertex.fill(0.0)
-    remaining = 1.0
+    remaining, total = 1.0, 0.0
     while remaining > 1e-12:
         best, lowest = 0, np.inf
         for i in range(n):
             if gradient[i] < lowest and vertex[i] == 0.0:
                 best, lowest = i, gradient[i]
         vertex[best] = min(cap, remaining)
+        total += vertex[best] * lowest
         remaining -= cap
+    return total
 
 
 @jit
-def _multiply(cross: Floats, ours: Floats, theirs: Floats, z: Floats, out: Floats) -> None:
-    """Set ``out`` to the gradient of ``|X a - Y b|^2 / 2`` at a sparse ``z = (a, b)``."""
-    p, q = cross.shape
-    head, tail = out[:p], out[p:]
-    out.fill(0.0)
+def _signed_gram(cross: Floats, top: int, start: int, ours: Floats, theirs: Floats) -> Floats:
+    """Return ``Q`` such that ``|X a - Y b|^2 = z' Q z`` for ``z = (a, b)``."""
+    p, q = len(ours), len(theirs)
+    gram = np.empty((p + q, p + q))
     for i in range(p):
-        if z[i] != 0.0:
-            weight, row = z[i], ours[i * p :]
-            for k in range(p):
-                head[k] += weight * row[k]
-            for k in range(q):
-                tail[k] -= weight * cross[i, k]
+        row, source = gram[i, p:], cross[top + i, start:]
+        for k in range(p):
+            gram[i, k] = ours[i, k]
+        for k in range(q):
+            row[k] = -source[k]
     for j in range(q):
-        if z[p + j] != 0.0:
-            weight, row = z[p + j], theirs[j * q :]
-            for k in range(p):
-                head[k] -= weight * cross[k, j]
-            for k in range(q):
-                tail[k] += weight * row[k]
+        row = gram[p + j, p:]
+        for k in range(p):
+            gram[p + j, k] = gram[k, p + j]
+        for k in range(q):
+            row[k] = theirs[j, k]
+    return gram
+
+
+class Corral(NamedTuple):
+    """Affinely independent vertices of the two hulls, one per row.
+
+    ``pulls`` holds their gradients, and ``sides`` their hull, 0 or 1. ``factor`` is the Cholesky
+    factor of their products in ``Q``, with a shift added between vertices of one hull.
+    """
+
+    factor: Floats
+    pulls: Floats
+    weights: Floats
+    sides: Floats
 
 
 @jit
-def _drop_vertex(index: int, size: int, factor: Floats, pulls: Floats, weights: Floats) -> None:
-    """Remove one of ``size`` vertices, restoring the Cholesky factor by plane rotations."""
+def _add_vertex(
+    corral: Corral, size: int, gram: Floats, vertex: Floats, first: int, shift: float
+) -> int:
+    """Add the mixture ``vertex`` of images ``first`` onwards unless it is dependent."""
+    factor, pulls, weights, sides = corral
+    row, pull = factor[size], pulls[size]
+    weights[size], sides[size] = 0.0, first > 0
+    pull.fill(0.0)
+    for k in range(size + 1):
+        row[k] = shift * (sides[k] == sides[size])
+    for i in range(len(vertex)):
+        if vertex[i] != 0.0:
+            weight, source = vertex[i], gram[first + i]
+            for k in range(len(pull)):
+                pull[k] += weight * source[k]
+            for k in range(size):
+                row[k] += weight * pulls[k, first + i]
+    forward_solve(factor, row, size)
+    pivot = shift + dot(vertex, pull[first:], len(vertex)) - dot(row, row, size)
+    if not pivot > _ROUNDING * shift:
+        return size
+    row[size] = math.sqrt(pivot)
+    return size + 1
+
+
+@jit
+def _drop_vertex(corral: Corral, size: int, index: int) -> None:
+    """Remove a vertex, restoring the Cholesky factor by plane rotations."""
+    factor, pulls, weights, sides = corral
     for i in range(index, size - 1):
-        weights[i] = weights[i + 1]
+        weights[i], sides[i] = weights[i + 1], sides[i + 1]
         for k in range(pulls.shape[1]):
             pulls[i, k] = pulls[i + 1, k]
         for k in range(i + 2):
@@ -118,73 +159,65 @@ def _drop_vertex(index: int, size: int, factor: Floats, pulls: Floats, weights: 
 
 
 @jit
-def _descend(
-    size: int, factor: Floats, pulls: Floats, weights: Floats, target: Floats
-) -> tuple[int, float]:
-    """Move to the shortest point of the vertices' span, dropping those that block the way.
+def _descend(corral: Corral, size: int, u: Floats, v: Floats) -> tuple[int, float, float]:
+    """Move to the nearest points of the vertices' two flats, dropping any that block the way.
 
-    Returns the number of vertices left and the shifted squared length of the point.
+    Returns the number of vertices left, and each side's part of the squared distance plus shift.
     """
+    factor, _, weights, sides = corral
     while True:
         for k in range(size):
-            target[k] = 1.0
-        forward_solve(factor, target, size)
-        value = 1.0 / dot(target, target, size)
-        backward_solve(factor, target, size)
+            u[k], v[k] = 1.0 - sides[k], sides[k]
+        forward_solve(factor, u, size)
+        forward_solve(factor, v, size)
+        uu, uv, vv = dot(u, u, size), dot(u, v, size), dot(v, v, size)
+        # The multipliers that make the weights of each side sum to one.
+        first, second = (vv - uv) / (uu * vv - uv * uv), (uu - uv) / (uu * vv - uv * uv)
+        for k in range(size):
+            u[k] = first * u[k] + second * v[k]
+        backward_solve(factor, u, size)
         step, blocking = 1.0, -1
         for k in range(size):
-            target[k] *= value
-            if target[k] < 0.0 and weights[k] <= step * (weights[k] - target[k]):
-                step, blocking = weights[k] / (weights[k] - target[k]), k
+            if u[k] < 0.0 and weights[k] <= step * (weights[k] - u[k]):
+                step, blocking = weights[k] / (weights[k] - u[k]), k
         for k in range(size):
-            weights[k] += step * (target[k] - weights[k])
+            weights[k] += step * (u[k] - weights[k])
         if blocking < 0:
-            return size, value
-        _drop_vertex(blocking, size, factor, pulls, weights)
+            return size, first, second
+        _drop_vertex(corral, size, blocking)
         size -= 1
 
 
 @jit
-def _convex_distance(cross: Floats, ours: Floats, theirs: Floats, cap: float) -> float:
-    """Find the shortest vector between two hulls by Wolfe's minimum-norm-point method.
+def _convex_distance(gram: Floats, p: int, cap: float) -> float:
+    """Find the nearest points of two hulls by Wolfe's minimum-norm-point method on both at once.
 
-    It keeps affinely independent vertices of the difference of the hulls, their gradients
-    (``pulls``) and the Cholesky factor of their inner products plus ``shift``. Every round
-    shortens the vector, so the method ends, at the duality gap or at rounding error.
+    Every round shortens the distance, so the method ends, at the duality gap or at rounding error.
     """
-    p, q = cross.shape
-    n = p + q
-    factor, pulls = np.empty((n, n)), np.empty((n, n))
-    gradient, vertex, weights, target = np.zeros(n), np.empty(n), np.empty(n), np.empty(n)
-    shift = 1e-300
-    for i in range(p):
-        shift += ours[i * p + i] / p
-    for j in range(q):
-        shift += theirs[j * q + j] / q
-    size, squared = 0, np.inf
-    while size < n:
-        _lowest_vertex(gradient[:p], cap, vertex[:p])
-        _lowest_vertex(gradient[p:], cap, vertex[p:])
-        if dot(vertex, gradient, n) >= (1.0 - _RELATIVE_GAP) * squared - _ROUNDING * shift:
+    n = len(gram)
+    corral = Corral(np.empty((n, n)), np.empty((n, n)), np.empty(n), np.empty(n))
+    gradient, vertex, u, v = np.zeros(n), np.empty(n), np.empty(n), np.empty(n)
+    shift = 0.0
+    for i in range(n):
+        shift = max(shift, gram[i, i])
+    if shift == 0.0:
+        return 0.0
+    # Each side's part of the squared distance, which a useful vertex undercuts.
+    size, ours, theirs, squared = np.int64(0), np.inf, np.inf, np.inf
+    while True:
+        before, slack = size, _RELATIVE_GAP * min(squared, shift) + _ROUNDING * shift
+        for first, last, level in ((np.int64(0), p, ours), (p, n, theirs)):
+            lowest = _lowest_vertex(gradient[first:last], cap, vertex[first:last])
+            if size < n and lowest < level - slack:
+                size = _add_vertex(corral, size, gram, vertex[first:last], first, shift)
+        if size == before:
             break
-        _multiply(cross, ours, theirs, vertex, pulls[size])
-        row = factor[size]
-        for k in range(size + 1):
-            row[k] = dot(pulls[k], vertex, n) + shift
-        forward_solve(factor, row, size)
-        pivot = row[size] - dot(row, row, size)
-        if not pivot > _ROUNDING * shift:
+        size, ours, theirs = _descend(corral, size, u, v)
+        ours, theirs = ours - shift, theirs - shift
+        if not ours + theirs < squared:
             break
-        row[size], weights[size] = math.sqrt(pivot), 0.0
-        size, value = _descend(size + 1, factor, pulls, weights, target)
-        if not value - shift < squared:
-            break
-        squared = value - shift
-        gradient.fill(0.0)
-        for k in range(size):
-            weight, pull = weights[k], pulls[k]
-            for i in range(n):
-                gradient[i] += weight * pull[i]
+        squared = ours + theirs
+        np.dot(corral.weights[:size], corral.pulls[:size], gradient)
     return math.sqrt(max(squared, 0.0))
 
 
@@ -199,6 +232,6 @@ def convex_distances(cross: Floats, left: Side, right: Side, cap: float) -> Floa
         top, p, ours = member(left, i)
         for j in range(distances.shape[1]):
             start, q, theirs = member(right, j)
-            block = copy_block(cross, top, p, start, q)
-            distances[i, j] = _convex_distance(block, ours, theirs, cap)
+            gram = _signed_gram(cross, top, start, ours.reshape(p, p), theirs.reshape(q, q))
+            distances[i, j] = _convex_distance(gram, p, cap)
     return distances

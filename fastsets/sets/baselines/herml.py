@@ -57,8 +57,8 @@ class HERML(NearestSetClassifier):
         With more pairs than this, a random sample of them is constrained.
     max_iter : int, default=500
         Most sweeps over the pairs.
-    tol : float, default=0.05
-        Sweeps end when no projection changes a pair's distance by more than this share.
+    tol : float, default=0.01
+        Sweeps end when one moves the dual variables by less than this share of their sum.
     n_jobs : int, optional
         Number of threads; -1 uses every core.
     random_state : int, RandomState or None, default=0
@@ -99,7 +99,7 @@ class HERML(NearestSetClassifier):
         n_components: int = 100,
         max_pairs: int = 2000,
         max_iter: int = 500,
-        tol: float = 0.05,
+        tol: float = 0.01,
         n_jobs: int | None = None,
         random_state: Seed = 0,
     ) -> None:
@@ -145,7 +145,7 @@ class HERML(NearestSetClassifier):
         self.n_iter_, self.converged_ = 0, False
         while self.n_iter_ < self.max_iter and not self.converged_:
             change = project_pairs(points, pairs, signs, float(self.gamma), metrics, bounds, duals)
-            self.n_iter_, self.converged_ = self.n_iter_ + 1, change <= self.tol
+            self.n_iter_, self.converged_ = self.n_iter_ + 1, bool(change <= self.tol * duals.sum())
         warn_unconverged(int(not self.converged_), 1)
         return metrics
 
