@@ -45,6 +45,7 @@ def _show(results: "Results") -> None:
     for title, tasks in tables.task_groups(results).items():
         if len(tasks) > 1:
             print_table(tables.overview_table(results, title, tasks, deviations=False))
+            print_table(tables.time_table(results, title, tasks))
         else:
             print_table(tables.task_table(results, *tasks, published=False))
     if rows := [[c.text, judge(c, results).outcome] for c in results.study.claims]:

@@ -37,7 +37,7 @@ def markdown_text(text: object) -> str:
     >>> print(markdown_text("<b>a|b</b>"))
     \<b\>a\|b\</b\>
     """
-    special = r"[\\`*_\[\]<>|&~$#@]|:(?=\S)|(?<=www)\.|^[-+]"
+    special = r"[\\`*_\[\]<>|&~$#@]|:(?=//|\w+:)|(?<=www)\.|^[-+](?!\d)"
     return re.sub(special, r"\\\g<0>", one_line(text).strip())
 
 

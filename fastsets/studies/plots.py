@@ -1,5 +1,6 @@
 """The plots that every report has: bars, accuracy against time, and parameter sweeps."""
 
+import textwrap
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any
@@ -10,13 +11,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from fastsets.studies.declaration import Sweep
 from fastsets.studies.escaping import plot_text
 from fastsets.studies.results import NotRunError, Results
-from fastsets.studies.tables import measure_name, methods_on, shown, task_name
+from fastsets.studies.tables import by_task, measure_name, shown, task_name
 
 STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
@@ -65,53 +65,38 @@ def _legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> Non
     figure.legend(handles, list(map(plot_text, names)), loc="outside right upper")
 
 
-def _scores(results: Results, tasks: Sequence[str], column: str) -> pd.DataFrame:
-    """Return a column of the summary with a row for each task and a column for each method."""
-    table = results.summary()[column].unstack()
-    table = table.reindex(index=tasks, columns=methods_on(results, tasks))
-    if results.rows()["dataset"].isin(tasks).sum() == 0:
-        raise NotRunError("No run succeeded.")
-    return table
+def _title(results: Results, task: str) -> str:
+    """Return a task's name in lines short enough for a narrow panel."""
+    return textwrap.fill(plot_text(task_name(results, task)), 20, break_on_hyphens=False)
 
 
 def draw_bars(results: Results, figure: Figure, *, tasks: Sequence[str]) -> None:
-    """Draw each method's mean and deviation, grouped by task."""
-    means = shown(results, 100 * _scores(results, tasks, "accuracy"))
-    deviations = 100 * _scores(results, tasks, "deviation").fillna(0)
-    methods = list(means)
+    """Draw each method's mean and deviation, with a panel for each task."""
+    means = shown(results, 100 * by_task(results, tasks, "accuracy"))
+    deviations = 100 * by_task(results, tasks, "deviation").fillna(0)
+    methods, places = list(means), np.arange(means.shape[1])
     colours = [_colour(results, method) for method in methods]
-    whiskers = {"elinewidth": 0.7, "ecolor": "0.45"}
-    if len(tasks) == 1:
-        figure.set_size_inches(7, 1 + 0.25 * len(methods))
-        axes = figure.add_subplot(xlabel=measure_name(results))
-        places = np.arange(len(methods))
-        axes.barh(places, means.iloc[0], xerr=deviations.iloc[0], color=colours, error_kw=whiskers)
-        axes.set_yticks(places, list(map(plot_text, methods)))
-        axes.set(title=plot_text(task_name(results, tasks[0])), ylim=(len(methods) - 0.4, -0.6))
-        axes.set_xlim(0, min(100, axes.get_xlim()[1]))
+    n_rows = -(-len(tasks) // _MOST_PANELS)
+    n_columns = -(-len(tasks) // n_rows)
+    figure.set_size_inches(min(5 + 1.5 * n_columns, 10), n_rows * (0.2 * len(methods) + 0.6) + 0.4)
+    panels = figure.subplots(n_rows, n_columns, sharex=True, sharey=True, squeeze=False).ravel()
+    for axes, task in zip(panels, tasks, strict=False):
+        whiskers = {"xerr": deviations.loc[task], "error_kw": {"elinewidth": 0.8, "ecolor": "0.5"}}
+        axes.barh(places, means.loc[task], color=colours, **whiskers)
+        axes.set_title(_title(results, task))
+        axes.tick_params(labelbottom=True, left=False)
         axes.grid(axis="x")
-        return
-    # Rows of at most about 70 bars keep each bar wide enough to see.
-    rows = np.array_split(np.array(tasks), min(len(tasks), -(-means.size // 70)))
-    figure.set_size_inches(9.5, max(2.4 * len(rows) + 0.8, 0.19 * len(methods) + 0.3))
-    width = 0.84 / len(methods)
-    for axes, names in zip(figure.subplots(len(rows), squeeze=False).flat, rows, strict=True):
-        places = np.arange(len(names))
-        for index, (method, colour) in enumerate(zip(methods, colours, strict=True)):
-            heights, errors = means.loc[names, method], deviations.loc[names, method]
-            left = places - 0.42 + (index + 0.5) * width
-            axes.bar(left, heights, width, yerr=errors, color=colour, error_kw=whiskers)
-        labels = [task_name(results, name).replace(" (", "\n(") for name in names]
-        axes.set_xticks(places, ["\n".join(map(plot_text, t.split("\n"))) for t in labels])
-        axes.set(ylabel=measure_name(results), ylim=(0, min(100, axes.get_ylim()[1])))
-        axes.grid(axis="y")
-    _legend(figure, [Patch(color=colour) for colour in colours], methods)
+    for unused in panels[len(tasks) :]:
+        unused.remove()
+    panels[0].set_yticks(places, list(map(plot_text, methods)))
+    panels[0].set(xlim=(0, min(100, panels[0].get_xlim()[1])), ylim=(len(methods) - 0.4, -0.6))
+    figure.supxlabel(measure_name(results), size="medium")
 
 
 def draw_against_time(results: Results, figure: Figure, *, tasks: Sequence[str]) -> None:
     """Draw accuracy against total time: a panel for each task, or their mean if they are many."""
-    scores = shown(results, 100 * _scores(results, tasks, "accuracy"))
-    times = _scores(results, tasks, "train_seconds") + _scores(results, tasks, "test_seconds")
+    scores = shown(results, 100 * by_task(results, tasks, "accuracy"))
+    times = by_task(results, tasks, "train_seconds") + by_task(results, tasks, "test_seconds")
     if len(tasks) <= _MOST_PANELS:
         panels = {task_name(results, t): (times.loc[t], scores.loc[t]) for t in tasks}
     else:
@@ -130,7 +115,7 @@ def draw_against_time(results: Results, figure: Figure, *, tasks: Sequence[str])
         if x.notna().any():
             axes.set_xscale("log")
             axes.set_xlim(x.min() / 2, x.max() * 2)
-            steps = (1,) if x.max() > 50 * x.min() else (1, 3)
+            steps = [(1, 2, 5), (1, 3), (1,)][np.digitize(x.max() / x.min(), [4, 50])]
             axes.xaxis.set_major_locator(LogLocator(subs=steps))
             axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
             axes.xaxis.set_minor_formatter(NullFormatter())

@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from fastsets.studies.escaping import markdown_text, one_line
 from fastsets.studies.folder import ENVIRONMENT, PLOTS, REPORT, RUNS, TABLES, write_text
 from fastsets.studies.markup import Table
 from fastsets.studies.results import NotRunError, Results
+from fastsets.studies.verdict_tables import evidence_table, verdict_table
 from fastsets.studies.verdicts import judge
 
 _MOST_OPEN_TABLES = 3
@@ -64,7 +66,7 @@ def _cautions(results: Results) -> Iterator[str]:
     if results.environment["quick"]:
         yield (
             "> **Quick run.** It has fewer tasks, splits and test samples than the paper, and no "
-            "tuning. Most differences are then within noise."
+            "grid search. Most differences are then within noise."
         )
     if len(failures := results.failures()):
         yield f"> **{len(failures)} runs failed.** Tables and verdicts cover the others."
@@ -74,9 +76,9 @@ def _cautions(results: Results) -> Iterator[str]:
 def _claims(results: Results) -> Iterator[str]:
     if verdicts := [judge(claim, results) for claim in results.study.claims]:
         yield "## The paper's claims"
-        yield tables.verdict_table(results, verdicts).markdown()
+        yield verdict_table(results, verdicts).markdown()
         yield _HOW_JUDGED
-        yield _folded("Every comparison", tables.evidence_table(results, verdicts).markdown())
+        yield _folded("Every comparison", evidence_table(results, verdicts).markdown())
 
 
 def _sources(results: Results) -> list[str]:
@@ -93,31 +95,49 @@ def _group(
 ) -> Iterator[str]:
     """Yield one table's section, and add its tables to ``made``."""
     yield f"## {markdown_text(title) or 'Results'}"
-    if len(tasks) > 1:
-        made.append(tables.overview_table(results, title, tasks))
-        yield made[-1].markdown()
-    details = [tables.task_table(results, task) for task in tasks]
-    made += details
-    blocks = [table.markdown() for table in details]
-    if len(tasks) > _MOST_OPEN_TABLES:
-        cited = any(tables.published_figures(results, task) for task in tasks)
-        blocks = [_folded(f"Each task's times{' and published figures' * cited}", *blocks)]
-    yield from blocks
+    details = {task: tables.task_table(results, task) for task in tasks}
+    if len(tasks) == 1:
+        shown, folded = list(details.values()), []
+    else:
+        cited = [task for task in tasks if tables.published_figures(results, task)]
+        opened = cited if len(cited) <= _MOST_OPEN_TABLES else []
+        shown = [make(results, title, tasks) for make in (tables.overview_table, tables.time_table)]
+        shown += [details.pop(task) for task in opened]
+        folded = list(details.values())
+    made += shown + folded
+    yield from (table.markdown() for table in shown)
+    if folded:
+        also = ", with the published figures" if cited and not opened else ""
+        yield _folded(f"A table for each task{also}", *(table.markdown() for table in folded))
+    if not results.rows()["dataset"].isin(tasks).any():
+        return
     measure = results.study.shows.capitalize()
     for name, caption, draw in (
         (measure, f"{measure}, with the standard deviation between splits.", plots.draw_bars),
-        (f"{measure} against time", f"{measure} against time.", plots.draw_against_time),
+        (
+            f"{measure} against time",
+            f"{measure} against the time for a split.",
+            plots.draw_against_time,
+        ),
     ):
         plot = Plot(f"{name} {number}", caption, partial(draw, tasks=tasks))
         yield from _figure(results, plot, folder)
 
 
+def _draw_marked(plot: Plot, results: Results, figure: Figure) -> None:
+    """Draw a study's own plot so that it admits to stand-ins, also when seen alone."""
+    plot.draw(results, figure)
+    if any(map(results.is_stand_in, results.tasks())):
+        figure.suptitle(f"{figure.get_suptitle()} (embedded stand-ins among the data)".strip())
+
+
 def _further_plots(results: Results, folder: Path) -> Iterator[str]:
+    own = [replace(plot, draw=partial(_draw_marked, plot)) for plot in results.study.plots]
     sweeps = [
         Plot(f"Sweep {sweep.name}", sweep.caption, partial(plots.draw_sweep, sweep=sweep))
         for sweep in results.study.sweeps
     ]
-    for heading, declared in ("Further plots", results.study.plots), ("Parameters", sweeps):
+    for heading, declared in ("Further plots", own), ("Parameters", sweeps):
         if blocks := [block for plot in declared for block in _figure(results, plot, folder)]:
             yield from [f"## {heading}", *blocks]
 
@@ -135,7 +155,10 @@ def _data_and_methods(results: Results) -> Iterator[str]:
     shared: dict[tuple[str, ...], list[str]] = {}
     for name in results.tasks():
         facts = results.environment["datasets"][name]
-        cap = f"; at most {facts['max_test']} test samples" if facts["max_test"] else ""
+        capped = (
+            results.runs.loc[results.runs["dataset"] == name, "n_test"] == facts["max_test"]
+        ).any()
+        cap = f"; {facts['max_test']} of the test samples" if capped else ""
         note = "" if facts["stand_in"] else results.study.task(name).note
         key = (facts["contents"], facts["splits"] + cap, facts["credit"], note)
         shared.setdefault(key, []).append(tables.task_name(results, name))

@@ -1,6 +1,5 @@
-"""The tables of a report."""
+"""The tables of accuracies and times."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,7 +7,6 @@ import pandas as pd
 
 from fastsets.studies.markup import Bold, Table
 from fastsets.studies.results import Results
-from fastsets.studies.verdicts import Evidence, Verdict
 
 _MOST_TASK_COLUMNS = 8
 
@@ -25,7 +23,8 @@ def shown(results: Results, percent: float | pd.Series | pd.DataFrame) -> pd.Ser
 
 def task_name(results: Results, task: str) -> str:
     """Return a task's name, marked if it ran on a stand-in."""
-    return f"{task} (stand-in)" if results.is_stand_in(task) else task
+    embedded = results.is_stand_in(task)
+    return f"{task.removesuffix(' (stand-in)')} (embedded stand-in)" if embedded else task
 
 
 def task_groups(results: Results) -> dict[str, list[str]]:
@@ -41,6 +40,12 @@ def methods_on(results: Results, tasks: Sequence[str]) -> list[str]:
     runs = results.runs
     tried = set(runs.loc[(runs["sweep"] == "") & runs["dataset"].isin(tasks), "method"])
     return [method.name for method in results.study.methods if method.name in tried]
+
+
+def by_task(results: Results, tasks: Sequence[str], column: str) -> pd.DataFrame:
+    """Return a column of the summary with a row for each task and a column for each method."""
+    table = results.summary()[column].unstack()
+    return table.reindex(index=tasks, columns=methods_on(results, tasks))
 
 
 def _row_name(results: Results, method: str) -> str:
@@ -128,6 +133,18 @@ def task_table(results: Results, task: str, *, published: bool = True) -> Table:
     return Table(header, rows, align, caption + _controls(results, methods))
 
 
+def _task_matrix(
+    results: Results, methods: Sequence[str], lines: list[list[str]], n_tasks: int, caption: str
+) -> Table:
+    """Lay out a line for each task as a column, or as a row if the tasks are many."""
+    names = [_row_name(results, method) for method in methods]
+    if n_tasks > _MOST_TASK_COLUMNS:
+        header, *rows = [["Task", *names], *lines]
+    else:
+        header, *rows = map(list, zip(["Method", *names], *lines, strict=True))
+    return Table(header, rows, "l".ljust(len(header), "r"), caption)
+
+
 def overview_table(
     results: Results, title: str, tasks: Sequence[str], *, deviations: bool = True
 ) -> Table:
@@ -136,73 +153,31 @@ def overview_table(
     lines = [
         [task_name(results, t), *_accuracy_cells(results, t, methods, deviations)] for t in tasks
     ]
-    summary = results.summary()
-
-    def mean_over_tasks(column: str) -> pd.Series:
-        cells = summary[column].unstack().reindex(index=tasks, columns=methods)
-        return cells.mean(skipna=False)
-
-    means = (100 * mean_over_tasks("accuracy")).round(1)
+    means = (100 * by_task(results, tasks, "accuracy").mean(skipna=False)).round(1)
     texts = [("" if np.isnan(mean) else _figure(results, mean)) for mean in means]
     best = means == means.max()
     lines.append(["Mean", *(Bold(t) if top else t for t, top in zip(texts, best, strict=True))])
-    for phase, name in {"train": "Training (s)", "test": "Test (s)"}.items():
-        times = mean_over_tasks(f"{phase}_seconds")
-        lines.append([name, *("" if np.isnan(t) else seconds_text(t) for t in times)])
-    names = [_row_name(results, method) for method in methods]
-    if len(tasks) > _MOST_TASK_COLUMNS:
-        header, *rows = [["Task", *names], *lines]
-    else:
-        header, *rows = map(list, zip(["Method", *names], *lines, strict=True))
     spread = " ± standard deviation" if deviations else ""
     caption = (
         f"{title or 'All tasks'}: mean {measure_name(results).lower()}{spread}, the best in "
-        f"bold. Times are means over the tasks.{_controls(results, methods)}"
+        f"bold.{_controls(results, methods)}"
     )
-    return Table(header, rows, "l".ljust(len(header), "r"), caption)
+    return _task_matrix(results, methods, lines, len(tasks), caption)
 
 
-def _estimate(evidence: Evidence) -> str:
-    contrast, mean, width = evidence.contrast, evidence.mean, evidence.half_width
-    if contrast.unit == "log ratio":
-        low, middle, high = np.exp([mean - width, mean, min(mean + width, 50)])
-        return f"{middle:.3g}x" + (f" ({low:.2g} to {high:.3g})" if np.isfinite(width) else "")
-    digits = ".1f" if contrast.unit == "points" else ".3g"
-    spread = f" ± {width:{digits}}" if np.isfinite(width) else ""
-    margin = f", where the claim needs over {contrast.margin:+g}" if contrast.margin else ""
-    return f"{mean:+{digits}}{spread} {contrast.unit}{margin}"
+def time_table(results: Results, title: str, tasks: Sequence[str]) -> Table:
+    """Return the training and test time of each method on each task."""
+    methods, summary = methods_on(results, tasks), results.summary()
 
+    def cell(task: str, method: str) -> str:
+        if (task, method) not in summary.index:
+            return ""
+        times = summary.loc[(task, method), ["train_seconds", "test_seconds"]]
+        return " / ".join(map(seconds_text, times))
 
-def _subject(results: Results, evidence: Evidence) -> str:
-    task = evidence.contrast.task
-    return evidence.contrast.label + (f" on {task_name(results, task)}" if task else "")
-
-
-def verdict_table(results: Results, verdicts: Sequence[Verdict]) -> Table:
-    """Return each claim with its verdict and its least favourable comparison."""
-    words = {"holds": "for", "within noise": "within noise", "does not hold": "against"}
-    rows = []
-    for number, verdict in enumerate(verdicts, start=1):
-        evidence = ""
-        if verdict.evidence:
-            worst = verdict.evidence[0]
-            evidence = f"{_subject(results, worst)}: {_estimate(worst)}."
-        if len(verdict.evidence) > 1:
-            counts = Counter(map(str, verdict.outcomes))
-            tally = ", ".join(f"{counts[key]} {word}" for key, word in words.items() if counts[key])
-            evidence = f"{tally}. Least favourable: {evidence}"
-        rows.append([str(number), verdict.claim.text, Bold(verdict.outcome), evidence])
-    return Table(["", "Claim", "Verdict", "Comparisons"], rows, "rlll")
-
-
-def evidence_table(results: Results, verdicts: Sequence[Verdict]) -> Table:
-    """Return every comparison behind the verdicts."""
-    rows = [
-        [str(number), _subject(results, each), _estimate(each), f"{each.p_value:.2g}", outcome]
-        for number, verdict in enumerate(verdicts, start=1)
-        for each, outcome in zip(verdict.evidence, verdict.outcomes, strict=True)
-    ]
-    return Table(["Claim", "Comparison", "Estimate (95% interval)", "p", "Outcome"], rows, "rlrrl")
+    lines = [[task_name(results, task), *(cell(task, m) for m in methods)] for task in tasks]
+    caption = f"{title or 'All tasks'}: median training / test time for a split, in seconds."
+    return _task_matrix(results, methods, lines, len(tasks), caption)
 
 
 def message_table(results: Results, column: str) -> Table:

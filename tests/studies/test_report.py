@@ -44,7 +44,7 @@ def test_the_report_has_verdicts_plots_and_says_what_is_missing(results, tmp_pat
     linked = re.findall(r"!\[.*?\]\((.*?)\)", page)
     assert len(linked) == 5
     assert all(Image.open(tmp_path / path).getextrema()[1] > 20 for path in linked)
-    assert (tmp_path / "tables.tex").read_text("utf-8").count(r"\begin{tabular}") == 3
+    assert (tmp_path / "tables.tex").read_text("utf-8").count(r"\begin{tabular}") == 4
 
 
 def test_a_table_gives_the_runs_figures_beside_the_published_ones(as_if_real):
