@@ -48,7 +48,7 @@ def _show(results: "Results") -> None:
             print_table(tables.time_table(results, title, tasks))
         else:
             print_table(tables.task_table(results, *tasks, published=False))
-    if rows := [[c.text, judge(c, results).outcome] for c in results.study.claims]:
+    if rows := [[c.text, str(judge(c, results))] for c in results.study.claims]:
         print_table(Table(["Claim", "Verdict"], rows, "ll", results.study.title))
 
 

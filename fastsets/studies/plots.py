@@ -1,5 +1,6 @@
 """The plots that every report has: bars, accuracy against time, and parameter sweeps."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from numbers import Real
@@ -67,7 +68,8 @@ def _legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> Non
 
 def _title(results: Results, task: str) -> str:
     """Return a task's name in lines short enough for a narrow panel."""
-    return textwrap.fill(plot_text(task_name(results, task)), 20, break_on_hyphens=False)
+    parts = re.split(r" (?=\()", plot_text(task_name(results, task)))
+    return "\n".join(textwrap.fill(part, 20, break_on_hyphens=False) for part in parts)
 
 
 def draw_bars(results: Results, figure: Figure, *, tasks: Sequence[str]) -> None:
@@ -83,6 +85,8 @@ def draw_bars(results: Results, figure: Figure, *, tasks: Sequence[str]) -> None
     for axes, task in zip(panels, tasks, strict=False):
         whiskers = {"xerr": deviations.loc[task], "error_kw": {"elinewidth": 0.8, "ecolor": "0.5"}}
         axes.barh(places, means.loc[task], color=colours, **whiskers)
+        for place in places[means.loc[task].isna()]:
+            axes.text(0, place, " no result", va="center", color="0.5", size="small")
         axes.set_title(_title(results, task))
         axes.tick_params(labelbottom=True, left=False)
         axes.grid(axis="x")

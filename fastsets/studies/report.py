@@ -61,7 +61,8 @@ def _cautions(results: Results) -> Iterator[str]:
         )
         yield (
             f"> **Stand-in data.** {which} ran on small embedded data in place of the real data "
-            "set. Figures and verdicts from a stand-in say nothing about the paper."
+            "set. Figures from a stand-in say nothing about the paper, and verdicts use them "
+            "only if there is no real data at all."
         )
     if results.environment["quick"]:
         yield (

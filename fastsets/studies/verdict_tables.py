@@ -45,7 +45,7 @@ def verdict_table(results: Results, verdicts: Sequence[Verdict]) -> Table:
             counts = Counter(map(str, verdict.outcomes))
             tally = ", ".join(f"{counts[key]} {word}" for key, word in words.items() if counts[key])
             evidence = f"{tally}. Least favourable: {evidence}"
-        rows.append([str(number), verdict.claim.text, Bold(verdict.outcome), evidence])
+        rows.append([str(number), verdict.claim.text, Bold(verdict), evidence])
     return Table(["", "Claim", "Verdict", "Comparisons"], rows, "rlll")
 
 

@@ -1,6 +1,6 @@
 """Deciding claims by paired tests that allow for overlapping splits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -61,6 +61,7 @@ class Verdict:
 
     claim: Claim
     evidence: list[Evidence]
+    on_stand_ins: bool
 
     @property
     def outcomes(self) -> list[Outcome]:
@@ -72,9 +73,14 @@ class Verdict:
         """The outcome of the claim: that of its least favourable contrast."""
         return self.outcomes[0] if self.evidence else "not run"
 
+    def __str__(self) -> str:
+        return self.outcome + (" on stand-ins" if self.on_stand_ins and self.evidence else "")
+
 
 def judge(claim: Claim, results: Results) -> Verdict:
-    """Compute a claim's verdict from the runs."""
+    """Compute a claim's verdict, from the runs on real data if there are any."""
+    real = results.runs[results.runs["stand_in"] == 0]
+    results = replace(results, runs=real) if len(real) else results
     try:
         contrasts = [each for each in claim.check(results) if len(each.differences)]
     except NotRunError:
@@ -88,4 +94,4 @@ def judge(claim: Claim, results: Results) -> Verdict:
             evidence.append(paired_test(contrast, results.overlap(contrast.task), step))
     order = ["does not hold", "within noise", "holds"]
     evidence.sort(key=lambda each: (order.index(each.outcome(len(contrasts))), each.excess))
-    return Verdict(claim, evidence)
+    return Verdict(claim, evidence, on_stand_ins=real.empty)

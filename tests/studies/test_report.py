@@ -36,7 +36,10 @@ def test_the_report_has_verdicts_plots_and_says_what_is_missing(results, tmp_pat
     write_report(results, tmp_path)
     page = (tmp_path / "README.md").read_text("utf-8")
     verdicts = re.findall(r"^\| \d \| .*?\. \| \*\*(.*?)\*\*", page, re.MULTILINE)
-    assert verdicts == ["holds", "does not hold", "holds", "not run"]
+    assert verdicts == [
+        *(f"{v} on stand-ins" for v in ("holds", "does not hold", "holds")),
+        "not run",
+    ]
     assert "**Stand-in data.** Every task" in page
     assert "Published" not in page
     assert "orl: Run `fastsets fetch" in page

@@ -96,3 +96,10 @@ def results():
 )
 def test_verdicts_follow_the_runs(results, check, outcome):
     assert judge(Claim("", check), results).outcome == outcome
+
+
+def test_stand_ins_have_no_say_beside_real_data(results):
+    marked = results.runs.assign(stand_in=(results.runs["dataset"] != "B").astype(int))
+    verdict = judge(Claim("", more_accurate("Good", "Poor")), Results(results.study, marked))
+    assert [each.contrast.task for each in verdict.evidence] == ["B"]
+    assert str(verdict) == "holds"
