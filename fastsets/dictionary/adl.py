@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.svm import LinearSVC
 
 from fastsets.dictionary.base import UnitClassifier
-from fastsets.dictionary.spectrum import RIDGE, choose_ridge, decompose
+from fastsets.dictionary.whitening import RIDGE, Whitening
 from fastsets.parameters import COUNT, FRACTION, POSITIVE, Rule, draw_seed
 from fastsets.solvers.arrays import unit_rows
 from fastsets.typing import Floats, Ints, Seed
@@ -85,18 +85,14 @@ class ADLSVM(UnitClassifier):
 
     def _fit_unit(self, X: Floats, codes: Ints) -> None:
         require_memory(40 * self.n_atoms * sum(X.shape), f"Learning {self.n_atoms} atoms")
-        energies, axes = decompose(X)
-        coordinates = X @ axes.T
-        if self.ridge == "auto":
-            self.ridge_ = _RIDGE_FACTOR * choose_ridge(coordinates, energies, codes)
-        else:
-            self.ridge_ = float(self.ridge)
+        whitening = Whitening(X, codes, self.ridge, factor=_RIDGE_FACTOR)
+        self.ridge_, samples = whitening.ridge, whitening.samples
+        regression = whitening.pull_back(whitening.whiten(samples))
         rng = np.random.default_rng(draw_seed(self.random_state))
-        atoms = unit_rows(rng.standard_normal((self.n_atoms, len(axes))))
+        atoms = unit_rows(rng.standard_normal((self.n_atoms, samples.shape[1])))
         for _ in range(self.n_rounds):
-            sparse = keep_largest(coordinates @ atoms.T, self.density)
-            atoms = unit_rows(sparse.T @ coordinates / (energies + self.ridge_))
-        self.dictionary_ = atoms @ axes
+            atoms = unit_rows(keep_largest(samples @ atoms.T, self.density).T @ regression)
+        self.dictionary_ = whitening.to_input(atoms)
         # The primal solver draws no random numbers; the dual's generator is shared by all threads.
         self.svm_ = LinearSVC(C=self.C, dual=False, random_state=0).fit(self._encode(X), codes)
 

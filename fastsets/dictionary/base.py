@@ -41,7 +41,9 @@ class Gallery:
     """Embedded training samples, which give each class the score of its best match.
 
     With ``rule="nearest"`` the score is a negated squared distance. With ``"angle"`` it is the
-    cosine, seen from the overall mean, with a sample moved halfway to the mean of its class.
+    cosine with a sample moved halfway to the mean of its class. Angles are seen from a point
+    above the overall mean, by one coordinate's typical size: from the mean itself, the line that
+    embeds two classes would show only two directions.
     """
 
     def __init__(self, embedded: Floats, codes: Ints, rule: str) -> None:
@@ -49,17 +51,23 @@ class Gallery:
         self.centre = embedded.mean(axis=0)
         points = embedded - self.centre
         if self.by_angle:
-            points = unit_rows(points + class_means(points, codes)[0][codes])
+            points = 0.5 * (points + class_means(points, codes)[0][codes])
+            self.height = np.sqrt(np.mean(points**2))
+            points = self._directions(points)
         order = np.argsort(codes, kind="stable")
         self.points = points[order]
         self.half_squares = 0.5 * squared_lengths(self.points)
         self.starts = np.searchsorted(codes[order], np.arange(codes.max() + 1))
 
+    def _directions(self, centred: Floats) -> Floats:
+        return unit_rows(np.hstack([centred, np.full((len(centred), 1), self.height)]))
+
     def scores(self, embedded: Floats) -> Floats:
         """Return the scores of embedded queries, ``(n_queries, n_classes)``."""
         queries = embedded - self.centre
         if self.by_angle:
-            return np.maximum.reduceat(unit_rows(queries) @ self.points.T, self.starts, axis=1)
+            cosines = self._directions(queries) @ self.points.T
+            return np.maximum.reduceat(cosines, self.starts, axis=1)
         products = queries @ self.points.T
         products -= self.half_squares
         best = np.maximum.reduceat(products, self.starts, axis=1)

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils import Tags
 
 from fastsets.dictionary.base import UnitClassifier
-from fastsets.dictionary.spectrum import RIDGE, Spectrum, choose_ridge, class_filters, decompose
+from fastsets.dictionary.whitening import RIDGE, Whitening, class_filters, principal_mixtures
 from fastsets.kernels.atoms import fit_bounded_atoms
 from fastsets.parameters import COUNT, POSITIVE, Rule, draw_seed
 from fastsets.solvers.arrays import squared_lengths, unit_rows
@@ -111,40 +111,34 @@ class DPL(UnitClassifier):
         return tags
 
     def _fit_unit(self, X: Floats, codes: Ints) -> None:
-        energies, axes = decompose(X)
-        coordinates = X @ axes.T
-        if self.ridge == "auto":
-            shift = _RIDGE_FACTOR * choose_ridge(coordinates, energies, codes)
-        else:
-            shift = float(self.ridge) / self.suppression
-        self.ridge_ = shift * self.suppression
-        scales = (energies + shift) ** -0.5
+        size = min(self.n_atoms, np.bincount(codes).max(), X.shape[1])
+        shape = (len(self.classes_), size, X.shape[1])
+        require_memory(32 * math.prod(shape), f"{size} atoms for each of {shape[0]} classes")
+        whitening = Whitening(X, codes, self.ridge, factor=_RIDGE_FACTOR, weight=self.suppression)
+        self.ridge_ = whitening.ridge * self.suppression
+        whitened = whitening.whiten(whitening.samples)
         rng = np.random.default_rng(draw_seed(self.random_state))
-        size = min(self.n_atoms, np.bincount(codes).max(), len(axes))
-        shape = (2, len(self.classes_), size, X.shape[1])
-        require_memory(16 * math.prod(shape), f"{size} atoms for each of {shape[1]} classes")
-        pairs = np.zeros((*shape[:3], len(axes)))
-        for code in range(len(self.classes_)):
-            pair = self._class_pair(decompose(coordinates[codes == code]), scales, rng)
-            pairs[:, code, : pair.shape[1]] = pair
-        self.analysis_, self.synthesis_ = (pairs.reshape(-1, len(axes)) @ axes).reshape(shape)
+        analysis, self.synthesis_ = np.zeros((*shape[:2], whitened.shape[1])), np.zeros(shape)
+        for code in range(shape[0]):
+            filters, atoms = self._class_pair(X[codes == code], whitened[codes == code], rng)
+            analysis[code, : len(atoms)], self.synthesis_[code, : len(atoms)] = filters, atoms
+        filters = whitening.pull_back(analysis.reshape(-1, whitened.shape[1]))
+        self.analysis_ = whitening.to_input(filters).reshape(shape)
 
-    def _class_pair(self, own: Spectrum, scales: Floats, rng: np.random.Generator) -> Floats:
-        """Return the analysis and orthonormal synthesis atoms of the class with spectrum ``own``."""
-        samples = own.samples() * scales
-        filters = class_filters(samples, self.suppression / self.coupling)
-        start = unit_rows(rng.standard_normal((min(self.n_atoms, len(samples)), len(samples))))
-        tolerance = _MEAN_SQUARED_CHANGE * len(start) * self.n_features_in_
+    def _class_pair(
+        self, samples: Floats, whitened: Floats, rng: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """Return a class's analysis atoms, for whitened input, and orthonormal synthesis atoms."""
+        lengths, mixtures = principal_mixtures(samples)
+        whitened = mixtures @ whitened
+        filters = class_filters(whitened, self.suppression / self.coupling)
+        start = unit_rows(rng.standard_normal((min(self.n_atoms, len(lengths)), len(lengths))))
+        tolerance = _MEAN_SQUARED_CHANGE * len(start) * samples.shape[1]
         weights, atoms = learn_pair(
-            np.sqrt(own.energies),
-            samples @ filters.T,
-            start,
-            self.coupling,
-            self.n_rounds,
-            tolerance,
+            lengths, whitened @ filters.T, start, self.coupling, self.n_rounds, tolerance
         )
         orthonormal, triangle = np.linalg.qr(atoms.T)
-        return np.stack([triangle @ weights.T @ filters * scales, orthonormal.T @ own.axes])
+        return triangle @ weights.T @ filters, (orthonormal.T / lengths) @ mixtures @ samples
 
     def _score_unit(self, X: Floats) -> Floats:
         # With orthonormal atoms |x - c D|^2 = |x|^2 + c . (c - 2 x D'), so x is never rebuilt.

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from fastsets.dictionary.base import RULE, EmbeddingClassifier, Gallery
-from fastsets.dictionary.spectrum import RIDGE, choose_ridge, decompose
+from fastsets.dictionary.whitening import RIDGE, Whitening
 from fastsets.parameters import Rule
 from fastsets.solvers.discriminant import class_means, class_scatters, leading_eigenvectors
 from fastsets.typing import Floats, Ints
@@ -53,15 +53,13 @@ class RidgeLDA(EmbeddingClassifier):
         self.rule = rule
 
     def _fit_unit(self, X: Floats, codes: Ints) -> None:
-        energies, axes = decompose(X)
-        coordinates = X @ axes.T
-        automatic = self.ridge == "auto"
-        self.ridge_ = choose_ridge(coordinates, energies, codes) if automatic else float(self.ridge)
-        # Sw differs from the diagonal second moment only along the class means, so these few
-        # rows span every discriminant.
-        candidates = class_means(coordinates, codes)[0] / (energies + self.ridge_)
-        directions = discriminants_in_span(candidates, coordinates, codes, self.ridge_)
-        self.components_ = directions @ axes
+        whitening = Whitening(X, codes, self.ridge)
+        self.ridge_ = whitening.ridge
+        # Sw differs from the second moment only along the class means, so the regression on the
+        # class indicators spans every discriminant.
+        means = class_means(whitening.samples, codes)[0]
+        candidates = whitening.to_input(whitening.pull_back(whitening.whiten(means)))
+        self.components_ = discriminants_in_span(candidates, X, codes, self.ridge_)
         self.gallery_ = Gallery(self._embed(X), codes, self.rule)
 
     def _embed(self, X: Floats) -> Floats:

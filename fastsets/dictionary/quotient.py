@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import blas
 
-from fastsets.kernels.atoms import coherence_barrier
+from fastsets.kernels.atoms import coherence_barrier, subtract_penalties
 from fastsets.solvers.discriminant import leading_eigenvectors
 from fastsets.solvers.manifold import Ascent, Evaluation, Objective, Pair, maximize
-from fastsets.typing import Floats
+from fastsets.typing import Array, Floats
 from fastsets.validation import require_memory
 
-_KRYLOV_BLOCKS = 4
+_KRYLOV_BLOCKS = 3
 
 
 def check_dictionary_size(n_atoms: int, width: int) -> None:
@@ -45,7 +45,7 @@ def best_subspace(
         basis = leading_eigenvectors(spread - quotient * within, n_components)[1]
         previous = quotient
         quotient = float(np.sum((factor @ basis) ** 2) / (np.vdot(basis, within @ basis) + guard))
-        if quotient - previous <= 1e-4 * quotient:
+        if quotient - previous <= 1e-2 * quotient:  # The error left is about the square of this.
             break
     return space @ basis, quotient
 
@@ -54,29 +54,32 @@ def best_subspace(
 class Penalised:
     """``quotient - barrier h(atoms) - anchor/2 |atoms - origin|^2``.
 
-    Here ``h = -sum_{i<j} log(1 - (atoms[i] . atoms[j])^2)``.
+    Here ``h = -sum_{i<j} log(1 - (atoms[i] . atoms[j])^2)``. Its two products are most of a
+    step's cost and its weight is small, so they are taken in single precision by default. The
+    logarithm's argument is clipped where that precision can no longer resolve it.
     """
 
     quotient: Objective
     origin: Floats
     barrier: float
     anchor: float
+    precision: type = np.float32
 
     def __call__(self, point: Pair) -> Evaluation:
         value, finish_quotient = self.quotient(point)
-        atoms = point.atoms
-        shift = atoms - self.origin
+        shift = point.atoms - self.origin
         # BLAS sees the transposes, so its upper triangle is the kernel's lower one.
-        slopes = blas.dsyrk(1.0, atoms.T, trans=True)
-        value -= self.barrier * coherence_barrier(slopes.T)
+        columns: Array = point.atoms.astype(self.precision).T
+        syrk, symm = blas.get_blas_funcs(("syrk", "symm"), (columns,))
+        slopes = syrk(1.0, columns, trans=True)
+        smallest_gap = 100 * float(np.finfo(columns.dtype).eps)
+        value -= self.barrier * coherence_barrier(slopes.T, smallest_gap)
         value -= 0.5 * self.anchor * float(np.vdot(shift, shift))
 
         def finish_gradient() -> Pair:
             gradient = finish_quotient()
-            penalty = blas.dsymm(
-                -2.0 * self.barrier, slopes, atoms.T, -self.anchor, shift.T, 1, overwrite_c=True
-            )
-            gradient.atoms[:] += penalty.T
+            repulsion = symm(1.0, slopes, columns, side=1).T
+            subtract_penalties(gradient.atoms, 2.0 * self.barrier, repulsion, self.anchor, shift)
             return gradient
 
         return value, finish_gradient
@@ -91,8 +94,8 @@ class Problem:
 
     def solve(self, max_iter: int, tol: float) -> Ascent:
         """Climb by conjugate gradient."""
-        # The anchor gives about half of the curvature, which sizes the first step.
-        curvature = 2.0 * self.objective.anchor
+        # The anchor gives most of the curvature, which sizes the first step.
+        curvature = 1.2 * self.objective.anchor
         return maximize(self.objective, self.start, max_iter=max_iter, tol=tol, curvature=curvature)
 
 

@@ -142,8 +142,8 @@ class SparLow(EmbeddingClassifier):
     def __init__(
         self,
         *,
-        n_atoms: int = 15,
-        alpha: float = 0.02,
+        n_atoms: int = 30,
+        alpha: float = 0.05,
         ridge: float = 1e-3,
         barrier: float = 1.0,
         anchor: float = 1000.0,

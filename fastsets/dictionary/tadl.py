@@ -1,5 +1,6 @@
 """Task-driven analysis dictionary learning (Gao, Chen and Wei)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -15,9 +16,9 @@ from fastsets.dictionary.quotient import (
     denominator_guard,
     penalise,
 )
-from fastsets.dictionary.spectrum import RIDGE, choose_ridge, class_filters, decompose
+from fastsets.dictionary.whitening import RIDGE, Whitening, class_filters, principal_mixtures
 from fastsets.parameters import BOOLEAN, COUNT, NON_NEGATIVE, POSITIVE, Rule, integer
-from fastsets.solvers.arrays import squared_lengths, unit_rows
+from fastsets.solvers.arrays import unit_rows
 from fastsets.solvers.discriminant import between_factor, class_means
 from fastsets.solvers.manifold import Evaluation, Pair
 from fastsets.typing import Floats, Ints
@@ -27,42 +28,38 @@ _RIDGE_FACTOR = 2.0
 
 
 def structured_dictionary(
-    whitened: Floats, codes: Ints, scales: Floats, n_atoms: int, suppression: float
+    samples: Floats, whitened: Floats, codes: Ints, n_atoms: int, suppression: float
 ) -> list[Floats]:
-    """Return each class's block of atoms for ``whitened``, the samples times ``scales``.
+    """Return each class's block of atoms, which act on whitened samples.
 
     An atom repeats, on its own class, the response of one of that class's principal axes, and
     stays near zero on all other samples.
     """
-    classes = (whitened[codes == code] / scales for code in range(codes.max() + 1))
-    return [
-        class_filters(decompose(members).samples() * scales, suppression)[:n_atoms]
-        for members in classes
-    ]
+    blocks = []
+    for code in range(codes.max() + 1):
+        rows = np.flatnonzero(codes == code)
+        mixtures = principal_mixtures(samples[rows])[1]
+        block = class_filters(mixtures @ whitened[rows], suppression, n_atoms)
+        block[~block.any(axis=1), 0] = 1.0  # A class of zero samples has no direction.
+        blocks.append(block)
+    return blocks
 
 
-@dataclass(frozen=True)
 class Scatters:
-    """``Sb = between.T between`` and ``Sw = diag(moments) - means.T means``.
+    """The class scatters of ``X``, at a cost per product that is free of the number of samples.
 
-    The second form holds along the data's own axes. No product with either costs more than one
-    with the class means, whatever the number of samples.
+    ``Sb = between.T between``, and ``times_gram(rows)`` gives ``rows X.T X``.
     """
 
-    between: Floats
-    moments: Floats
-    means: Floats
-
-    @classmethod
-    def of(cls, X: Floats, codes: Ints) -> "Scatters":
-        """Summarise samples whose columns are orthogonal."""
+    def __init__(self, X: Floats, codes: Ints, times_gram: Callable[[Floats], Floats]) -> None:
         means, shares = class_means(X, codes)
-        moments = squared_lengths(X.T) / len(X)
-        return cls(between_factor(means, shares), moments, np.sqrt(shares)[:, None] * means)
+        self.between = between_factor(means, shares)
+        self.means = np.sqrt(shares)[:, None] * means
+        self.times_gram, self.n_samples = times_gram, len(X)
 
     def times_within(self, rows: Floats) -> Floats:
-        """Return ``rows @ Sw``."""
-        return rows * self.moments - (rows @ self.means.T) @ self.means
+        """Return ``rows Sw``."""
+        return self.times_gram(rows) / self.n_samples - (rows @ self.means.T) @ self.means
 
 
 @dataclass(frozen=True)
@@ -109,7 +106,7 @@ class TADL(EmbeddingClassifier):
             + mu sum_{i<j} log(1 - (omega_i . omega_j)^2) - nu/2 |Omega - Omega_0|^2
 
     Samples are scaled to unit length. The paper's own objective, which collapses the embedding,
-    is ``TADL(whiten=False, anchor=0, rule="nearest", block_weight=0)``.
+    is ``TADL(whiten=False, anchor=0, rule="nearest")``.
 
     Parameters
     ----------
@@ -206,41 +203,32 @@ class TADL(EmbeddingClassifier):
         self.max_iter = max_iter
         self.tol = tol
 
-    def _pose(self, X: Floats, codes: Ints) -> tuple[Problem, Floats]:
-        """Return the problem to climb, and the matrix that takes its atoms to the input space."""
-        energies, axes = decompose(X)
-        check_dictionary_size(np.minimum(np.bincount(codes), self.n_atoms).sum(), X.shape[1])
-        coordinates = X @ axes.T
-        if self.ridge == "auto":
-            shift = _RIDGE_FACTOR * choose_ridge(coordinates, energies, codes)
-        else:
-            shift = float(self.ridge) / self.suppression
-        self.ridge_ = shift * self.suppression
-        scales = (energies + shift) ** -0.5
-        whitened = coordinates * scales
-        blocks = structured_dictionary(whitened, codes, scales, self.n_atoms, self.suppression)
+    def _pose(self, X: Floats, codes: Ints) -> tuple[Problem, Whitening]:
+        """Learn the first layer, and return the problem that the second one solves."""
+        check_dictionary_size(np.minimum(np.bincount(codes), self.n_atoms).sum(), min(X.shape))
+        whitening = Whitening(X, codes, self.ridge, factor=_RIDGE_FACTOR, weight=self.suppression)
+        self.ridge_ = whitening.ridge * self.suppression
+        samples, whitened = whitening.samples, whitening.whiten(whitening.samples)
+        blocks = structured_dictionary(samples, whitened, codes, self.n_atoms, self.suppression)
         self.block_starts_ = np.cumsum([0, *map(len, blocks[:-1])])
         atoms = np.vstack(blocks)
         if self.whiten:
-            coordinates, axes = whitened, scales[:, None] * axes
+            scatters = Scatters(whitened, codes, whitening.times_whitened_gram)
         else:
-            atoms *= scales
-        scatters = Scatters.of(coordinates, codes)
-        problem = analysis_problem(
-            unit_rows(atoms), scatters, self.guard, self.barrier, self.anchor
-        )
-        return problem, axes
+            atoms = whitening.pull_back(atoms)
+            scatters = Scatters(samples, codes, lambda rows: rows @ whitening.gram)
+        weights = self.guard, self.barrier, self.anchor
+        return analysis_problem(unit_rows(atoms), scatters, *weights), whitening
 
     def _fit_unit(self, X: Floats, codes: Ints) -> None:
-        problem, to_input = self._pose(X, codes)
+        problem, whitening = self._pose(X, codes)
         (atoms, basis), self.objective_, self.converged_ = problem.solve(self.max_iter, self.tol)
         self.n_iter_ = len(self.objective_) - 1
         warn_unconverged(int(self.max_iter > 0 and not self.converged_), 1)
-        self.dictionary_ = atoms @ to_input
+        self.dictionary_ = whitening.to_input(whitening.pull_back(atoms) if self.whiten else atoms)
         self.components_ = basis.T @ self.dictionary_
         if self.whiten:
-            shift = self.ridge_ / self.suppression
-            self.components_ = discriminants_in_span(self.components_, X, codes, shift)
+            self.components_ = discriminants_in_span(self.components_, X, codes, whitening.ridge)
         self.gallery_ = Gallery(self._embed(X), codes, self.rule)
 
     def _embed(self, X: Floats) -> Floats:

@@ -6,9 +6,7 @@ import numpy as np
 
 from fastsets.kernels.dense import backward_solve, cholesky, forward_solve
 from fastsets.kernels.runtime import jit
-from fastsets.typing import Floats
-
-_SMALLEST_GAP = 1e-12
+from fastsets.typing import Array, Floats
 
 
 @jit
@@ -37,7 +35,7 @@ def step_on_spheres(atoms: Floats, direction: Floats, step: float, out: Floats) 
 
 
 @jit
-def coherence_barrier(gram: Floats) -> float:
+def coherence_barrier(gram: Array, smallest_gap: float) -> float:
     """Return ``-sum_{j<i} log(1 - gram[i, j]^2)``, with the argument clipped below.
 
     The lower triangle is overwritten by half the derivative of each term, the diagonal by zero.
@@ -47,15 +45,25 @@ def coherence_barrier(gram: Floats) -> float:
     for i in range(len(gram)):
         row = gram[i]
         for j in range(i):
-            gap = 1.0 - row[j] * row[j]
-            row[j] = row[j] / gap if gap > _SMALLEST_GAP else 0.0
-            product *= max(gap, _SMALLEST_GAP)
+            gap = 1.0 - np.float64(row[j]) ** 2
+            row[j] = row[j] / gap if gap > smallest_gap else 0.0
+            product *= max(gap, smallest_gap)
             # One logarithm serves as many factors as can be multiplied without underflow.
             if product < 1e-200:
                 total -= math.log(product)
                 product = 1.0
         row[i] = 0.0
     return total - math.log(product)
+
+
+@jit
+def subtract_penalties(
+    gradient: Floats, barrier: float, repulsion: Array, anchor: float, shift: Floats
+) -> None:
+    """Take ``barrier * repulsion + anchor * shift`` from ``gradient``, in one pass."""
+    for i in range(len(gradient)):
+        for j in range(gradient.shape[1]):
+            gradient[i, j] -= barrier * repulsion[i, j] + anchor * shift[i, j]
 
 
 @jit

@@ -1,0 +1,119 @@
+"""TADL against pymanopt when fitting, and against its baselines when predicting."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.peers.plain_tadl import plain_objective, pose, pymanopt_ascent, settings
+from benchmarks.peers.race import Race, Rival
+from fastsets.datasets import load_dataset
+from fastsets.dictionary import ADLSVM, DPL, TADL, SparLow
+from fastsets.solvers.arrays import unit_rows
+from fastsets.studies import PerClass
+from fastsets.studies.papers.tadl import random_faces
+from fastsets.typing import Floats, Ints
+
+
+def fitting(name: str, X: Floats, y: Ints, n_atoms: int) -> Iterator[Race]:
+    """Race the whole fit and the ascent alone; the rival is handed the ridge that we choose."""
+    model = TADL(n_atoms=n_atoms).fit(X, y)
+    problem = model._pose(X, y)[0]
+    goal, job = model.objective_[-1], f"{name}, {len(model.dictionary_)} atoms"
+    weights = problem.objective.barrier, problem.objective.anchor
+    plain_pose = partial(pose, X, y, n_atoms, model.suppression, model.ridge_)
+    posed = plain_pose()
+    plain_ascent = partial(pymanopt_ascent, plain_objective(posed, *weights), posed.start, goal)
+
+    def seconds(setting: Any) -> float:
+        start = time.process_time()
+        return time.process_time() - start if plain_ascent(setting) >= goal else np.inf
+
+    first_step = np.linalg.norm(problem.solve(1, 0).point.atoms - problem.start.atoms)
+    best = min(settings(first_step), key=seconds)
+
+    def plain_fit() -> float:
+        posed = plain_pose()
+        return pymanopt_ascent(plain_objective(posed, *weights), posed.start, goal, best)
+
+    quality = "objective {:.4f}".format
+    for what, ours, target in (
+        ("TADL fit, ridge given", TADL(n_atoms=n_atoms, ridge=model.ridge_), 2),
+        ("TADL fit and choice of ridge", model, None),
+    ):
+        yield Race(
+            f"{what}, {job}",
+            lambda ours=ours: ours.fit(X, y).objective_[-1],
+            {"NumPy and pymanopt, ridge given": Rival(plain_fit, target)},
+            quality,
+            repeats=3,
+        )
+    yield Race(
+        f"TADL ascent alone, {job}",
+        lambda: problem.solve(model.max_iter, model.tol).values[-1],
+        {
+            "pymanopt, NumPy gradient": Rival(partial(plain_ascent, best), 2),
+            "pymanopt, our compiled gradient": Rival(
+                partial(pymanopt_ascent, problem.objective, problem.start, goal, best)
+            ),
+        },
+        quality,
+        repeats=3,
+    )
+
+
+def predicting(
+    name: str, ours: TADL, rivals: dict[str, Any], queries: Floats, truth: Ints
+) -> Iterator[Race]:
+    """Race fitted models on all the queries, and on 100 of them one at a time."""
+
+    def singly(model: Any) -> Ints:
+        return np.concatenate([model.predict(query[None]) for query in queries[:100]])
+
+    job = f"{name}, {len(ours.dictionary_)} atoms{'' if ours.block_weight else ', embedding only'}"
+    runs = {f"{len(queries)} queries": lambda model: model.predict(queries)}
+    if ours.n_atoms == TADL().n_atoms:
+        runs["100 single queries"] = singly
+    for what, run in runs.items():
+        yield Race(
+            f"TADL predict, {what}, {job}",
+            partial(run, ours),
+            {
+                rival: Rival(partial(run, model), 2 if rival.startswith("DPL") else 1)
+                for rival, model in rivals.items()
+            },
+            lambda labels: f"{np.mean(labels == truth[: len(labels)]):.1%}",
+            repeats=3,
+        )
+
+
+def races(data: Path) -> Iterator[Race]:
+    """Yield the races on YaleB and Scene15; 50 atoms a class is the paper's size for the latter."""
+    for name, per_class, sizes, n_atoms, sparlow in (
+        ("YaleB", 32, [10], 30, SparLow(n_atoms=15, alpha=0.005)),
+        ("Scene15", 100, [10, 50], 50, SparLow(n_atoms=50)),
+    ):
+        dataset = load_dataset(name.lower(), data)
+        X = unit_rows(random_faces(dataset.X, 504) if name == "YaleB" else dataset.X)
+        y = np.unique(dataset.y, return_inverse=True)[1]
+        train, test = PerClass(per_class, n_splits=1).splits(dataset)[0]
+        test = np.random.default_rng(0).permutation(test)
+        rivals = {
+            f"DPL, {n_atoms * (y.max() + 1)} atoms": DPL(n_atoms=n_atoms),
+            "ADL+SVM": ADLSVM(),
+            "SparLow": sparlow,
+        }
+        with threadpool_limits(1):
+            for model in rivals.values():
+                model.fit(X[train], y[train])
+            for size in sizes:
+                yield from fitting(name, X[train], y[train], size)
+                ours = TADL(n_atoms=size).fit(X[train], y[train])
+                yield from predicting(name, ours, rivals, X[test], y[test])
+                if size != TADL().n_atoms:
+                    ours = TADL(n_atoms=size, block_weight=0).fit(X[train], y[train])
+                    yield from predicting(name, ours, rivals, X[test], y[test])

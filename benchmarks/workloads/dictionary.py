@@ -1,0 +1,75 @@
+"""Workloads for the kernels of dictionary learning."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fastsets.kernels import atoms as kernels
+from fastsets.kernels.tridiagonal import solve_root
+from fastsets.solvers.arrays import unit_rows
+from fastsets.typing import Floats
+
+_SCALE = {"small": 1, "large": 10}
+
+
+def _atoms(n_atoms: int, width: int, seed: int = 0) -> Floats:
+    return unit_rows(np.random.default_rng(seed).standard_normal((n_atoms, width)))
+
+
+def _repeated(call: Callable[[], object], times: int) -> Callable[[], object]:
+    return lambda: [call() for _ in range(times)]
+
+
+def _barrier(size: str) -> Callable[[], object]:
+    atoms = _atoms({"small": 300, "large": 1000}[size], 500)
+    gram = (atoms @ atoms.T).astype(np.float32)
+    return _repeated(lambda: kernels.coherence_barrier(gram.copy(), 1e-5), 50)
+
+
+def _penalties(size: str) -> Callable[[], object]:
+    gradient, shift = (_atoms(100 * _SCALE[size], 500, seed) for seed in (0, 1))
+    repulsion = shift.astype(np.float32)
+    return _repeated(lambda: kernels.subtract_penalties(gradient, 1.0, repulsion, 1.0, shift), 250)
+
+
+def _tridiagonal(size: str) -> Callable[[], object]:
+    columns = _atoms(150 * _SCALE[size], 300)
+    diagonal, beside, out = np.full(len(columns), 3.0), np.ones(len(columns) - 1), columns.copy()
+    return _repeated(lambda: solve_root(diagonal, beside, 0.1, columns, out), 300)
+
+
+def _tangent(size: str) -> Callable[[], object]:
+    atoms, vectors = (_atoms(100 * _SCALE[size], 500, seed) for seed in (0, 1))
+    return _repeated(lambda: kernels.remove_radial_parts(atoms, vectors), 300)
+
+
+def _retraction(size: str) -> Callable[[], object]:
+    atoms, direction, out = (_atoms(100 * _SCALE[size], 500, seed) for seed in (0, 1, 2))
+    return _repeated(lambda: kernels.step_on_spheres(atoms, direction, 0.1, out), 200)
+
+
+def _bounded_atoms(size: str) -> Callable[[], object]:
+    n_atoms = {"small": 30, "large": 75}[size]
+    codes, start = _atoms(2 * n_atoms, n_atoms), _atoms(n_atoms, 2 * n_atoms, 1)
+    energies, axes = np.linalg.eigh(codes.T @ codes)
+    targets = 3 * (codes @ axes).T @ np.eye(2 * n_atoms)
+    return _repeated(
+        lambda: kernels.fit_bounded_atoms(energies, axes, targets, start.copy(), 1e-8), 20
+    )
+
+
+def _support_solves(size: str) -> Callable[[], object]:
+    atoms, vectors = _atoms(300, 200), _atoms(300 * _SCALE[size], 300, 1)
+    gram, codes = atoms @ atoms.T, np.where(vectors > 0.06, vectors, 0.0)
+    return lambda: kernels.solve_on_supports(gram, codes, vectors.copy())
+
+
+WORKLOADS: dict[str, Callable[[str], Callable[[], object]]] = {
+    "coherence_barrier": _barrier,
+    "subtract_penalties": _penalties,
+    "solve_root": _tridiagonal,
+    "remove_radial_parts": _tangent,
+    "step_on_spheres": _retraction,
+    "fit_bounded_atoms": _bounded_atoms,
+    "solve_on_supports": _support_solves,
+}

@@ -1,0 +1,122 @@
+"""The one factorisation of the training data that serves every class, and its ridge."""
+
+import numpy as np
+import scipy.linalg
+from scipy.linalg import blas, lapack
+
+from fastsets.kernels.tridiagonal import solve_root
+from fastsets.parameters import POSITIVE, one_of
+from fastsets.solvers.arrays import one_hot, squared_lengths
+from fastsets.solvers.discriminant import class_means
+from fastsets.typing import Floats, Ints
+from fastsets.validation import require_memory
+
+RIDGE = POSITIVE | one_of("auto")
+# Energies below this share of the largest are rounding errors of a Gram matrix.
+_NEGLIGIBLE = 1e-12
+_RELATIVE_RIDGES = np.logspace(-4, 2, 19)
+_MOST_LEFT_OUT = 256
+
+
+def _tridiagonalise(matrix: Floats, rows: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return the two diagonals of a tridiagonal ``Q.T matrix Q``, and ``Q.T rows.T``."""
+    packed, diagonal, beside, scales, _ = lapack.dsytrd(
+        matrix.T, lower=True, lwork=32 * len(matrix)
+    )
+    rest = lapack.dormqr("L", "T", packed[1:, :-1], scales, rows.T[1:], 64 * len(rows) + 4160)[0]
+    return diagonal, beside, np.ascontiguousarray(np.vstack([rows.T[:1], rest]))
+
+
+def choose_ridge(X: Floats, gram: Floats, codes: Ints) -> float:
+    """Return the ridge with the least leave-one-out error in a regression on class indicators.
+
+    The error is exact, and is summed over a few hundred samples spread evenly through the classes.
+    ``gram``, which is ``X.T X``, is made tridiagonal at a third of the cost of its eigenvectors;
+    after that a candidate needs no further factorisation.
+    """
+    n_samples, width = X.shape
+    ridges = _RELATIVE_RIDGES * n_samples / width
+    if width == 1:
+        return float(ridges[0])
+    places = np.linspace(0, n_samples - 1, min(n_samples, _MOST_LEFT_OUT)).astype(np.int64)
+    left_out = np.argsort(codes, kind="stable")[places]
+    sums = class_means(X, codes)[0] * np.bincount(codes)[:, None]
+    targets = one_hot(codes[left_out], len(sums))
+    diagonal, beside, columns = _tridiagonalise(gram, np.vstack([sums, X[left_out]]))
+    whitened = np.empty_like(columns)
+    moments, samples = whitened.T[: len(sums)], whitened.T[len(sums) :]
+    errors = []
+    for ridge in ridges:
+        solve_root(diagonal, beside, ridge, columns, whitened)
+        misses, leverages = squared_lengths(targets - samples @ moments.T), squared_lengths(samples)
+        errors.append(np.sum(misses / (1.0 - leverages) ** 2))
+    return float(ridges[np.argmin(errors)])
+
+
+class Whitening:
+    """The Cholesky factor ``L L.T = X.T X + ridge I`` of unit-length samples.
+
+    With more features than samples, all is done in an orthonormal basis of the samples' span, and
+    ``samples`` are their coordinates there. ``ridge="auto"`` takes ``factor`` times the result of
+    :func:`choose_ridge`; a number is divided by ``weight``.
+    """
+
+    def __init__(
+        self, X: Floats, codes: Ints, ridge: float | str, *, factor: float = 1, weight: float = 1
+    ) -> None:
+        require_memory(32 * (min(X.shape) ** 2 + X.size), f"Factorising data of shape {X.shape}")
+        self.basis = None
+        if len(X) < X.shape[1]:
+            self.basis, triangle = scipy.linalg.qr(X.T, mode="economic", check_finite=False)
+            X = np.ascontiguousarray(triangle.T)
+        self.samples, self.gram = X, X.T @ X
+        if isinstance(ridge, str):
+            self.ridge = factor * choose_ridge(X, self.gram, codes)
+        else:
+            self.ridge = max(ridge / weight, _NEGLIGIBLE * len(X))
+        shifted = self.gram.copy().T
+        shifted[np.diag_indices_from(shifted)] += self.ridge
+        root = scipy.linalg.cholesky(shifted, lower=True, overwrite_a=True, check_finite=False)
+        self.inverse_root = lapack.dtrtri(root, lower=True, overwrite_c=True)[0]
+
+    def whiten(self, rows: Floats) -> Floats:
+        """Return ``rows L^-T``, which whitens samples."""
+        return blas.dtrmm(1.0, self.inverse_root, rows.T, lower=True).T
+
+    def pull_back(self, filters: Floats) -> Floats:
+        """Return ``filters L^-1``, which act on ``samples`` as ``filters`` do on whitened ones."""
+        return blas.dtrmm(1.0, self.inverse_root, filters.T, lower=True, trans_a=True).T
+
+    def times_whitened_gram(self, rows: Floats) -> Floats:
+        """Return ``rows Y.T Y`` for the whitened samples ``Y``, without using them."""
+        return rows - self.ridge * self.whiten(self.pull_back(rows))
+
+    def to_input(self, rows: Floats) -> Floats:
+        """Take rows from the space of ``samples`` to that of the features."""
+        return rows if self.basis is None else rows @ self.basis.T
+
+
+def principal_mixtures(samples: Floats) -> tuple[Floats, Floats]:
+    """Return the non-zero singular values, descending, and the left singular vectors as rows.
+
+    These rows mix ``samples`` into the fewest rows that have the same second moment. If all
+    samples are zero there is one value, which is tiny.
+    """
+    tall = len(samples) > samples.shape[1]
+    energies, vectors = np.linalg.eigh(samples.T @ samples if tall else samples @ samples.T)
+    rank = max(1, np.count_nonzero(energies > _NEGLIGIBLE * energies[-1]))
+    lengths = np.sqrt(np.maximum(energies[::-1][:rank], _NEGLIGIBLE**2))
+    rows = vectors.T[::-1][:rank]
+    return lengths, (rows / lengths[:, None]) @ samples.T if tall else np.ascontiguousarray(rows)
+
+
+def class_filters(whitened: Floats, suppression: float, n_filters: int | None = None) -> Floats:
+    """Return filters that respond to one each of a class's first samples, and to little else.
+
+    They are the rows of ``Y (Y.T Y + suppression (I - Y.T Y))^-1``, for the class's whitened
+    samples ``Y``; ``I - Y.T Y`` holds the other classes and the ridge. Woodbury's identity makes
+    the solve as small as the class.
+    """
+    identity = np.eye(len(whitened))
+    system = (1.0 - suppression) * (whitened @ whitened.T) + suppression * identity
+    return np.linalg.solve(system, identity[:, :n_filters]).T @ whitened
