@@ -25,6 +25,7 @@ from fastsets.kernels.lasso_search import (
     largest_magnitude,
     shortlist,
 )
+from fastsets.kernels.runtime import jit
 from fastsets.typing import Bools, Floats, Ints
 
 # Squared distances from the active atoms' span below this share of an atom's own are rounding.
@@ -32,9 +33,9 @@ _LEAST_PIVOT = 1e-14
 # A full search multiplies (atoms x active atoms) numbers; beyond this a shortlist is cheaper.
 _SHORTLIST_FROM = 4000
 # A shortlist is spent once its worst excess has fallen to this share of the first.
-_SPENT = 0.3
+_SPENT = 0.2
 # About a tenth of a second, after which a call returns so that Ctrl-C is heard.
-_WORK_PER_CALL = 2**32
+_WORK_PER_CALL = 2**29
 
 
 class ActiveSet(NamedTuple):
@@ -92,7 +93,7 @@ def _advance(active: ActiveSet, size: int, step: float) -> tuple[int, float]:
 
     That atom is removed. Return the new size and the share.
     """
-    share, leaving = 1.0, -1
+    share, leaving = 1.0, size
     for i in range(size):
         room = max(active.weights[i] * active.signs[i], 0.0)
         fall = -step * active.direction[i] * active.signs[i]
@@ -100,7 +101,7 @@ def _advance(active: ActiveSet, size: int, step: float) -> tuple[int, float]:
             share, leaving = room / fall, i
     for i in range(size):
         active.weights[i] += share * step * active.direction[i]
-    if leaving < 0:
+    if leaving == size:
         return size, share
     delete_row(active.factor, size, leaving, active.direction)
     for i in range(leaving, size - 1):
@@ -231,7 +232,7 @@ def _squared_penalty(
     return alpha * alpha + (explained - wanted) / slope
 
 
-@step_kernel
+@jit(_nrt=False, no_cfunc_wrapper=True)
 def solve_rows(
     active: ActiveSet,
     search: Search,
@@ -265,24 +266,24 @@ def solve_rows(
                 pivot = _project(active, size, gram, atom)
                 if pivot > 1e-8 * gram[atom, atom]:
                     size = _append(active, size, atom, starts[row, atom], pivot)
-        rounding, left = 1e-14 * top, max_iter
-        if len(wanted) == 0:
-            size, left = _descend(active, size, search, gram, products, alpha, rounding, left)
-        elif wanted[row] > 0.0 and top > 0.0:
-            low, high, penalty = 0.0, top, 0.1 * top
-            while True:
-                size, left = _descend(active, size, search, gram, products, penalty, rounding, left)
-                squared = _squared_penalty(active, size, products, penalty, wanted[row])
-                guess = max(math.sqrt(max(squared, 0.0)), 0.1 * penalty, alpha * top)
-                low, high = (penalty, high) if guess > penalty else (low, penalty)
-                if left < 0 or min(abs(guess - penalty), high - low) <= 1e-9 * penalty:
-                    break
-                penalty = guess if low < guess < high else 0.5 * (low + high)
+        bounded = len(wanted) > 0
+        low, high, penalty, left = 0.0, top, 0.1 * top if bounded else alpha, max_iter
+        while not bounded or (wanted[row] > 0.0 and top > 0.0):
+            size, left = _descend(active, size, search, gram, products, penalty, 1e-14 * top, left)
+            if not bounded or left < 0:
+                break
+            # Jump to the answer for this active set, safeguarded by bisection.
+            squared = _squared_penalty(active, size, products, penalty, wanted[row])
+            guess = max(math.sqrt(max(squared, 0.0)), 0.1 * penalty, alpha * top)
+            low, high = (penalty, high) if guess > penalty else (low, penalty)
+            if not min(abs(guess - penalty), high - low) > 1e-9 * penalty:
+                break
+            penalty = guess if low < guess < high else 0.5 * (low + high)
         for i in range(size):
             if active.weights[i] * active.signs[i] > 0.0:
                 codes[row, active.atoms[i]] = active.weights[i]
         n_iter[row], converged[row] = max_iter - max(left, 0), left >= 0
-        work += (n_iter[row] + size) * size * n_atoms
+        work += (n_iter[row] + size) * size * (size + n_atoms // 8)
         if work > _WORK_PER_CALL:
             return row + 1
     return len(codes)

@@ -21,8 +21,9 @@ from fastsets.kernels.runtime import jit
 from fastsets.typing import Floats
 
 PADDING = 8
-# These kernels allocate nothing, and counting references would cost as much as their work.
-step_kernel = jit(_nrt=False, no_cfunc_wrapper=True)
+# For kernels that only kernels call: they allocate nothing, counting references would cost as
+# much as their work, and entry points for Python would take a third of the time to compile.
+step_kernel = jit(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
 
 
 def factor_size(n_rows: int) -> int:

@@ -30,13 +30,21 @@ def correlate_residual(
                 value -= weights[i] * gram[atoms[i], column]
             out[column] = value
         return
-    for block in range((width + 31) >> 5):
-        # The last block overlaps its neighbour rather than pass the end of a row.
-        column = min(32 * block, width - 32)
-        values = load(correlations, column, 32)
-        for i in range(size):
-            values = add_product(values, load(gram, atoms[i] * width + column, 32), -weights[i])
-        store(out, column, values)
+    # Long rows come from the last cache, which is quickest when few are read at a time.
+    at_once = 8 if width > 512 else max(size, 1)
+    last = load(correlations, width - 32, 32)
+    for first in range(0, max(size, 1), at_once):
+        stop = min(first + at_once, size)
+        source = out if first else correlations
+        for column in range(0, width - 32, 32):
+            values = load(source, column, 32)
+            for i in range(first, stop):
+                values = add_product(values, load(gram, atoms[i] * width + column, 32), -weights[i])
+            store(out, column, values)
+    # The last block overlaps its neighbour rather than pass the end of a row.
+    for i in range(size):
+        last = add_product(last, load(gram, atoms[i] * width + width - 32, 32), -weights[i])
+    store(out, width - 32, last)
 
 
 @step_kernel

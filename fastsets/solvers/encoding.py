@@ -12,7 +12,7 @@ from fastsets.solvers.lasso import LassoResult, bounded_lasso_gram, lasso_gram
 from fastsets.typing import Floats
 from fastsets.validation import check_matrix, require_memory
 
-LASSO_RULES = {"alpha": POSITIVE, "max_residual": NON_NEGATIVE | NONE, "max_iter": COUNT | NONE}
+LASSO_RULES = {"alpha": POSITIVE, "max_residual": NON_NEGATIVE | NONE}
 
 # The Gram matrix of more atoms would take over 2 GB.
 _MOST_GRAM_ATOMS = 2**14
@@ -42,7 +42,7 @@ def encode(
     *,
     alpha: float,
     max_residual: float | None,
-    max_iter: int | None,
+    max_iter: int | None = None,
     n_jobs: int | None = None,
 ) -> LassoResult:
     """Do the work of :func:`sparse_encode` on checked input, with the atoms' ``gram`` if known.
@@ -132,7 +132,8 @@ def sparse_encode(
     array([[2., 0.]])
     """
     options: dict[str, Any] = {"max_residual": max_residual, "max_iter": max_iter, "n_jobs": n_jobs}
-    check_parameters(LASSO_RULES | {"alpha": POSITIVE | NONE}, alpha=alpha, **options)
+    rules = LASSO_RULES | {"alpha": POSITIVE | NONE, "max_iter": COUNT | NONE}
+    check_parameters(rules, alpha=alpha, **options)
     if (alpha is None) == (max_residual is None):
         raise ValueError(
             f"Give exactly one of alpha and max_residual, got {alpha!r} and {max_residual!r}."

@@ -62,7 +62,7 @@ class Gallery:
             residuals, failed = self._residuals(describe(queries[rows]), n_jobs, lasso)
             scores[rows] = combine(residuals)
             n_failed += failed
-        warn_unconverged(n_failed, n_parts * len(queries))
+        warn_unconverged(n_failed, n_parts * len(queries), "raise alpha or max_residual")
         return scores
 
     def _residuals(

@@ -27,8 +27,6 @@ class SRC(MatrixClassifier):
     max_residual : float, optional
         If given, ``c`` instead minimises ``|c|_1`` subject to ``|z - c D| <= max_residual``.
         Wright et al. use 0.05.
-    max_iter : int, optional
-        The most steps for one code; see :func:`sparse_encode`.
     n_jobs : int, optional
         Threads.
 
@@ -46,12 +44,10 @@ class SRC(MatrixClassifier):
         *,
         alpha: float = 1e-3,
         max_residual: float | None = None,
-        max_iter: int | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.alpha = alpha
         self.max_residual = max_residual
-        self.max_iter = max_iter
         self.n_jobs = n_jobs
 
     def _fit(self, X: Floats, codes: Ints) -> None:

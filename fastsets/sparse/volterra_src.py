@@ -43,7 +43,7 @@ class VolterraSRC(ImageClassifier):
     combine : {"sum", "vote"}
         Choose the class with the smallest sum of residuals, or let each patch vote for its
         smallest residual, with ties going to the smallest sum.
-    max_residual, max_iter
+    max_residual : float, optional
         As for :class:`SRC`.
     order, patch_size, stride, kernel_size, n_kernels, ridge, gamma, normalize
         As for :class:`VolterraFeatures`.
@@ -76,7 +76,6 @@ class VolterraSRC(ImageClassifier):
         alpha: float = 0.02,
         combine: str = "sum",
         max_residual: float | None = None,
-        max_iter: int | None = None,
         order: int = 2,
         patch_size: int = 8,
         stride: int | None = None,
@@ -90,7 +89,6 @@ class VolterraSRC(ImageClassifier):
         self.alpha = alpha
         self.combine = combine
         self.max_residual = max_residual
-        self.max_iter = max_iter
         self.order = order
         self.patch_size = patch_size
         self.stride = stride

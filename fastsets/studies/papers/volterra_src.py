@@ -1,0 +1,152 @@
+"""Volterra-SRC against SRC on ORL and Extended YaleB, by the number of training images."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from fastsets.sparse import SRC, NearestNeighbor, NearestSubspace, VolterraSRC
+from fastsets.studies import (
+    Claim,
+    Contrast,
+    Method,
+    PerClass,
+    Plot,
+    Quick,
+    Results,
+    Study,
+    Sweep,
+    Task,
+    more_accurate,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_OURS, _LITERAL, _WRIGHT = "Volterra-SRC", "Volterra-SRC (paper)", "SRC (bounded)"
+_TABLES = {"ORL": (2, 4, 6, 7), "YaleB": (4, 8, 16, 32)}
+_MOST_TEST_IMAGES = 500
+
+
+def _sizes(results: Results, table: str) -> dict[int, str]:
+    """Map the numbers of training images that were run to their tasks."""
+    return {int(task.split()[-1]): task for task in results.tasks(table)}
+
+
+def _draw_gains(results: Results, figure: "Figure") -> None:
+    tables = [table for table in _TABLES if results.tasks(table)]
+    for axes, table in zip(figure.subplots(1, len(tables), squeeze=False)[0], tables, strict=True):
+        sizes = _sizes(results, table)
+        for method, marker in [(_OURS, "o"), (_LITERAL, "s")]:
+            gains = [
+                results.accuracy(method, t) - results.accuracy("SRC", t) for t in sizes.values()
+            ]
+            means, deviations = [g.mean() for g in gains], [g.std() for g in gains]
+            axes.errorbar(list(sizes), means, deviations, marker=marker, capsize=3, label=method)
+        axes.axhline(0, color="grey", linewidth=0.8)
+        axes.set(title=table, xlabel="Training images per person", xticks=list(sizes))
+    figure.axes[0].set_ylabel("Fall in error against SRC (points)")
+    figure.axes[-1].legend()
+
+
+def _gain_shrinks(results: Results) -> Iterator[Contrast]:
+    for table in _TABLES:
+        tasks = results.tasks(table)
+        if len(tasks) > 1:
+            few, many = (
+                results.accuracy(_LITERAL, task) - results.accuracy("SRC", task)
+                for task in (tasks[0], tasks[-1])
+            )
+            yield Contrast(f"Gain on {tasks[0]} over that on {tasks[-1]}", few - many, tasks[0])
+
+
+STUDY = Study(
+    "volterra-src",
+    "Volterra-SRC: sparse representation of filtered patches",
+    paper='Jiao Yang and Zhao Song, "SRC face recognition optimised with Volterra kernels"',
+    proposed=_OURS,
+    shows="error",
+    tasks=[
+        Task(f"{table} {n}", table.lower(), PerClass(n, max_test=_MOST_TEST_IMAGES), table=table)
+        for table, sizes in _TABLES.items()
+        for n in sizes
+    ],
+    methods=[
+        Method("NN", NearestNeighbor(), note="Nearest neighbour among unit-length images."),
+        Method("Nearest subspace", NearestSubspace()),
+        Method(
+            _WRIGHT,
+            SRC(max_residual=0.05),
+            tasks=[f"{table} {n}" for table, sizes in _TABLES.items() for n in sizes if n < 32],
+            note="Wright's form, with residual 0.05. It is left out on YaleB 32 for its cost.",
+        ),
+        Method(
+            "SRC",
+            SRC(),
+            grid={"alpha": [1e-3, 3e-3, 1e-2]},
+            note="The penalised form, with the penalty tuned inside each training set.",
+        ),
+        Method(
+            "Patch SRC",
+            VolterraSRC(order=1, kernel_size=1),
+            control=True,
+            note="The defaults without filters, which shows what patches and tones alone give.",
+        ),
+        Method(
+            _LITERAL,
+            VolterraSRC.as_published(),
+            note="The paper's reading: one linear kernel a patch, plain pixels, and voting.",
+        ),
+        Method(_OURS, VolterraSRC(), note="The defaults, the same on every task and not tuned."),
+    ],
+    sweeps=[
+        Sweep(
+            "alpha",
+            "Error against the lasso's penalty, with the fewest training images.",
+            methods=["SRC", _LITERAL, _OURS],
+            tasks=["ORL 2", "YaleB 4"],
+            grid={"alpha": [1e-4, 1e-3, 1e-2, 1e-1]},
+            labels={"alpha": "λ"},
+            n_splits=2,
+        )
+    ],
+    plots=[
+        Plot(
+            "gain",
+            "The gain over SRC by training size: mean and deviation over paired splits.",
+            _draw_gains,
+        )
+    ],
+    claims=[
+        Claim(
+            "Volterra-SRC has a lower error than SRC on ORL.",
+            more_accurate(_LITERAL, "SRC", on="ORL"),
+        ),
+        Claim(
+            "Volterra-SRC has a lower error than SRC on Extended YaleB.",
+            more_accurate(_LITERAL, "SRC", on="YaleB"),
+        ),
+        Claim(
+            "With two images per person on ORL, the gain is nearly 4 points (read as over 3.5).",
+            more_accurate(_LITERAL, "SRC", on="ORL 2", by=3.5),
+        ),
+        Claim(
+            "With few images per person on YaleB, the gain is nearly 3 points (read as over 2.5).",
+            more_accurate(_LITERAL, "SRC", on=["YaleB 4", "YaleB 8"], by=2.5),
+        ),
+        Claim("The gain is largest when training images are fewest.", _gain_shrinks),
+        Claim(
+            "Not in the paper: with our defaults, Volterra-SRC beats a tuned SRC at every size.",
+            more_accurate(_OURS, "SRC"),
+        ),
+    ],
+    notes=[
+        "The paper's two tables were not available, so no published error rate is shown; its "
+        f"claims come from its text and are judged on {_LITERAL}.",
+        f"Each YaleB split is tested on {_MOST_TEST_IMAGES} of its remaining images, drawn at "
+        "random and shared by all methods. ORL splits use all of theirs.",
+        "The defaults were chosen on other splits of the first half of the people in each data "
+        "set, so their figures here are slightly optimistic.",
+    ],
+    quick=Quick(tasks=["ORL 2", "ORL 7", "YaleB 4", "YaleB 8"], n_splits=2, max_test=100),
+    workload="ORL 7",
+    bench=["NN", "SRC", _OURS],
+)
