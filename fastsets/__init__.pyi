@@ -1,1 +1,67 @@
+from fastsets.datasets import read_dataset as read_dataset
+from fastsets.dictionary import (
+    ADLSVM as ADLSVM,
+    DPL as DPL,
+    TADL as TADL,
+    RidgeLDA as RidgeLDA,
+    SparLow as SparLow,
+)
+from fastsets.features import (
+    HOG as HOG,
+    LBP as LBP,
+    Equalize as Equalize,
+    RegionCovariance as RegionCovariance,
+    Resize as Resize,
+    VolterraFeatures as VolterraFeatures,
+)
+from fastsets.geometry import (
+    spd_exp as spd_exp,
+    spd_kernel as spd_kernel,
+    spd_log as spd_log,
+    spd_mean as spd_mean,
+    tangent_vectors as tangent_vectors,
+)
+from fastsets.multikernel import (
+    MKLSVM as MKLSVM,
+    RMKLRFE as RMKLRFE,
+    KernelEnsembleSVM as KernelEnsembleSVM,
+    KernelRFE as KernelRFE,
+    SingleKernelSVM as SingleKernelSVM,
+    SPDProjection as SPDProjection,
+)
+from fastsets.sets import (
+    AHISD as AHISD,
+    CDL as CDL,
+    CHISD as CHISD,
+    DARG as DARG,
+    DCC as DCC,
+    DSRID as DSRID,
+    HERML as HERML,
+    MDA as MDA,
+    MMD as MMD,
+    RNP as RNP,
+    RSR as RSR,
+    SANP as SANP,
+    SetMatch as SetMatch,
+    match_sets as match_sets,
+    set_distances as set_distances,
+)
+from fastsets.solvers.kmeans import kmeans as kmeans
+from fastsets.sparse import (
+    SRC as SRC,
+    NearestNeighbor as NearestNeighbor,
+    NearestSubspace as NearestSubspace,
+    VolterraSRC as VolterraSRC,
+    sparse_encode as sparse_encode,
+)
+from fastsets.studies import compare as compare
+from fastsets.transfer import (
+    GSC as GSC,
+    KATSC as KATSC,
+    SC as SC,
+    TSC as TSC,
+    SphericalPCA as SphericalPCA,
+    learn_dictionary as learn_dictionary,
+)
+
 __version__: str

@@ -92,6 +92,12 @@ class MatrixClassifier(Classifier):
     def _convert(self, X: Any, *, fitting: bool) -> Floats:
         if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
             # scikit-learn's full check would cost more than predicting one sample.
+            if (
+                not fitting
+                and X.shape[1] == self.n_features_in_
+                and not hasattr(self, "feature_names_in_")
+            ):
+                return check_matrix(X)
             return validate_data(self, check_matrix(X), reset=fitting, skip_check_array=True)
         return check_matrix(validate_data(self, X, reset=fitting, ensure_all_finite=False))
 

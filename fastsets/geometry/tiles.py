@@ -18,7 +18,7 @@ _TILE_ROWS = 640
 
 @dataclass(frozen=True)
 class Stack:
-    """Arrays of unequal lengths in one array: block ``i`` is ``rows[offsets[i]:offsets[i + 1]]``."""
+    """Arrays of unequal lengths in one: block ``i`` is ``rows[offsets[i]:offsets[i + 1]]``."""
 
     rows: Array
     offsets: Ints
@@ -37,6 +37,9 @@ class Stack:
         offsets = self.offsets[start : stop + 1]
         rows = readonly(self.rows[offsets[0] : offsets[-1]], self.rows.dtype.type)
         return Stack(rows, offsets - offsets[0])
+
+    def __add__(self, other: "Stack") -> "Stack":
+        return Stack.pack(self.blocks() + other.blocks())
 
     def blocks(self) -> list[Array]:
         """Return a view of each block."""

@@ -49,7 +49,7 @@ def forward_solve(factor: Floats, x: Floats, n: int) -> None:
 
 @jit
 def backward_solve(factor: Floats, x: Floats, n: int) -> None:
-    """Overwrite ``x[:n]`` with ``L^-T x``; after :func:`forward_solve` this solves ``L L' x = b``."""
+    """Overwrite ``x[:n]`` with ``L^-T x``, the second half of solving ``L L' x = b``."""
     for i in range(n - 1, -1, -1):
         value = x[i] / factor[i, i]
         x[i] = value

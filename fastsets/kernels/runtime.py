@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar, cast, overload
 
 import joblib
 import numba
@@ -71,13 +71,24 @@ def jit(function: Any = None, /, **options: Any) -> Any:
     if function is None:
         return partial(jit, **options)
     directory = _cache_directory(Path(function.__code__.co_filename))
-    defaults = {"nogil": True, "fastmath": _FASTMATH, "error_model": "numpy"}
+    defaults = {
+        "cache": directory is not None,
+        "nogil": True,
+        "fastmath": _FASTMATH,
+        "error_model": "numpy",
+        "no_cfunc_wrapper": True,
+    }
     # Numba fixes a function's cache folder at decoration, so other code never sees this value.
     original, numba.config.CACHE_DIR = numba.config.CACHE_DIR, directory
     try:
-        return numba.njit(cache=directory is not None, **defaults | options)(function)
+        return numba.njit(**defaults | options)(function)
     finally:
         numba.config.CACHE_DIR = original
+
+
+# For a function that only kernels call and that allocates nothing. Without reference counts a
+# row view costs nothing, and without a Python entry point or a cache file it compiles sooner.
+inner = cast(Any, partial(jit, _nrt=False, no_cpython_wrapper=True, cache=False))
 
 
 class _BlasLimit:

@@ -1,9 +1,9 @@
 """Proximal operators of the l1 and group-lasso penalties."""
 
-import math
+import numpy as np
 
 from fastsets.kernels.runtime import jit
-from fastsets.typing import Floats, Ints
+from fastsets.typing import Array
 
 
 @jit
@@ -12,17 +12,22 @@ def soft_threshold(value: float, threshold: float) -> float:
     return max(value - threshold, 0.0) + min(value + threshold, 0.0)
 
 
-@jit
-def group_threshold(values: Floats, bounds: Ints, thresholds: Floats, out: Floats) -> None:
-    """Shorten each group ``values[bounds[g]:bounds[g + 1]]`` by ``thresholds[g]``, into ``out``.
+@jit(_nrt=False, forceinline=True)
+def group_threshold(values: Array, groups: Array, thresholds: Array, out: Array) -> None:
+    """Shorten the part of ``values`` where ``groups == g`` by ``thresholds[g]``, into ``out``.
 
-    This minimises ``|x - values|^2 / 2 + sum_g thresholds[g] |x_g|``.
+    This minimises ``|x - values|^2 / 2 + sum_g thresholds[g] |x_g|``. All arrays are float32.
+    A masked pass for each group vectorises and lets the groups lie in any order.
     """
-    for group in range(len(bounds) - 1):
-        squares = 0.0
-        for i in range(bounds[group], bounds[group + 1]):
-            squares += values[i] * values[i]
-        length = math.sqrt(squares)
-        factor = 1.0 - thresholds[group] / length if length > thresholds[group] else 0.0
-        for i in range(bounds[group], bounds[group + 1]):
-            out[i] = factor * values[i]
+    zero = np.float32(0.0)
+    for i in range(len(values)):
+        out[i] = zero
+    for index in range(len(thresholds)):
+        group, squares = np.float32(index), zero
+        for i in range(len(values)):
+            squares += np.float32(groups[i] == group) * values[i] * values[i]
+        length = np.sqrt(squares)
+        if length > thresholds[index]:
+            factor = (length - thresholds[index]) / length
+            for i in range(len(values)):
+                out[i] += np.float32(groups[i] == group) * factor * values[i]

@@ -11,5 +11,24 @@ from fastsets.sets.baselines.mmd import MMD
 from fastsets.sets.baselines.rnp import RNP
 from fastsets.sets.baselines.rsr import RSR
 from fastsets.sets.baselines.sanp import SANP
+from fastsets.sets.distances import match_sets, set_distances
+from fastsets.sets.dsrid import DSRID
+from fastsets.sets.matching import SetMatch
 
-__all__ = ["AHISD", "CDL", "CHISD", "DARG", "DCC", "HERML", "MDA", "MMD", "RNP", "RSR", "SANP"]
+__all__ = [
+    "AHISD",
+    "CDL",
+    "CHISD",
+    "DARG",
+    "DCC",
+    "DSRID",
+    "HERML",
+    "MDA",
+    "MMD",
+    "RNP",
+    "RSR",
+    "SANP",
+    "SetMatch",
+    "match_sets",
+    "set_distances",
+]

@@ -1,0 +1,108 @@
+"""DSRID's distances against the BLAS floor, Clarabel, the paper's schedule and pyRiemann."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import cvxpy as cp
+import numpy as np
+from pyriemann.geometry.distance import pairwise_distance
+
+from benchmarks.peers.dsrid_paper import paper_distances
+from benchmarks.peers.race import Race, Rival
+from fastsets import DSRID, LBP, read_dataset, set_distances
+from fastsets.sets.substructures import spectral_groups
+from fastsets.solvers.arrays import unit_rows
+from fastsets.typing import Floats, Ints
+
+ALPHA = 1e-3
+# The slow rivals solve all pairs of every eighth set, and their time is scaled to all pairs.
+SAMPLE = slice(None, None, 8)
+
+
+def _clarabel(sets: list[Floats], groups: list[Ints], **settings: float) -> tuple[Floats, float]:
+    """Return distances and the solver's own seconds, with each pair reduced to its span by QR."""
+    distances, seconds = np.zeros((len(sets), len(sets))), 0.0
+    for i, j in zip(*np.triu_indices(len(sets), 1), strict=True):
+        reduced = np.linalg.qr(np.vstack([sets[i], -sets[j]]).T, mode="r")
+        labels = np.concatenate([groups[i], groups[j] + groups[i].max() + 1])
+        z, n = cp.Variable(len(labels)), len(sets[i])
+        members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+        penalty = ALPHA * sum(len(group) * cp.norm(z[group]) for group in members)
+        problem = cp.Problem(
+            cp.Minimize(cp.sum_squares(reduced @ z) / 2 + penalty),
+            [cp.sum(z[:n]) == 1, cp.sum(z[n:]) == 1],
+        )
+        problem.solve(cp.CLARABEL, **settings)
+        distances[i, j] = np.linalg.norm(reduced @ z.value)
+        seconds += problem.solver_stats.solve_time
+    return distances, seconds
+
+
+def _euclidean_races(sets: list[Floats]) -> Iterator[Race]:
+    groups = [spectral_groups(images, 4, 0) for images in sets]
+    images, few = np.vstack(sets), (sets[SAMPLE], groups[SAMPLE])
+    upper = np.triu_indices(len(few[0]), 1)
+    scale = len(sets) * (len(sets) - 1) / 2 / len(upper[0])
+    exact = _clarabel(*few, tol_gap_abs=1e-10, tol_gap_rel=1e-10)[0][upper]
+
+    def ours(n_jobs: int | None = None) -> tuple[Floats]:
+        return (set_distances(sets, groups=groups, alpha=ALPHA, n_jobs=n_jobs)[SAMPLE, SAMPLE],)
+
+    def paper() -> tuple[Floats, float]:
+        start = time.perf_counter()
+        return paper_distances(*few, ALPHA), time.perf_counter() - start
+
+    def error(result: tuple[Floats, ...]) -> str:
+        return f"error {np.abs(result[0][upper] / exact - 1).max():.0e}"
+
+    job = "E distances, 80 ETH-80 sets, 944 features, 4 groups"
+    rivals = {
+        "float64 Gram product": Rival(lambda: images @ images.T, 0.5, judged=False),
+        "Clarabel's own solve time": Rival(lambda: _clarabel(*few), 25, lambda r: r[1] * scale),
+        "the paper's schedule in NumPy": Rival(paper, seconds=lambda r: r[1] * scale),
+    }
+    yield Race(job, ours, rivals, error)
+    yield Race("The same on two threads", lambda: ours(2), {"one thread": Rival(ours, 1.7)}, error)
+
+
+def _spd_race(sets: list[Floats], target: float, repeats: int) -> Race:
+    def pyriemann() -> Floats:
+        matrices = np.array([np.cov(images.T) for images in sets])
+        matrices /= np.trace(matrices, axis1=1, axis2=2)[:, None, None]
+        return pairwise_distance(matrices + 1e-3 * np.eye(matrices.shape[1]), metric="logeuclid")
+
+    return Race(
+        f"S distances, 80 ETH-80 sets, {sets[0].shape[1]} features",
+        lambda: set_distances(sets, space="spd"),
+        {"pyRiemann log-Euclidean": Rival(pyriemann, target)},
+        lambda distances: f"mean {distances.mean():.6f}",
+        repeats,
+    )
+
+
+def races(data: Path) -> Iterator[Race]:
+    """Yield DSRID's races."""
+    small, large = (read_dataset(data / "sets" / f"eth80_{side}.npz").samples for side in (20, 32))
+    yield from _euclidean_races([unit_rows(rows) for rows in LBP().fit_transform(large)])
+    small, large = (
+        [unit_rows(s.reshape(len(s), -1) * 1.0) for s in sets] for sets in (small, large)
+    )
+    yield _spd_race(small, 15, 3)
+    yield _spd_race(large, 60, 1)
+
+    rng = np.random.default_rng(0)
+    sources = rng.integers(len(small), size=600)
+    many = [small[i][rng.choice(41, 12, replace=False)] for i in sources]
+    yield Race(
+        "Six-view DSRID fit, 600 sets of 12 images, 400 features",
+        lambda: DSRID().fit(many, sources // 10),
+        {"one matrix of E distances": Rival(lambda: set_distances(many), 0.25)},
+        repeats=1,
+    )
+    yield Race(
+        "E distances, 60 of those sets",
+        lambda: set_distances(many[:60]),
+        {"all 600 (at most 110 times as long)": Rival(lambda: set_distances(many))},
+        repeats=3,
+    )

@@ -1,0 +1,42 @@
+"""Workloads of the kernels behind DSRID."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from fastsets.sets.distances import set_distances
+from fastsets.sets.substructures import mixture_groups, spectral_groups, subspace_groups
+from fastsets.solvers.arrays import unit_rows
+from fastsets.typing import Floats
+
+
+def _sets(count: int) -> list[Floats]:
+    """Sets of 40 images near low-dimensional flats, narrow so that BLAS is not all of the time."""
+    rng = np.random.default_rng(0)
+    images = rng.normal(size=(count, 40, 6)) @ rng.normal(size=(count, 6, 96))
+    return list(
+        unit_rows(images + rng.normal(size=images.shape) + 6 * rng.normal(size=(count, 1, 96)))
+    )
+
+
+def _distances(counts: tuple[int, int], size: str, **options: object) -> Callable[[], object]:
+    sets = _sets(counts[size == "large"])
+    return partial(set_distances, sets, groups=[np.arange(40) % 4] * len(sets), **options)
+
+
+def _clustering(split: Callable[..., object], size: str) -> Callable[[], object]:
+    sets = _sets(150 if size == "large" else 15)
+    return lambda: [split(images, 4, 0) for images in sets]
+
+
+WORKLOADS = {
+    "pair_admm": partial(_distances, (16, 60)),
+    # Under this penalty ADMM hands every pair over.
+    "pair_barrier": partial(_distances, (5, 14), alpha=1e3),
+    "spd_factors": partial(_distances, (12, 70), space="spd"),
+    "grassmann_factors": partial(_distances, (14, 90), space="grassmann"),
+    "spectral_clustering": partial(_clustering, spectral_groups),
+    "gaussian_mixture": partial(_clustering, mixture_groups),
+    "subspace_clustering": partial(_clustering, subspace_groups),
+}

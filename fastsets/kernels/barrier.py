@@ -1,0 +1,190 @@
+"""An interior-point solver for the pairs of sets on which ADMM is slow.
+
+The problem, with ``z = (a, b)``, is::
+
+    minimise  z'Hz / 2 + p'z + c / 2 + sum_g tau_g |z_g|    subject to  sum(a) = sum(b) = 1
+
+As ``tau |z| = min over t > 0 of (|z|^2 / t + tau^2 t) / 2``, it is a ridge problem for fixed ``t``,
+whose optimal value is smooth and convex in ``t``. Newton's method on ``t``, one number per group,
+takes about ten steps however the sets overlap, and its duality gap certifies the distance.
+"""
+
+import math
+
+import numpy as np
+
+from fastsets.kernels.dense import backward_solve, cholesky, dot, forward_solve
+from fastsets.kernels.runtime import inner, jit
+from fastsets.typing import Floats, Ints
+
+_MOST_STEPS = 100
+_ROUNDING = 1e-14
+
+
+@inner
+def allowed_error(distance: float, scale: float, tol: float) -> float:
+    """Return ``tol`` times the distance, with a floor for a pair of squared size ``scale``."""
+    return tol * (distance + 0.02 * math.sqrt(scale))
+
+
+@inner
+def _remove_components(x: Floats, basis: Floats, count: int) -> None:
+    for k in range(count):
+        component = dot(x, basis[k], len(x))
+        for i in range(len(x)):
+            x[i] -= component * basis[k, i]
+
+
+@inner
+def _solve_ridge(
+    H: Floats,
+    p: Floats,
+    split: int,
+    groups: Ints,
+    t: Floats,
+    factor: Floats,
+    basis: Floats,
+    z: Floats,
+) -> float:
+    """Minimise ``z'(H + diag(1 / t))z / 2 + p'z`` under the constraints; return the minimum.
+
+    Leaves the matrix's Cholesky factor ``L`` in ``factor``, and in ``basis`` an orthonormal basis
+    of ``L^-1`` times the two constraint vectors.
+    """
+    n = len(p)
+    for i in range(n):
+        for j in range(i + 1):
+            factor[i, j] = H[i, j]
+        factor[i, i] += 1.0 / t[groups[i]]
+        basis[0, i], basis[1, i] = i < split, i >= split
+        z[i] = -p[i]
+    if not cholesky(factor, n):
+        return math.inf
+    forward_solve(factor, z, n)
+    value = -0.5 * dot(z, z, n)
+    for side in range(2):
+        constraint = basis[side]
+        forward_solve(factor, constraint, n)
+        shortfall = 1.0 - dot(constraint, z, n)
+        _remove_components(constraint, basis, side)
+        length = math.sqrt(dot(constraint, constraint, n))
+        value += 0.5 * (shortfall / length) ** 2
+        for i in range(n):
+            constraint[i] /= length
+            z[i] += constraint[i] * shortfall / length
+    backward_solve(factor, z, n)
+    return value
+
+
+@jit
+def _newton_step(
+    factor: Floats,
+    basis: Floats,
+    z: Floats,
+    groups: Ints,
+    t: Floats,
+    diagonal: Floats,
+    step: Floats,
+) -> None:
+    """Turn ``step`` from the negative gradient into Newton's step, both in units of ``t``.
+
+    The Hessian is ``diag(diagonal)`` less the part that comes from the change of ``z`` with ``t``.
+    """
+    n, n_groups = len(z), len(t)
+    responses, hessian = np.empty((n_groups, n)), np.empty((n_groups, n_groups))
+    for g in range(n_groups):
+        response = responses[g]
+        for i in range(n):
+            response[i] = z[i] / t[g] if groups[i] == g else 0.0
+        forward_solve(factor, response, n)
+        _remove_components(response, basis, len(basis))
+        for h in range(g + 1):
+            hessian[g, h] = -dot(response, responses[h], n)
+        hessian[g, g] += diagonal[g] * (1.0 + _ROUNDING)
+    if cholesky(hessian, n_groups):
+        forward_solve(hessian, step, n_groups)
+        backward_solve(hessian, step, n_groups)
+    else:
+        for g in range(n_groups):
+            step[g] /= diagonal[g]
+
+
+@jit
+def solve_by_barrier(
+    H: Floats,
+    p: Floats,
+    c: float,
+    split: int,
+    groups: Ints,
+    tau: Floats,
+    z: Floats,
+    tol: float,
+    max_iter: int,
+) -> tuple[float, int, bool]:
+    """Improve ``z`` in place; return the distance, the steps taken and whether it is certified.
+
+    ``a`` is ``z[:split]``. The problem must be scaled so that the pair's squared size is 1.
+    """
+    n, n_groups = len(p), len(tau)
+    factor, basis = np.empty((n, n)), np.empty((2, n))
+    t, trial, step = np.empty(n_groups), np.empty(n_groups), np.empty(n_groups)
+    squares, diagonal = np.empty(n_groups), np.empty(n_groups)
+    squares.fill(0.0)
+    step.fill(0.0)
+    for i in range(n):
+        squares[groups[i]] += z[i] * z[i] if abs(z[i]) < 1e3 else 1.0
+    for g in range(n_groups):
+        t[g] = math.sqrt(squares[g] + 1e-3 / n) / tau[g]
+    barrier = ceiling = distance = math.inf
+    slope, length = 0.0, 1.0
+    for iteration in range(min(max_iter, _MOST_STEPS)):
+        while True:
+            cost = 0.0
+            for g in range(n_groups):
+                trial[g] = t[g] * (1.0 + length * step[g])
+                cost += 0.5 * tau[g] ** 2 * trial[g]
+                if iteration:
+                    cost -= barrier * math.log1p(length * step[g])
+            value = _solve_ridge(H, p, split, groups, trial, factor, basis, z)
+            if value + cost <= ceiling + 0.1 * length * slope or length < 1e-3:
+                break
+            length *= 0.5
+        if value == math.inf:
+            return distance, iteration + 1, False
+
+        squared = c + 2.0 * dot(p, z, n)
+        squares.fill(0.0)
+        for i in range(n):
+            squared += z[i] * dot(H[i], z, n)
+            squares[groups[i]] += z[i] * z[i]
+        distance = math.sqrt(max(squared, 0.0))
+        # The residual, shrunk until no group's gradient z_g / t_g exceeds tau_g, is dual feasible.
+        shrink, penalty, ridge, slackness, cost = 1.0, 0.0, 0.0, 0.0, 0.0
+        for g in range(n_groups):
+            t[g] = trial[g]
+            shrink = min(shrink, tau[g] * t[g] / math.sqrt(squares[g]))
+            penalty += tau[g] * math.sqrt(squares[g])
+            ridge += squares[g] / t[g]
+            cost += 0.5 * tau[g] ** 2 * t[g]
+            slackness += 0.5 * abs(tau[g] ** 2 * t[g] - squares[g] / t[g])
+        gap = penalty - shrink * ridge + 0.5 * ((1.0 - shrink) * distance) ** 2
+        # The objective is 1-strongly convex in the residual, so its error is at most sqrt(2 gap).
+        noise = _ROUNDING * (1.0 + dot(z, z, n) + n * penalty)
+        wanted = max(0.5 * allowed_error(distance, 1.0, tol) ** 2, noise)
+        if gap <= wanted:
+            return distance, iteration + 1, True
+
+        barrier = max(
+            min(barrier, 0.03 * slackness / n_groups), 0.1 * min(wanted, 1e-3 * penalty) / n_groups
+        )
+        for g in range(n_groups):
+            gradient = 0.5 * (tau[g] ** 2 * t[g] - squares[g] / t[g])
+            diagonal[g] = squares[g] / t[g] + max(gradient, barrier)
+            step[g] = trial[g] = barrier - gradient
+        _newton_step(factor, basis, z, groups, t, diagonal, step)
+        slope, length = -dot(trial, step, n_groups), 1.0
+        for g in range(n_groups):
+            if step[g] < 0.0:
+                length = min(length, -0.98 / step[g])
+        ceiling = value + cost + noise
+    return distance, min(max_iter, _MOST_STEPS), False
