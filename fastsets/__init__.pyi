@@ -1,12 +1,12 @@
-from fastsets.datasets import read_dataset as read_dataset
-from fastsets.dictionary import (
+from .datasets import read_dataset as read_dataset
+from .dictionary import (
     ADLSVM as ADLSVM,
     DPL as DPL,
     TADL as TADL,
     RidgeLDA as RidgeLDA,
     SparLow as SparLow,
 )
-from fastsets.features import (
+from .features import (
     HOG as HOG,
     LBP as LBP,
     Equalize as Equalize,
@@ -14,14 +14,14 @@ from fastsets.features import (
     Resize as Resize,
     VolterraFeatures as VolterraFeatures,
 )
-from fastsets.geometry import (
+from .geometry import (
     spd_exp as spd_exp,
     spd_kernel as spd_kernel,
     spd_log as spd_log,
     spd_mean as spd_mean,
     tangent_vectors as tangent_vectors,
 )
-from fastsets.multikernel import (
+from .multikernel import (
     MKLSVM as MKLSVM,
     RMKLRFE as RMKLRFE,
     KernelEnsembleSVM as KernelEnsembleSVM,
@@ -29,7 +29,7 @@ from fastsets.multikernel import (
     SingleKernelSVM as SingleKernelSVM,
     SPDProjection as SPDProjection,
 )
-from fastsets.sets import (
+from .sets import (
     AHISD as AHISD,
     CDL as CDL,
     CHISD as CHISD,
@@ -46,16 +46,16 @@ from fastsets.sets import (
     match_sets as match_sets,
     set_distances as set_distances,
 )
-from fastsets.solvers.kmeans import kmeans as kmeans
-from fastsets.sparse import (
+from .solvers.kmeans import kmeans as kmeans
+from .sparse import (
     SRC as SRC,
     NearestNeighbor as NearestNeighbor,
     NearestSubspace as NearestSubspace,
     VolterraSRC as VolterraSRC,
     sparse_encode as sparse_encode,
 )
-from fastsets.studies import compare as compare
-from fastsets.transfer import (
+from .studies import compare as compare
+from .transfer import (
     GSC as GSC,
     KATSC as KATSC,
     SC as SC,

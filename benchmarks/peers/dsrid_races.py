@@ -83,7 +83,7 @@ def _spd_race(sets: list[Floats], target: float, repeats: int) -> Race:
 
 def races(data: Path) -> Iterator[Race]:
     """Yield DSRID's races."""
-    small, large = (read_dataset(data / "sets" / f"eth80_{side}.npz").samples for side in (20, 32))
+    small, large = (read_dataset(data / "sets" / f"eth80_{side}.npz").X for side in (20, 32))
     yield from _euclidean_races([unit_rows(rows) for rows in LBP().fit_transform(large)])
     small, large = (
         [unit_rows(s.reshape(len(s), -1) * 1.0) for s in sets] for sets in (small, large)
