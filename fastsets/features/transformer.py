@@ -141,7 +141,7 @@ class Stacks:
 
     def value_range(self) -> float:
         """Return the largest value less the smallest."""
-        extremes = []
+        extremes: list[float] = []
         for index, array in enumerate(self.arrays):
             ends = [array.min(), array.max()] if array.dtype.kind in "fiub" else [np.nan]
             if not np.isfinite(ends).all():
@@ -164,7 +164,7 @@ class Stacks:
         return Stacks(arrays, self.holds_sets)
 
 
-class ImageTransformer(TransformerMixin, Estimator, ABC, auto_wrap_output_keys=None):
+class ImageTransformer(TransformerMixin, Estimator, ABC):
     """A transformer of each image by itself, whether it comes alone or in a set.
 
     The items of ``X`` decide its form. An item of shape ``(height, width)`` or

@@ -6,6 +6,7 @@ from itertools import product
 from typing import ClassVar
 
 import numpy as np
+from sklearn import config_context
 from sklearn.svm import SVC
 
 from fastsets.base import warn_unconverged
@@ -77,7 +78,7 @@ class SingleKernelSVM(TextureClassifier):
 
     Parameters
     ----------
-    features : {"histogram", "covariance", "tangent", "joint", "pixels"}, default="histogram"
+    features : {"histogram", "covariance", "tangent", "joint", "pixels"}, default="joint"
         The LBP(24, 3) histogram, the region covariance's upper triangle, its tangent vector,
         histogram and tangent vector together, or grey levels. All but "tangent" are standardised.
     kernel : {"linear", "rbf", "poly"}, default="rbf"
@@ -113,7 +114,7 @@ class SingleKernelSVM(TextureClassifier):
     def __init__(
         self,
         *,
-        features: str = "histogram",
+        features: str = "joint",
         kernel: str = "rbf",
         C: float | Sequence[float] = C_GRID,
         gamma: float | Sequence[float] | None = None,
@@ -131,6 +132,7 @@ class SingleKernelSVM(TextureClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    @config_context(assume_finite=True, skip_parameter_validation=True)
     def _fit(self, X: Stacks, codes: Ints, /) -> None:
         require_kernel_memory(codes, 1, None, "images")
         samples = self._describe_training(X, self.features)
@@ -186,9 +188,9 @@ class MKLSVM(TextureClassifier):
 
     Parameters
     ----------
-    features : {"histogram", "joint"}, default="histogram"
-        The paper's MKL-SVM has a linear, a Gaussian and a cubic kernel of the LBP histogram.
-        "joint" gives it the features and the four kernels of :class:`RMKLRFE`.
+    features : {"histogram", "joint"}, default="joint"
+        "histogram" is the paper's MKL-SVM: a linear, a Gaussian and a cubic kernel of the LBP
+        histogram. "joint" has the features and the four kernels of :class:`RMKLRFE`.
     C : float or sequence of float, default=(0.1, 1, 10, 100, 1000)
     max_solves : int, default=20
     size, n_folds, max_iter, n_jobs, random_state
@@ -218,7 +220,7 @@ class MKLSVM(TextureClassifier):
     def __init__(
         self,
         *,
-        features: str = "histogram",
+        features: str = "joint",
         C: float | Sequence[float] = C_GRID,
         size: int | tuple[int, int] = 40,
         n_folds: int = 3,

@@ -103,7 +103,10 @@ class EliminationClassifier(EnsembleClassifier):
         self._keep(solver)
 
     def _sample_scores(self, samples: Floats) -> Floats:
-        return self._bank.scores(self._predictor, self._feature_map(samples), self.n_jobs)
+        def kernels(rows: slice) -> Floats:
+            return self._bank.kernels(self._feature_map(samples[rows]))
+
+        return self._predictor.scores(kernels, len(samples), self.n_jobs)
 
 
 class KernelRFE(EliminationClassifier, MatrixClassifier):

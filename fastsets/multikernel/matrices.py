@@ -1,6 +1,7 @@
 """Operations on kernel matrices, cut into tasks for threads and for Ctrl-C."""
 
-from itertools import combinations_with_replacement
+import math
+from itertools import combinations
 
 import numpy as np
 
@@ -9,14 +10,15 @@ from fastsets.kernels.runtime import chunks, thread_map
 from fastsets.typing import Floats, Ints
 from fastsets.validation import require_memory
 
-_TILE = 640
-_VALUES_PER_TASK = 2**19
+_TILE = 512
+_VALUES_PER_TASK = 2**17
 _NO_OFFSETS = np.empty(0)
 
 
 def row_chunks(n_rows: int, n_columns: int) -> list[slice]:
-    """Cut the rows of a kernel matrix into tasks."""
-    return chunks(n_rows, _VALUES_PER_TASK // n_columns)
+    """Cut the rows of a kernel matrix into tasks: small for the cache, yet tall enough for BLAS."""
+    n_fitting = _VALUES_PER_TASK / n_columns
+    return chunks(n_rows, int(max(n_fitting, min(128, 16 * n_fitting))))
 
 
 def require_kernel_memory(codes: Ints, n_kernels: int, n_jobs: int | None, samples: str) -> None:
@@ -53,4 +55,6 @@ def gram(X: Floats, out: Floats, n_jobs: int | None) -> None:
         if rows != columns:
             out[columns, rows] = out[rows, columns].T
 
-    thread_map(task, combinations_with_replacement(chunks(len(out), _TILE), 2), n_jobs)
+    bands = chunks(len(out), math.ceil(len(out) / math.ceil(len(out) / _TILE)))
+    # A diagonal tile costs half; taking those last evens out the threads.
+    thread_map(task, [*combinations(bands, 2), *zip(bands, bands, strict=True)], n_jobs)

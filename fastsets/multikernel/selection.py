@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -71,7 +72,7 @@ def best_candidates(
     if len(candidates) == 1 or not folds:
         return list(candidates)
     totals = np.sum([hits(fold) for fold in folds], axis=0)
-    return [candidates[index] for index in np.flatnonzero(totals == totals.max())]
+    return list(compress(candidates, totals == totals.max()))
 
 
 def choose(candidates: Sequence[Any], folds: list[Fold], hits: Callable[[Fold], list[int]]) -> Any:

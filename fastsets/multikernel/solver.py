@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fastsets.kernels.ensemble import alignments, dual_products
-from fastsets.kernels.runtime import thread_map
+from fastsets.kernels.runtime import chunks, thread_map
 from fastsets.multikernel.matrices import gram, mix, row_chunks
 from fastsets.multikernel.pairs import Effort, PairwiseSVM
 from fastsets.multikernel.predictor import Predictor
@@ -25,6 +25,7 @@ _MANY_SAMPLES, _MANY_PER_PAIR = 1000, 16
 _NEAR_MARGIN = 1.1
 # Up to this share of the samples, a working set's rows and kernel fit in one work matrix.
 _LARGEST_SHARE = 0.6
+_SUPPORT_PER_TASK = 256
 _NO_MATRIX = np.empty((0, 0))
 
 
@@ -165,8 +166,8 @@ class EnsembleSolver:
             dual_products(duals, bounds, support[rows], mixed, own, shared, np.empty(own.shape[1]))
             return alignments(self.kernels, support[rows], own, shared)
 
-        # Each task repeats a sum over the classes that it touches, so they are larger than usual.
-        parts = row_chunks(len(support), 1 + duals.shape[1] // 4)
+        # A task repeats a sum over each class that it touches, so it should not be short.
+        parts = chunks(len(support), _SUPPORT_PER_TASK)
         totals = sum(thread_map(task, parts, self.settings.n_jobs), np.zeros((2, len(self.gains))))
         return totals * self.gains * [[1.0], [np.sqrt(self.mu)]]
 

@@ -118,9 +118,21 @@ STUDY = Study(
         ),
     ],
     methods=[
-        Method("Linear-SVM", SingleKernelSVM(kernel="linear"), note="On the LBP histogram."),
-        Method("Gaussian-SVM", SingleKernelSVM(kernel="rbf"), note="On the LBP histogram."),
-        Method("Poly-SVM", SingleKernelSVM(kernel="poly"), note="Cubic, on the LBP histogram."),
+        Method(
+            "Linear-SVM",
+            SingleKernelSVM(features="histogram", kernel="linear"),
+            note="On the LBP histogram.",
+        ),
+        Method(
+            "Gaussian-SVM",
+            SingleKernelSVM(features="histogram", kernel="rbf"),
+            note="On the LBP histogram.",
+        ),
+        Method(
+            "Poly-SVM",
+            SingleKernelSVM(features="histogram", kernel="poly"),
+            note="Cubic, on the LBP histogram.",
+        ),
         Method(
             "COV-SVM",
             SingleKernelSVM(features="covariance", kernel="linear"),
@@ -131,7 +143,11 @@ STUDY = Study(
             SPDProjection(),
             note="Stands in for the paper's SPDMPL, which could not be identified.",
         ),
-        Method("MKL-SVM", MKLSVM(), note="Ordinary MKL on three kernels of the LBP histogram."),
+        Method(
+            "MKL-SVM",
+            MKLSVM(features="histogram"),
+            note="Ordinary MKL on three kernels of the LBP histogram.",
+        ),
         Method(PROPOSED, RMKLRFE(C=C_GRID), record=forced_elimination),
         control(NO_ELIMINATION, RMKLRFE(C=C_GRID, n_rounds=0), "RMKL-RFE without elimination."),
         control(
