@@ -81,30 +81,35 @@ def _lowest_vertex(gradient: Floats, cap: float, vertex: Floats) -> float:
 
 
 @jit
-def _signed_gram(cross: Floats, top: int, start: int, ours: Floats, theirs: Floats) -> Floats:
-    """Return ``Q`` such that ``|X a - Y b|^2 = z' Q z`` for ``z = (a, b)``."""
+def _signed_gram(
+    cross: Floats, top: int, start: int, ours: Floats, theirs: Floats
+) -> tuple[Floats, float]:
+    """Return ``Q``, no entry above one, and ``s`` with ``|X a - Y b|^2 = s (a, b)' Q (a, b)``."""
     p, q = len(ours), len(theirs)
-    gram = np.empty((p + q, p + q))
+    gram, scale = np.empty((p + q, p + q)), 1e-300
+    for own in (ours, theirs):
+        for i in range(len(own)):
+            scale = max(scale, own[i, i])
     for i in range(p):
         row, source = gram[i, p:], cross[top + i, start:]
         for k in range(p):
-            gram[i, k] = ours[i, k]
+            gram[i, k] = ours[i, k] / scale
         for k in range(q):
-            row[k] = -source[k]
+            row[k] = -source[k] / scale
     for j in range(q):
         row = gram[p + j, p:]
         for k in range(p):
             gram[p + j, k] = gram[k, p + j]
         for k in range(q):
-            row[k] = theirs[j, k]
-    return gram
+            row[k] = theirs[j, k] / scale
+    return gram, scale
 
 
 class Corral(NamedTuple):
     """Affinely independent vertices of the two hulls, one per row.
 
     ``pulls`` holds their gradients, and ``sides`` their hull, 0 or 1. ``factor`` is the Cholesky
-    factor of their products in ``Q``, with a shift added between vertices of one hull.
+    factor of their products in ``Q``, with one added between vertices of one hull.
     """
 
     factor: Floats
@@ -114,16 +119,14 @@ class Corral(NamedTuple):
 
 
 @jit
-def _add_vertex(
-    corral: Corral, size: int, gram: Floats, vertex: Floats, first: int, shift: float
-) -> int:
+def _add_vertex(corral: Corral, size: int, gram: Floats, vertex: Floats, first: int) -> int:
     """Add the mixture ``vertex`` of images ``first`` onwards unless it is dependent."""
     factor, pulls, weights, sides = corral
     row, pull = factor[size], pulls[size]
     weights[size], sides[size] = 0.0, first > 0
     pull.fill(0.0)
     for k in range(size + 1):
-        row[k] = shift * (sides[k] == sides[size])
+        row[k] = sides[k] == sides[size]
     for i in range(len(vertex)):
         if vertex[i] != 0.0:
             weight, source = vertex[i], gram[first + i]
@@ -132,8 +135,8 @@ def _add_vertex(
             for k in range(size):
                 row[k] += weight * pulls[k, first + i]
     forward_solve(factor, row, size)
-    pivot = shift + dot(vertex, pull[first:], len(vertex)) - dot(row, row, size)
-    if not pivot > _ROUNDING * shift:
+    pivot = 1.0 + dot(vertex, pull[first:], len(vertex)) - dot(row, row, size)
+    if not pivot > _ROUNDING:
         return size
     row[size] = math.sqrt(pivot)
     return size + 1
@@ -162,7 +165,7 @@ def _drop_vertex(corral: Corral, size: int, index: int) -> None:
 def _descend(corral: Corral, size: int, u: Floats, v: Floats) -> tuple[int, float, float]:
     """Move to the nearest points of the vertices' two flats, dropping any that block the way.
 
-    Returns the number of vertices left, and each side's part of the squared distance plus shift.
+    Returns the number of vertices left, and each side's part of the squared distance, plus one.
     """
     factor, _, weights, sides = corral
     while True:
@@ -197,23 +200,18 @@ def _convex_distance(gram: Floats, p: int, cap: float) -> float:
     n = len(gram)
     corral = Corral(np.empty((n, n)), np.empty((n, n)), np.empty(n), np.empty(n))
     gradient, vertex, u, v = np.zeros(n), np.empty(n), np.empty(n), np.empty(n)
-    shift = 0.0
-    for i in range(n):
-        shift = max(shift, gram[i, i])
-    if shift == 0.0:
-        return 0.0
     # Each side's part of the squared distance, which a useful vertex undercuts.
     size, ours, theirs, squared = np.int64(0), np.inf, np.inf, np.inf
     while True:
-        before, slack = size, _RELATIVE_GAP * min(squared, shift) + _ROUNDING * shift
+        before, slack = size, _RELATIVE_GAP * min(squared, 1.0) + _ROUNDING
         for first, last, level in ((np.int64(0), p, ours), (p, n, theirs)):
             lowest = _lowest_vertex(gradient[first:last], cap, vertex[first:last])
             if size < n and lowest < level - slack:
-                size = _add_vertex(corral, size, gram, vertex[first:last], first, shift)
+                size = _add_vertex(corral, size, gram, vertex[first:last], first)
         if size == before:
             break
         size, ours, theirs = _descend(corral, size, u, v)
-        ours, theirs = ours - shift, theirs - shift
+        ours, theirs = ours - 1.0, theirs - 1.0
         if not ours + theirs < squared:
             break
         squared = ours + theirs
@@ -232,6 +230,7 @@ def convex_distances(cross: Floats, left: Side, right: Side, cap: float) -> Floa
         top, p, ours = member(left, i)
         for j in range(distances.shape[1]):
             start, q, theirs = member(right, j)
-            gram = _signed_gram(cross, top, start, ours.reshape(p, p), theirs.reshape(q, q))
-            distances[i, j] = _convex_distance(gram, p, cap)
+            own, other = ours.reshape(p, p), theirs.reshape(q, q)
+            gram, scale = _signed_gram(cross, top, start, own, other)
+            distances[i, j] = math.sqrt(scale) * _convex_distance(gram, p, cap)
     return distances

@@ -51,7 +51,9 @@ def canonical_scatters(
         stack.rows.T @ (n_partners / 2 * stack.rows - sums[:, kind])
         for kind, n_partners in enumerate([len(codes) - class_sizes, class_sizes - 1])
     ]
-    return halves[0] + halves[0].T, halves[1] + halves[1].T
+    # Equal subspaces leave only rounding error, which must not make the second sum indefinite.
+    rounding = 1e-13 * len(codes) * np.sum(stack.rows**2) * np.eye(len(transform))
+    return halves[0] + halves[0].T, halves[1] + halves[1].T + rounding
 
 
 class DCC(SetClassifier):

@@ -26,7 +26,8 @@ def _tile(
 
 
 def _with_inverse(alpha: float, rows: Floats) -> tuple[Floats, Floats]:
-    return rows, np.linalg.inv(rows @ rows.T + 1.0 + alpha * np.eye(len(rows)))
+    system: Floats = rows @ rows.T + 1.0 + alpha * np.eye(len(rows))
+    return rows, np.asarray(np.linalg.inv(system), np.float64)
 
 
 def _nuclear_norm(rows: Floats) -> float:

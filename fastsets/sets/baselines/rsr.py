@@ -98,7 +98,7 @@ class RSR(SetClassifier):
         # Outside the span of the kernel the objective would have no minimum.
         similarities = np.exp(-self.gamma_ * divergences) @ self.span_ @ self.span_.T
         result = lasso_gram(self.kernel_, similarities, self.alpha / 2, n_jobs=self.n_jobs)
-        warn_unconverged(np.count_nonzero(~result.converged), len(sets), "raise alpha")
+        warn_unconverged(int(np.sum(~result.converged)), len(sets), "raise alpha")
         within = self.kernel_ * (self.codes_[:, None] == self.codes_)
         explained = result.codes * (2 * similarities - result.codes @ within)
         return explained @ one_hot(self.codes_, len(self.classes_)) - 1.0

@@ -25,8 +25,9 @@ from fastsets.validation import readonly
 def _tile(fidelity: float, left: Collection, right: Collection, diagonal: bool) -> Floats:
     n_atoms = sum(math.isqrt(np.diff(own.offsets).max()) for _, own in (left, right))
     room = np.empty((n_atoms + 1) * n_atoms)
-    workspaces = (*workspace(n_atoms), room, readonly(room))
-    return sparse_energies(*tile_arguments(left, right), fidelity, *workspaces)
+    cross, ours, theirs = tile_arguments(left, right)
+    active, search = workspace(n_atoms)
+    return sparse_energies(cross, ours, theirs, fidelity, active, search, room, readonly(room))
 
 
 class SANP(NearestSetClassifier):

@@ -1,0 +1,27 @@
+"""Collections in which every set is degenerate, beyond the shared hard inputs."""
+
+import numpy as np
+import pytest
+
+from fastsets.sets import AHISD, CDL, CHISD, DARG, DCC, HERML, MDA, MMD, RNP, RSR, SANP
+
+SETS = np.random.default_rng(0).normal(size=(4, 12, 5))
+COLLECTIONS = {
+    "black": 0 * SETS,
+    "equal": SETS[[0, 0, 0, 0]],
+    "single images": SETS[:, :1],
+    "one feature": SETS[..., :1],
+    "centred": SETS - SETS.mean(axis=1, keepdims=True),
+    "tiny": 1e-100 * SETS,
+    "huge": 1e100 * SETS,
+    "mixed scales": SETS * np.array([1e-8, 1, 1e8, 0])[:, None, None],
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", COLLECTIONS)
+@pytest.mark.parametrize("kind", [AHISD, CHISD, SANP, RNP, DCC, MMD, MDA, RSR, CDL, HERML, DARG])
+def test_scores_are_finite(kind, name):
+    sets = COLLECTIONS[name]
+    for y in ([0, 0, 1, 1], [0, 1, 2, 3]):
+        assert np.isfinite(kind().fit(sets, y).decision_function([*sets, 0 * sets[0]])).all()
