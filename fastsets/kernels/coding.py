@@ -6,40 +6,54 @@ import numpy as np
 
 from fastsets.kernels.feature_sign import feature_sign
 from fastsets.kernels.runtime import jit
-from fastsets.kernels.threshold import soft_threshold
 from fastsets.typing import Array, Floats, Ints
 
-_MAX_ROW_PASSES = 200
+_MAX_STEPS_PER_ATOM = 200
+_INFINITY_BITS = 0x7F800000
 
 
 @jit(_nrt=False)
 def _descend(
-    gram: Array, shift: float, slope: Array, code: Floats, alpha: float, tolerance: float
+    gram: Array, shift: float, linear: Floats, code: Floats, alpha: float, tol: float, work: Array
 ) -> bool:
-    """Minimise over one code by cyclic soft-thresholding, with Hessian ``gram + shift I``.
+    """Minimise ``c (gram + shift I) c' / 2 - linear c' + alpha |c|_1`` in place, from ``code``.
 
-    ``slope`` is the linear term on entry. It and ``gram`` are float32, which halves the traffic.
+    Each step soft-thresholds the weight that is furthest from optimal, which takes a fraction of
+    the steps of a cyclic order. ``gram`` and the two rows of ``work`` are float32.
     """
     n_atoms = len(code)
+    # A weight is optimal when its thresholded pull equals `held`, the weight times its curvature.
+    pull, held = work[0], work[1]
+    for j in range(n_atoms):
+        pull[j] = linear[j] + gram[j, j] * code[j]
+        held[j] = (gram[j, j] + shift) * code[j]
     for atom in range(n_atoms):
         if code[atom] != 0.0:
             step = np.float32(code[atom])
             for j in range(n_atoms):
-                slope[j] -= step * gram[atom, j]
-    for _ in range(_MAX_ROW_PASSES):
-        settled = True
-        for atom in range(n_atoms):
-            own = gram[atom, atom]
-            pull = soft_threshold(slope[atom] + own * code[atom], alpha)
-            if abs(pull - (own + shift) * code[atom]) > tolerance:
-                value = pull / (own + shift)
-                step = np.float32(value - code[atom])
-                code[atom] = value
-                for j in range(n_atoms):
-                    slope[j] -= step * gram[atom, j]
-                settled = False
-        if settled:
-            return True
+                pull[j] -= step * gram[atom, j]
+    index_bits = 1
+    while index_bits < n_atoms - 1:
+        index_bits = 2 * index_bits + 1
+    bound, enough = np.float32(alpha), np.float32(tol).view(np.int32) | index_bits
+    atom, step = 0, np.float32(0.0)
+    for _ in range(_MAX_STEPS_PER_ATOM * n_atoms):
+        # Positive floats sort like integers. With the index in the low bits, the search for the
+        # worst weight is a plain maximum, which vectorises along with the update.
+        worst = np.int32(0)
+        for j in range(n_atoms):
+            value = pull[j] - step * gram[atom, j]
+            pull[j] = value
+            error = abs(value - min(max(value, -bound), bound) - held[j])
+            worst = max(worst, np.int32(np.float32(error).view(np.int32) & ~index_bits | j))
+        if worst <= enough or worst >= _INFINITY_BITS:
+            return worst <= enough
+        atom = worst & index_bits
+        held[atom] = pull[atom] - min(max(pull[atom], -bound), bound)
+        weight = held[atom] / (gram[atom, atom] + shift)
+        step = np.float32(weight - code[atom])
+        code[atom] = weight
+        pull[atom] += step * gram[atom, atom]
     return False
 
 
@@ -57,7 +71,7 @@ def sweep_rows(
     coupling: Floats,
     sums: Floats,
     alpha: float,
-    tolerance: float,
+    tol: float,
 ) -> tuple[int, float]:
     """Minimise over each code from row ``first`` on in turn, all the others being fixed.
 
@@ -69,7 +83,7 @@ def sweep_rows(
     """
     n_atoms = codes.shape[1]
     linear = np.empty(n_atoms)
-    slope = np.empty(n_atoms, np.float32)
+    work = np.empty((2, n_atoms), np.float32)
     n_unconverged, penalty = 0, 0.0
     for i in range(first, first + len(correlations)):
         code, group = codes[i], groups[i]
@@ -86,9 +100,7 @@ def sweep_rows(
                 linear[j] += graph_weight * codes[other, j]
         shift = graph_weight * (starts[i + 1] - starts[i]) + coupling[group, group]
         if exact_gram is None:
-            for j in range(n_atoms):
-                slope[j] = linear[j]
-            n_unconverged += not _descend(gram, shift, slope, code, alpha, tolerance)
+            n_unconverged += not _descend(gram, shift, linear, code, alpha, tol, work)
         else:
             n_unconverged += not feature_sign(exact_gram, shift, linear, code, alpha)
         for j in range(n_atoms):

@@ -1,5 +1,7 @@
 """Cross-domain classification by sparse coding: KA-TSC and its baselines."""
 
 from fastsets.transfer.estimators import GSC, KATSC, SC, TSC
+from fastsets.transfer.plain import learn_dictionary
+from fastsets.transfer.projection import SphericalPCA
 
-__all__ = ["GSC", "KATSC", "SC", "TSC"]
+__all__ = ["GSC", "KATSC", "SC", "TSC", "SphericalPCA", "learn_dictionary"]

@@ -12,12 +12,21 @@ from fastsets.kernels.runtime import chunks
 from fastsets.solvers.arrays import squared_lengths, unit_rows
 from fastsets.solvers.kmeans import kmeans
 from fastsets.typing import Floats
+from fastsets.validation import require_memory
 
-_MAX_PASSES = 100
+_MAX_PASSES = 1000
+_MAX_NEWTON_STEPS = 100
 
 
 def starting_atoms(X: Floats, n_atoms: int, init: str, rng: np.random.Generator) -> Floats:
-    """Return unit atoms: k-means centres, or centred uniform noise."""
+    """Return unit atoms: k-means centres, or centred uniform noise.
+
+    A dictionary too large to learn is refused here, before any time is spent on it.
+    """
+    if init == "kmeans":
+        n_atoms = min(n_atoms, len(X))
+    n_values = int(n_atoms) * (3 * len(X) + 5 * int(n_atoms) + 3 * X.shape[1])
+    require_memory(8 * n_values, f"Coding {len(X)} samples on {n_atoms} atoms")
     if init == "kmeans":
         return unit_rows(kmeans(X, n_atoms, random_state=int(rng.integers(2**31)))[0])
     noise = rng.random((n_atoms, X.shape[1]))
@@ -63,7 +72,7 @@ def lagrange_dual(atoms: Floats, squares: Floats, products: Floats, tol: float) 
     multipliers = np.maximum(np.sqrt(squared_lengths(products - squares @ atoms[used])), floor)
     value, solution, inverse = evaluate(multipliers)
     converged = False
-    for _ in range(_MAX_PASSES):
+    for _ in range(_MAX_NEWTON_STEPS):
         gradient = 1.0 - squared_lengths(solution)
         free = (multipliers > floor) | (gradient < 0)
         if converged := bool(np.abs(gradient[free]).max(initial=0.0) <= tol):

@@ -1,6 +1,5 @@
-"""What the four sparse-coding classifiers share: codes of both domains, then logistic regression."""
+"""What the four classifiers share: sparse codes of both domains, then logistic regression."""
 
-from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,13 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from fastsets.base import MatrixClassifier, warn_unconverged
 from fastsets.kernels.runtime import single_threaded_blas
-from fastsets.parameters import COUNT, NON_NEGATIVE, POSITIVE, Rule, draw_seed, one_of
+from fastsets.parameters import COUNT, FRACTION, NON_NEGATIVE, POSITIVE, Rule, draw_seed, one_of
 from fastsets.solvers.lasso import lasso_gram
 from fastsets.transfer.atoms import DICTIONARY_SOLVERS, starting_atoms
-from fastsets.transfer.coding import Coupling, Solver
+from fastsets.transfer.coding import Coupler, Solver
 from fastsets.transfer.graph import NeighborIndex, adjacency
 from fastsets.typing import Floats, Ints, Seed
-from fastsets.validation import check_matrix
 
 RULES = {
     "n_atoms": COUNT,
@@ -28,6 +26,7 @@ RULES = {
     "beta": NON_NEGATIVE,
     "beta_mode": one_of("capped", "rescaled"),
     "pseudo_labels": one_of("propagated", "ridge"),
+    "class_balance": FRACTION | Rule("0", lambda v: NON_NEGATIVE.accepts(v) and v == 0),
     "init": one_of("kmeans", "random"),
     "n_iter": COUNT,
     "tol": POSITIVE,
@@ -57,11 +56,13 @@ class CodingClassifier(TransformerMixin, MatrixClassifier):
         """Store a constructor's arguments under their own names, as scikit-learn expects."""
         vars(self).update({name: value for name, value in arguments.items() if name != "self"})
 
-    def _coupler(
-        self, X: Floats, source_groups: Ints, graph: csr_array
-    ) -> Callable[[Floats], Coupling] | None:
+    def _coupler(self, X: Floats, source_groups: Ints, graph: csr_array) -> Coupler | None:
         """Return what builds the discrepancy terms from the current codes, if there are any."""
         return None
+
+    def _conclude(self, logits: Floats, couple: Coupler | None) -> Floats:
+        """Return the target's final scores, given the classifier's."""
+        return logits
 
     @single_threaded_blas()
     def fit(self, X: Any, y: Any, X_target: Any = None) -> Self:
@@ -71,11 +72,10 @@ class CodingClassifier(TransformerMixin, MatrixClassifier):
         """
         X, groups = self._start_fit(X, y)
         if X_target is not None:
-            check_matrix(X_target, "X_target")
             try:
                 X_target = self._convert(X_target, fitting=False)
             except ValueError as error:
-                raise ValueError(f"X_target does not match X. {error}") from error
+                raise ValueError(f"X_target is not usable: {error}") from error
         self._fit(X, groups, X_target)
         return self
 
@@ -88,22 +88,21 @@ class CodingClassifier(TransformerMixin, MatrixClassifier):
         self.scale_ = float(np.sqrt(np.vdot(X, X) / len(X))) or 1.0
         X /= self.scale_
 
+        atoms = starting_atoms(X, self.n_atoms, self.init, rng)
         index = NeighborIndex(X) if self.n_neighbors else None
         graph = None if index is None else adjacency(index.search(None, self.n_neighbors))
         couple = None if graph is None else self._coupler(X, groups, graph)
         solvers = self.code_solver, self.dictionary_solver
-        solver = Solver(
-            self.alpha, self.tol, *solvers, graph if self.graph_weight else None, self.graph_weight
-        )
-        atoms = starting_atoms(X, self.n_atoms, self.init, rng)
+        solver = Solver(self.alpha, self.tol, *solvers, graph, self.graph_weight)
         coding = solver.alternate(X, atoms, self.n_iter, rng, couple)
         self.dictionary_, codes, self.objective_, self.n_unconverged_ = coding
-        self.n_iter_ = self.n_iter
         self._fit_logistic(codes[:n_source], groups)
+        scores = self._conclude(self._linear(codes[n_source:]), couple)
 
-        self._order, self._index = order, index if self.graph_weight else None
-        self.codes_ = codes[np.argsort(order)]
-        self.transduction_ = self.classes_[self._linear(self.codes_[n_source:]).argmax(axis=1)]
+        restore = np.argsort(order)
+        self.codes_ = codes[restore]
+        self.transduction_ = self.classes_[scores.argmax(axis=1)[restore[n_source:] - n_source]]
+        self._order, self._index = order, index
         pull = self.graph_weight * min(self.n_neighbors, len(X))
         self._gram = self.dictionary_ @ self.dictionary_.T + pull * np.eye(len(atoms))
 

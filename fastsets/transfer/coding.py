@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from fastsets.base import warn_unconverged
 from fastsets.kernels.coding import sweep_rows
 from fastsets.kernels.runtime import chunks
 from fastsets.solvers.arrays import unit_rows
@@ -14,7 +15,7 @@ from fastsets.solvers.kmeans import group_sums
 from fastsets.solvers.lasso import lasso_gram
 from fastsets.transfer.atoms import DICTIONARY_SOLVERS, moments
 from fastsets.typing import Floats, Ints
-from fastsets.validation import readonly, require_memory
+from fastsets.validation import readonly
 
 
 class Coupling(NamedTuple):
@@ -22,6 +23,9 @@ class Coupling(NamedTuple):
 
     groups: Ints
     matrix: Floats
+
+
+Coupler: TypeAlias = Callable[[Floats], Coupling]
 
 
 class Coding(NamedTuple):
@@ -53,7 +57,7 @@ class Solver:
         """Make one pass in place; return the unconverged rows' number and the penalties' sum."""
         gram, (n_samples, n_atoms) = atoms @ atoms.T, codes.shape
         n_unconverged, penalty = 0, 0.0
-        if self.graph is None and coupling is None and self.code_solver == "auto":
+        if self.graph_weight == 0 and coupling is None and self.code_solver == "auto":
             for rows in chunks(n_samples, 1024):
                 result = lasso_gram(gram, X[rows] @ atoms.T, self.alpha, start=codes[rows])
                 codes[rows] = result.codes
@@ -82,12 +86,10 @@ class Solver:
         atoms: Floats,
         n_iter: int,
         rng: np.random.Generator,
-        couple: Callable[[Floats], Coupling] | None = None,
+        couple: Coupler | None = None,
     ) -> Coding:
         """Start from ``atoms`` and zero codes; ``couple(codes)`` is asked before each pass."""
         X, atoms, n_atoms = readonly(X), atoms.copy(), len(atoms)
-        job = f"Coding {len(X)} samples on {n_atoms} atoms"
-        require_memory(8 * n_atoms * (2 * len(X) + 5 * n_atoms), job)
         codes = np.zeros((len(X), n_atoms))
         objective, n_unconverged = np.full(n_iter, 0.5 * np.vdot(X, X)), 0
         unused = np.zeros(n_atoms, bool)
@@ -96,7 +98,7 @@ class Solver:
             atoms[unused] = unit_rows(X[rng.integers(len(X), size=unused.sum())])
             coupling = None if couple is None else couple(codes)
             failed, penalty = self.update_codes(X, atoms, codes, coupling)
-            if not abs(penalty) < 1e25:
+            if not abs(penalty) < 1e12 * (1.0 + objective[iteration]):
                 raise ValueError(
                     f"The codes diverged in iteration {iteration + 1}: the objective has no lower "
                     "bound. Lower beta, or keep beta_mode='capped'."
@@ -106,4 +108,5 @@ class Solver:
             n_unconverged += failed + (not solved)
             objective[iteration] += penalty + np.vdot(atoms, 0.5 * squares @ atoms - products)
             unused = np.diag(squares) == 0
+        warn_unconverged(n_unconverged, n_iter * (len(X) + 1), "raise alpha or tol")
         return Coding(atoms, codes, objective, n_unconverged)

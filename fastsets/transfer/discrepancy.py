@@ -5,19 +5,20 @@ Groups ``0..C-1`` are the source classes and ``C..2C-1`` the target's pseudo-cla
 """
 
 import numpy as np
-import scipy.sparse
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import cg
+from scipy.sparse.linalg import LinearOperator, cg
 
 from fastsets.solvers.arrays import one_hot
 from fastsets.solvers.kmeans import group_sums
 from fastsets.transfer.coding import Coupling
+from fastsets.transfer.graph import SparseOperator, padded
 from fastsets.typing import Floats, Ints
 
 # Added to the Laplacian, which is singular.
 _RIDGE = 1e-6
 # The error of the cap is of the order of this squared.
-_RESIDUAL = 3e-3
+_RESIDUAL = 2e-2
 _SHARE_OF_CAP = 0.9
 
 
@@ -44,32 +45,38 @@ class Compliance:
     The connected components, on which they would be slowest, are handled in closed form.
     """
 
-    def __init__(self, graph: scipy.sparse.csr_array, source_groups: Ints, n_classes: int) -> None:
-        diagonal = graph.sum(axis=1) + _RIDGE
-        self.scales = diagonal[:, None] ** -0.5
-        scaled = scipy.sparse.csr_array(graph * self.scales * self.scales.T)
-        self.system = scipy.sparse.eye_array(len(diagonal), format="csr") - scaled
-        self.n_components, self.components = connected_components(graph > 0, directed=False)
-        self.components = self.components.astype(np.int64)
-        self.n_classes, self.n_source = n_classes, len(source_groups)
-        self.solutions = np.zeros((2, len(diagonal), n_classes))
+    def __init__(self, graph: csr_array) -> None:
+        # Scaled to a unit diagonal, the system is the identity plus `off_diagonal`.
+        self.scales = (graph.sum(axis=1)[:, None] + _RIDGE) ** -0.5
+        self.off_diagonal = SparseOperator(csr_array(graph * -self.scales * self.scales.T))
+        self.n_components, components = connected_components(graph > 0, directed=False)
+        self.components = components.astype(np.int64)
+        self.starts: list[Floats | None] = [None, None]
 
-    def _solve(self, right: Floats, start: Floats) -> Floats:
-        operator = scipy.sparse.linalg.LinearOperator(
-            (right.size, right.size), lambda x: self.system @ x.reshape(right.shape), dtype=float
-        )
-        return cg(operator, right.ravel(), start.ravel(), rtol=_RESIDUAL)[0].reshape(right.shape)
+    def _solve(self, right: Floats, domain: int) -> tuple[Floats, Floats]:
+        """Return one domain's columns of the solution and of the residual."""
+        n_columns, right = right.shape[1], padded(right)
 
-    def __call__(self, groups: Ints) -> Floats:
-        indicators = one_hot(groups, 2 * self.n_classes)
+        def multiply(flat: Floats) -> Floats:
+            values = flat.reshape(right.shape)
+            return self.off_diagonal(values, values)
+
+        system = LinearOperator((right.size, right.size), multiply, dtype=float)
+        flat = self.starts[domain] = cg(system, right.ravel(), self.starts[domain], rtol=_RESIDUAL)[
+            0
+        ]
+        return flat.reshape(right.shape)[:, :n_columns], (right - multiply(flat))[:, :n_columns]
+
+    def __call__(self, groups: Ints, n_groups: int) -> Floats:
+        indicators = one_hot(groups, n_groups)
         counts = group_sums(indicators, self.components, self.n_components)
         means = counts / counts.sum(axis=1, keepdims=True)
         right = self.scales * (indicators - means[self.components])
-        for domain, part in enumerate(np.hsplit(right, 2)):
-            self.solutions[domain] = self._solve(part, self.solutions[domain])
-        solution = np.hstack(self.solutions)
+        # The source's columns never change, so its earlier solution already meets the tolerance.
+        solved = map(self._solve, np.hsplit(right, 2), range(2))
+        solution, residual = map(np.hstack, zip(*solved, strict=True))
         # The variational form, whose error is quadratic in that of the solution.
-        energy = solution.T @ (2.0 * right - self.system @ solution)
+        energy = solution.T @ (right + residual)
         return 0.5 * (energy + energy.T) + counts.T @ means / _RIDGE
 
 
@@ -109,7 +116,7 @@ class JointDiscrepancy:
         beta = self.beta
         if self.compliance is not None and beta * self.weight > 0:
             root = np.sqrt(self.weight)
-            cap = largest_beta(self.compliance(groups), root * added, root * subtracted)
+            cap = largest_beta(self.compliance(groups, len(sizes)), root * added, root * subtracted)
             beta = min(beta, _SHARE_OF_CAP * cap)
         matrix = added @ added.T - beta * subtracted @ subtracted.T
         if self.compliance is None:

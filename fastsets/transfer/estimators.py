@@ -1,15 +1,12 @@
 """KA-TSC and the three methods that it extends, each adding one term to the last."""
 
-from collections.abc import Callable
-
-import numpy as np
 from scipy.sparse import csr_array
 
-from fastsets.solvers.arrays import one_hot
+from fastsets.transfer.adaptation import Adaptation
 from fastsets.transfer.base import CodingClassifier
-from fastsets.transfer.coding import Coupling
+from fastsets.transfer.coding import Coupler
 from fastsets.transfer.discrepancy import Compliance, JointDiscrepancy, marginal
-from fastsets.transfer.pseudo_labels import Propagation, ridge_scores
+from fastsets.transfer.pseudo_labels import Propagation
 from fastsets.typing import Floats, Ints, Seed
 
 _AUTO_STIFFNESS = 30.0
@@ -104,9 +101,7 @@ class TSC(CodingClassifier):
     ) -> None:
         self._keep(locals())
 
-    def _coupler(
-        self, X: Floats, source_groups: Ints, graph: csr_array
-    ) -> Callable[[Floats], Coupling] | None:
+    def _coupler(self, X: Floats, source_groups: Ints, graph: csr_array) -> Coupler | None:
         n_target = len(X) - len(source_groups)
         self.mmd_weight_ = _mmd_weight(self.mmd_weight, source_groups, n_target)
         if n_target == 0:
@@ -125,7 +120,7 @@ class KATSC(CodingClassifier):
     ``L`` is the Laplacian of the neighbour graph. ``M0`` measures the distance between the mean
     codes of the domains, ``Mc`` that between class ``c`` of the source and the target rows
     pseudo-labelled ``c``, and ``Mb`` that between each source class and the others. Logistic
-    regression on the source's codes then labels the target.
+    regression on the source's codes then labels the target, together with the propagated beliefs.
 
     Parameters
     ----------
@@ -147,8 +142,11 @@ class KATSC(CodingClassifier):
         "rescaled" keeps it and scales the discrepancies to the norm of ``M0``; codes then grow
         without bound if iterated long enough.
     pseudo_labels : "propagated" or "ridge"
-        "propagated" spreads the votes of source neighbours over the target's own graph, leaning
-        towards the source's class shares. "ridge" only regresses labels on the codes.
+        "propagated" spreads the votes of source neighbours over the target's own graph. "ridge"
+        only regresses labels on the codes.
+    class_balance : float
+        How far propagated labels lean towards the source's class shares, from 0 (not at all) to
+        1 (equal shares in both domains). Lower it if the target may lack some classes.
     init : "kmeans" or "random"
         The starting dictionary.
     n_iter : int
@@ -178,13 +176,12 @@ class KATSC(CodingClassifier):
         The effective beta of the last iteration.
     mmd_weight_ : float
         The weight that "auto" stood for, or the one given.
-    pseudo_labels_ : array of shape (n_target,)
-        The pseudo-labels of the last iteration; empty if none were used.
     n_unconverged_ : int
         How many solves of a code or a dictionary stopped short of ``tol``.
 
     Examples
     --------
+    >>> import numpy as np
     >>> rng = np.random.default_rng(0)
     >>> y = np.arange(90) % 3
     >>> X = np.eye(8)[y] + rng.normal(0, 0.1, (90, 8))
@@ -197,6 +194,7 @@ class KATSC(CodingClassifier):
     beta: float
     beta_mode: str
     pseudo_labels: str
+    class_balance: float
 
     def __init__(
         self,
@@ -209,6 +207,7 @@ class KATSC(CodingClassifier):
         beta: float = 0.1,
         beta_mode: str = "capped",
         pseudo_labels: str = "propagated",
+        class_balance: float = 0.7,
         init: str = "kmeans",
         n_iter: int = 10,
         tol: float = 1e-3,
@@ -219,41 +218,21 @@ class KATSC(CodingClassifier):
     ) -> None:
         self._keep(locals())
 
-    def _fit(self, X: Floats, groups: Ints, target: Floats | None = None) -> None:
-        self.beta_, self.pseudo_labels_ = 0.0, self.classes_[:0]
-        super()._fit(X, groups, target)
-        if len(self.pseudo_labels_):
-            self.pseudo_labels_ = self.pseudo_labels_[np.argsort(self._order[len(X) :])]
-
-    def _coupler(
-        self, X: Floats, source_groups: Ints, graph: csr_array
-    ) -> Callable[[Floats], Coupling] | None:
-        n_source, n_target = len(source_groups), len(X) - len(source_groups)
+    def _coupler(self, X: Floats, source_groups: Ints, graph: csr_array) -> Adaptation | None:
+        n_target = len(X) - len(source_groups)
         self.mmd_weight_ = _mmd_weight(self.mmd_weight, source_groups, n_target)
         if n_target == 0:
             return None
-        indicators = one_hot(source_groups, len(self.classes_))
-        capped = self.beta_mode == "capped"
-        compliance = (
-            Compliance(self.graph_weight * graph, source_groups, len(self.classes_))
-            if capped
-            else None
-        )
+        compliance = Compliance(self.graph_weight * graph) if self.beta_mode == "capped" else None
         discrepancy = JointDiscrepancy(source_groups, self.mmd_weight_, self.beta, compliance)
-        propagate = None
-        if self.pseudo_labels == "propagated":
-            propagate = Propagation(X, source_groups, graph, self.n_neighbors)
+        if self.pseudo_labels == "ridge":
+            return Adaptation(discrepancy, None)
+        propagation = Propagation(X, source_groups, graph, self.n_neighbors, self.class_balance)
+        return Adaptation(discrepancy, propagation)
 
-        def couple(codes: Floats) -> Coupling:
-            scores = ridge_scores(codes, indicators) if codes.any() else None
-            if propagate is not None:
-                guesses = propagate(scores)
-            elif scores is not None:
-                guesses = scores.argmax(axis=1)
-            else:
-                return marginal(n_source, n_target, self.mmd_weight_)
-            self.pseudo_labels_ = self.classes_[guesses]
-            coupling, self.beta_ = discrepancy(guesses)
-            return coupling
-
-        return couple
+    def _conclude(self, logits: Floats, couple: Coupler | None) -> Floats:
+        if not isinstance(couple, Adaptation):
+            self.beta_ = 0.0
+            return logits
+        self.beta_ = couple.beta
+        return couple.combine(logits)

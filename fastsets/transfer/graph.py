@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from fastsets.kernels.diffusion import LANES, add_sparse_product
 from fastsets.kernels.neighbors import keep_nearest
 from fastsets.kernels.runtime import chunks
 from fastsets.solvers.arrays import squared_lengths
@@ -64,3 +65,23 @@ def adjacency(neighbors: Ints) -> csr_array:
     """Return the 0/1 matrix that joins two rows if either is among the other's ``neighbors``."""
     edges = directed_edges(neighbors, len(neighbors))
     return edges.maximum(edges.T)
+
+
+def padded(values: Floats) -> Floats:
+    """Return a copy with the zero columns that :class:`SparseOperator` needs."""
+    result = np.zeros((len(values), -(-values.shape[1] // LANES) * LANES))
+    result[:, : values.shape[1]] = values
+    return result
+
+
+class SparseOperator:
+    """A square sparse matrix, made ready for many products with a few :func:`padded` columns."""
+
+    def __init__(self, matrix: csr_array) -> None:
+        self.parts = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data
+
+    def __call__(self, values: Floats, constant: Floats) -> Floats:
+        """Return ``constant + matrix @ values``."""
+        out = np.empty(values.shape)
+        add_sparse_product(*self.parts, values, constant, out)
+        return out

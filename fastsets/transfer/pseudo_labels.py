@@ -5,7 +5,7 @@ import scipy.linalg
 from scipy.sparse import csr_array
 
 from fastsets.solvers.arrays import one_hot, unit_rows
-from fastsets.transfer.graph import NeighborIndex, directed_edges
+from fastsets.transfer.graph import NeighborIndex, SparseOperator, directed_edges, padded
 from fastsets.typing import Floats, Ints
 
 _ROUNDS = 3
@@ -14,9 +14,7 @@ _STEPS = 15
 _PERSISTENCE = 0.9
 # In units of the scores' standard deviation.
 _TEMPERATURE = 0.3
-# 1 would force the source's class shares on the target, 0 would ignore them.
-_BALANCE = 0.7
-_CODE_WEIGHT = 2.0
+_CODE_WEIGHT = 1.5
 
 
 def ridge_scores(codes: Floats, indicators: Floats) -> Floats:
@@ -46,43 +44,52 @@ def neighbor_votes(source: Floats, target: Floats, indicators: Floats, n_neighbo
     return votes @ (indicators / np.sqrt(votes.sum(axis=0))[:, None])
 
 
-def balanced_beliefs(scores: Floats, shares: Floats) -> Floats:
+def balanced_beliefs(scores: Floats, shares: Floats, balance: float) -> Floats:
     """Turn scores into probabilities whose class totals lean towards ``shares``.
 
-    This is Sinkhorn's iteration with a soft constraint on the columns.
+    This is Sinkhorn's iteration with a soft constraint on the columns: a ``balance`` of 1
+    enforces the shares and 0 ignores them.
     """
     logits = _standardized(scores) / _TEMPERATURE
     odds = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -50.0))
     weights = np.ones(len(shares))
     for _ in range(15):
-        weights = (shares * len(odds) / (1.0 / (odds @ weights) @ odds)) ** _BALANCE
+        weights = (shares * len(odds) / (1.0 / (odds @ weights) @ odds)) ** balance
     return odds * weights / (odds @ weights)[:, None]
 
 
 class Propagation:
     """Class beliefs of the target rows, spread over their neighbour graph and sharpened in turn.
 
-    A classifier of the codes joins in as far as the joint ``graph`` has edges between the
-    domains, since nothing else makes a source code mean the same as a target code.
+    A classifier of the codes takes over in proportion to ``contact``, the share of the target's
+    edges in the joint ``graph`` that reach the source. Those edges make codes mean the same in
+    both domains, and where they abound the target has too few close neighbours of its own.
     """
 
-    def __init__(self, X: Floats, source_groups: Ints, graph: csr_array, n_neighbors: int) -> None:
+    def __init__(
+        self, X: Floats, source_groups: Ints, graph: csr_array, n_neighbors: int, balance: float
+    ) -> None:
         n_source = len(source_groups)
         source, target = X[:n_source], X[n_source:]
-        self.indicators = one_hot(source_groups, int(source_groups.max()) + 1)
-        self.beliefs = neighbor_votes(source, target, self.indicators, n_neighbors)
-        self.code_weight = _CODE_WEIGHT * 2 * graph[:n_source, n_source:].nnz / graph.nnz
+        indicators = one_hot(source_groups, int(source_groups.max()) + 1)
+        self.beliefs = neighbor_votes(source, target, indicators, n_neighbors)
+        self.contact = graph[n_source:, :n_source].nnz / graph[n_source:].nnz
         edges = directed_edges(NeighborIndex(target).search(None, n_neighbors), len(target))
         edges = edges + edges.T
-        self.walk = csr_array(edges * (_PERSISTENCE / np.maximum(edges.sum(axis=1), 1))[:, None])
+        chances = _PERSISTENCE / np.maximum(edges.sum(axis=1), 1)
+        self.walk = SparseOperator(csr_array(edges * chances[:, None]))
+        self.shares, self.balance = indicators.mean(axis=0), balance
 
-    def __call__(self, code_scores: Floats | None) -> Ints:
-        """Advance the beliefs and return the likeliest class of each target row."""
-        evidence = 0.0 if code_scores is None else self.code_weight * _standardized(code_scores)
+    def advance(self, code_scores: Floats | None) -> Floats:
+        """Update and return the beliefs, ``(n_target, n_classes)``."""
+        evidence = 0.0 if code_scores is None else _CODE_WEIGHT * _standardized(code_scores)
         for _ in range(_ROUNDS):
-            spread = _standardized(self.beliefs)
+            spread = padded(_standardized(self.beliefs))
             restart = (1.0 - _PERSISTENCE) * spread
             for _ in range(_STEPS):
-                spread = self.walk @ spread + restart
-            self.beliefs = balanced_beliefs(spread + evidence, self.indicators.mean(axis=0))
-        return self.beliefs.argmax(axis=1)
+                spread = self.walk(spread, restart)
+            scores = spread[:, : len(self.shares)]
+            if code_scores is not None:
+                scores = (1.0 - self.contact) * scores + self.contact * evidence
+            self.beliefs = balanced_beliefs(scores, self.shares, self.balance)
+        return self.beliefs

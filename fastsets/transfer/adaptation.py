@@ -1,0 +1,34 @@
+"""KA-TSC's step between passes: new pseudo-labels, and the discrepancy terms that they give."""
+
+from scipy.special import softmax
+
+from fastsets.solvers.arrays import one_hot
+from fastsets.transfer.coding import Coupling
+from fastsets.transfer.discrepancy import JointDiscrepancy, marginal
+from fastsets.transfer.pseudo_labels import Propagation, ridge_scores
+from fastsets.typing import Floats
+
+
+class Adaptation:
+    """Maps the current codes to a :class:`Coupling`, and keeps the last effective beta."""
+
+    def __init__(self, discrepancy: JointDiscrepancy, propagation: Propagation | None) -> None:
+        self.discrepancy, self.propagation = discrepancy, propagation
+        self.indicators = one_hot(discrepancy.source_groups, discrepancy.n_classes)
+        self.beta = 0.0
+
+    def __call__(self, codes: Floats) -> Coupling:
+        scores = ridge_scores(codes, self.indicators) if codes.any() else None
+        if self.propagation is not None:
+            scores = self.propagation.advance(scores)
+        if scores is None:
+            n_source = len(self.indicators)
+            return marginal(n_source, len(codes) - n_source, self.discrepancy.weight)
+        coupling, self.beta = self.discrepancy(scores.argmax(axis=1))
+        return coupling
+
+    def combine(self, logits: Floats) -> Floats:
+        """Add the propagated beliefs, if any, to a classifier's probabilities for the target."""
+        if self.propagation is None:
+            return logits
+        return softmax(logits, axis=1) + (1.0 - self.propagation.contact) * self.propagation.beliefs

@@ -1,0 +1,49 @@
+"""The preprocessing that the sparse-coding papers apply to both domains together."""
+
+from typing import Any, ClassVar, Self
+
+from sklearn.base import TransformerMixin
+from sklearn.decomposition import PCA
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fastsets.base import Estimator
+from fastsets.parameters import COUNT, Rule
+from fastsets.solvers.arrays import unit_rows
+from fastsets.typing import Floats
+from fastsets.validation import check_matrix
+
+
+class SphericalPCA(TransformerMixin, Estimator):
+    """Scale rows to unit length, project them on their principal axes, and scale them again.
+
+    The axes come from centred rows, but rows are projected without centring.
+
+    Parameters
+    ----------
+    n_components : int
+        The number of axes; fewer if there are fewer rows or features.
+
+    Examples
+    --------
+    >>> SphericalPCA(2).fit_transform([[3, 0, 0], [0, 2, 0], [1, 1, 1]]).shape
+    (3, 2)
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {"n_components": COUNT}
+
+    def __init__(self, n_components: int = 100) -> None:
+        self.n_components = n_components
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the axes of ``X``, ``(n_samples, n_features)``: usually both domains stacked."""
+        self._check_parameters()
+        X = unit_rows(check_matrix(validate_data(self, X, ensure_min_samples=2)))
+        solver = "covariance_eigh" if len(X) > X.shape[1] else "full"
+        pca = PCA(min(self.n_components, *X.shape), svd_solver=solver)
+        self.components_ = pca.fit(X).components_
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """Return unit rows of shape ``(n_samples, n_components)``."""
+        check_is_fitted(self)
+        return unit_rows(check_matrix(validate_data(self, X, reset=False)) @ self.components_.T)
