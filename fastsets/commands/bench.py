@@ -70,7 +70,7 @@ def _dataset(arguments: argparse.Namespace) -> "Dataset":
 
     if arguments.data is None:
         embedded = {"images": datasets.digit_images, "vectors": datasets.digit_vectors}
-        return embedded.get(arguments.kind, datasets.digit_sets)()  # type: ignore[operator]
+        return embedded.get(arguments.kind, datasets.digit_sets)()
     if arguments.data in datasets.CATALOGUE and not os.path.exists(arguments.data):
         return datasets.load_dataset(arguments.data)
     return read_data(arguments.data, arguments)

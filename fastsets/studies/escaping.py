@@ -18,6 +18,8 @@ _LATEX = {
     "*": "{*}",
     "\N{PLUS-MINUS SIGN}": r"$\pm$",
     "\N{RIGHTWARDS ARROW}": r"$\rightarrow$",
+    "\N{LESS-THAN OR EQUAL TO}": r"$\leq$",
+    "\N{GREATER-THAN OR EQUAL TO}": r"$\geq$",
     "\N{EN DASH}": "--",
     **{
         unicodedata.lookup(f"GREEK SMALL LETTER {name.replace('lambda', 'lamda')}"): f"$\\{name}$"

@@ -3,7 +3,6 @@
 import re
 import textwrap
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any
 
 import matplotlib
@@ -127,7 +126,7 @@ def draw_against_time(results: Results, figure: Figure, *, tasks: Sequence[str])
 
 
 def _tick(value: Any) -> str:
-    if isinstance(value, Real) and value and not 1e-3 <= abs(value) < 1e4:
+    if isinstance(value, int | float) and value and not 1e-3 <= abs(value) < 1e4:
         return f"{value:.0e}".replace("e+0", "e").replace("e-0", "e-")
     return plot_text(f"{value:g}" if isinstance(value, float) else value)
 
