@@ -39,6 +39,8 @@ class Task:
         In a transfer task, steps applied to each domain alone, before ``features``.
     table : str
         Tasks that share this title share a table and a bar chart.
+    tune : bool
+        Whether methods search their grids here, or keep their declared parameters.
     optional : bool
         Whether to skip the task when its data is missing, rather than use a stand-in.
     note : str
@@ -52,6 +54,7 @@ class Task:
     features: Sequence[Any] = ()
     domain_features: Sequence[Any] = ()
     table: str = ""
+    tune: bool = True
     optional: bool = False
     note: str = ""
 

@@ -36,7 +36,7 @@ def _variants(study: Study, task: Task) -> Iterator[tuple[Method, str, dict[str,
     """Yield each method on a task with its sweep, its setting and its most splits."""
     for method in study.methods:
         if method.tasks is None or task.name in method.tasks:
-            yield method, "", {}, method.max_splits
+            yield method if task.tune else replace(method, grid={}), "", {}, method.max_splits
     for sweep in study.sweeps:
         for name in sweep.methods if task.name in sweep.tasks else ():
             method = replace(study.method(name), grid={}, record=None)

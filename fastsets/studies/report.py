@@ -160,8 +160,9 @@ def _data_and_methods(results: Results) -> Iterator[str]:
             results.runs.loc[results.runs["dataset"] == name, "n_test"] == facts["max_test"]
         ).any()
         cap = f"; {facts['max_test']} of the test samples" if capped else ""
+        search = "; with grid search" if facts.get("tuned") else ""
         note = "" if facts["stand_in"] else results.study.task(name).note
-        key = (facts["contents"], facts["splits"] + cap, facts["credit"], note)
+        key = (facts["contents"], facts["splits"] + cap + search, facts["credit"], note)
         shared.setdefault(key, []).append(tables.task_name(results, name))
     header = ["Task", "Data", "Splits", "Credit", "Note"]
     rows = [[", ".join(names), *facts] for facts, names in shared.items()]
@@ -172,7 +173,9 @@ def _data_and_methods(results: Results) -> Iterator[str]:
     for method in results.study.methods:
         grid = results.environment["parameters"].get(method.name, {}).get("grid", {})
         choices = "; ".join(f"{name} in {values}" for name, values in grid.items())
-        tuning = markdown_text(f"Tuned inside the training data over {choices}.") if grid else ""
+        tuning = (
+            markdown_text(f"Grid, searched inside the training data: {choices}.") if grid else ""
+        )
         if text := f"{method.note} {tuning}".strip():
             items.append(f"- **{markdown_text(method.name)}**: {text}")
     yield "\n".join(items)

@@ -60,6 +60,7 @@ def _environment(study: Study, supply: Supply, settings: Settings) -> dict[str, 
             "splits": task.protocol.describe(),
             "protocol": type(task.protocol).__name__,
             "resamples": task.protocol.resamples,
+            "tuned": task.tune and any(method.grid for method in study.methods),
             "max_test": task.protocol.max_test,
             **described(features=[*task.domain_features, *task.features]),
         }

@@ -11,7 +11,7 @@ from sklearn.linear_model import RidgeClassifier
 
 from fastsets.cli import main
 from fastsets.datasets import digit_vectors
-from fastsets.studies import compare, runs
+from fastsets.studies import Method, Study, compare, runs
 from fastsets.studies.escaping import latex_text, markdown_text, one_line
 from fastsets.studies.preparation import gather
 from fastsets.studies.progress import Monitor
@@ -65,6 +65,20 @@ def test_a_study_of_errors_shows_errors_throughout(as_if_real):
     ridge = task_table(errors, "Few").rows[0]
     assert ridge[1].startswith(f"{100 - errors.accuracy('Ridge', 'Few').mean():.1f} ±")
     assert ridge[-1] == "19.5 ± 1.25 [1]"
+
+
+def test_grids_are_searched_only_on_tasks_that_allow_it(toy_study):
+    few, more, _ = toy_study.tasks
+    study = Study(
+        "tuned",
+        "",
+        tasks=[few, replace(more, tune=False)],
+        methods=[Method("Ridge", RidgeClassifier(), grid={"alpha": [0.5]})],
+    )
+    tuned = run_study(study, gather(study, None), Settings(), None, Monitor(quiet=True))
+    assert tuned.runs["parameters"].tolist() == [{"alpha": 0.5}] * 4 + [{}] * 4
+    assert "Tuning (s)" in task_table(tuned, "Few").header
+    assert "Tuning (s)" not in task_table(tuned, "More").header
 
 
 def test_a_method_that_skipped_a_task_has_no_mean(results):
