@@ -8,6 +8,7 @@ import numpy as np
 from fastsets.geometry.tiles import Stack
 from fastsets.kernels.bregman import project_pairs
 from fastsets.sets import AHISD, CHISD, RNP, RSR, SANP
+from fastsets.sets.baselines.patches import linear_patches
 from fastsets.sets.baselines.subspaces import correlation_sums
 from fastsets.typing import Floats
 
@@ -44,6 +45,11 @@ def _projections(size: str) -> Callable[[], object]:
     return sweep
 
 
+def _patches(size: str) -> Callable[[], object]:
+    images = np.random.default_rng(0).normal(size=({"small": 300, "large": 800}[size], 4))
+    return partial(linear_patches, images, 12, 1.1, 5)
+
+
 WORKLOADS: dict[str, Callable[[str], Callable[[], object]]] = {
     "affine_distances": partial(_pair_loop, AHISD, 300),
     "convex_distances": partial(_pair_loop, CHISD, 100),
@@ -51,5 +57,6 @@ WORKLOADS: dict[str, Callable[[str], Callable[[], object]]] = {
     "regularised_residuals": partial(_pair_loop, RNP, 300),
     "stein_divergences": partial(_pair_loop, RSR, 150),
     "align_blocks": _correlations,
+    "linear_patches": _patches,
     "project_pairs": _projections,
 }

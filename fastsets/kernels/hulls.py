@@ -7,7 +7,7 @@ import numpy as np
 
 from fastsets.kernels.blocks import Side, copy_block, member
 from fastsets.kernels.dense import backward_solve, cholesky, dot, forward_solve
-from fastsets.kernels.runtime import jit
+from fastsets.kernels.runtime import inner, jit
 from fastsets.typing import Floats
 
 _ROUNDING = 1e-14
@@ -62,7 +62,7 @@ def affine_distances(cross: Floats, left: Side, right: Side) -> Floats:
     return distances
 
 
-@jit
+@inner
 def _lowest_vertex(gradient: Floats, cap: float, vertex: Floats) -> float:
     """Return the least ``gradient @ vertex`` over weights in ``[0, cap]`` that sum to one."""
     n = len(gradient)
@@ -118,7 +118,7 @@ class Corral(NamedTuple):
     sides: Floats
 
 
-@jit
+@inner
 def _add_vertex(corral: Corral, size: int, gram: Floats, vertex: Floats, first: int) -> int:
     """Add the mixture ``vertex`` of images ``first`` onwards unless it is dependent."""
     factor, pulls, weights, sides = corral
@@ -142,7 +142,7 @@ def _add_vertex(corral: Corral, size: int, gram: Floats, vertex: Floats, first: 
     return size + 1
 
 
-@jit
+@inner
 def _drop_vertex(corral: Corral, size: int, index: int) -> None:
     """Remove a vertex, restoring the Cholesky factor by plane rotations."""
     factor, pulls, weights, sides = corral
@@ -161,7 +161,7 @@ def _drop_vertex(corral: Corral, size: int, index: int) -> None:
             factor[i, j + 1] = cosine * second - sine * first
 
 
-@jit
+@inner
 def _descend(corral: Corral, size: int, u: Floats, v: Floats) -> tuple[int, float, float]:
     """Move to the nearest points of the vertices' two flats, dropping any that block the way.
 

@@ -1,26 +1,26 @@
 """Division of an image set into nearly linear patches."""
 
-import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
+from itertools import pairwise
 
+import numpy as np
+
+from fastsets.kernels.patches import breadth_first, divide, neighbour_graph, shorten_paths
 from fastsets.parameters import COUNT, POSITIVE
-from fastsets.solvers.arrays import squared_distances
 from fastsets.typing import Floats, Ints
 from fastsets.validation import require_memory
 
 PATCH_RULES = {"n_neighbors": COUNT, "max_nonlinearity": POSITIVE, "min_patch_size": COUNT}
 
 
-def _geodesics(straight: Floats, n_neighbors: int) -> Floats:
-    """Return path lengths in the neighbour graph; a gap between its parts outweighs any path."""
-    n = len(straight)
-    k = min(n_neighbors + 1, n)  # An image is its own nearest neighbour.
-    neighbours = np.argpartition(straight, k - 1, axis=1)[:, :k]
-    lengths = np.take_along_axis(straight, neighbours, axis=1)
-    graph = csr_array((lengths.ravel(), neighbours.ravel(), k * np.arange(n + 1)), shape=(n, n))
-    paths = dijkstra(graph, directed=False)
-    return np.where(np.isfinite(paths), paths, straight + n * straight.max())
+def neighbour_distances(images: Floats, n_neighbors: int) -> tuple[Floats, Floats]:
+    """Return straight and geodesic distances, in units of the farthest image from the first."""
+    require_memory(24 * len(images) ** 2, f"The geodesics of a set of {len(images)} images")
+    offsets = images - images[0]
+    straight, neighbours, paths = neighbour_graph(offsets @ offsets.T, int(n_neighbors))
+    order = breadth_first(neighbours)
+    while shorten_paths(straight, neighbours, order, paths):
+        pass
+    return straight, paths
 
 
 def linear_patches(
@@ -32,31 +32,11 @@ def linear_patches(
     While that exceeds ``max_nonlinearity``, two regions grow along the neighbour graph from the
     patch's geodesically farthest pair and divide it, each getting at least ``min_patch_size``.
     """
-    n = len(images)
-    if n < 2 * min_patch_size:
-        return [np.arange(n)]
-    require_memory(48 * n**2, f"The geodesics of a set of {n} images")
-    offsets = images - images[0]
-    straight = np.sqrt(squared_distances(offsets, offsets))
-    # Repeated frames are kept slightly apart, so that they have an edge and a ratio.
-    straight = np.maximum(straight, 1e-6 * straight.max() or 1.0)
-    geodesic = _geodesics(straight, n_neighbors)
-    ratios = geodesic / straight
-    ratios[straight == straight.min()] = 1.0
-    patches, waiting = [], [np.arange(n)]
-    while waiting:
-        members = waiting.pop()
-        size, block = len(members), (members[:, None], members)
-        if size < 2 * min_patch_size or ratios[block].mean() <= max_nonlinearity:
-            patches.append(members)
-            continue
-        paths = geodesic[block]
-        first, second = sorted(divmod(int(paths.argmax()), size))
-        lean = paths[first] - paths[second]
-        cut = min(max(np.count_nonzero(lean <= 0), min_patch_size), size - min_patch_size)
-        ordered = members[np.argsort(lean, kind="stable")]
-        waiting += [ordered[cut:], ordered[:cut]]
-    return patches
+    if len(images) < 2 * min_patch_size:
+        return [np.arange(len(images))]
+    straight, paths = neighbour_distances(images, n_neighbors)
+    order, ends = divide(straight, paths, float(max_nonlinearity), int(min_patch_size))
+    return [order[start:stop] for start, stop in pairwise([0, *ends.tolist()])]
 
 
 def match_patches(distances: Floats, rows: Ints, columns: Ints, matching: str) -> Floats:

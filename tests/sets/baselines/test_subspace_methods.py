@@ -4,17 +4,18 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import orth, subspace_angles
+from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
+from sklearn.neighbors import kneighbors_graph
 
 from fastsets.geometry.tiles import Stack
 from fastsets.sets import DCC, MDA, MMD
 from fastsets.sets.baselines.dcc import canonical_scatters
 from fastsets.sets.baselines.mda import graph_scatters
-from fastsets.sets.baselines.patches import linear_patches, match_patches
+from fastsets.sets.baselines.patches import linear_patches, match_patches, neighbour_distances
 
 SEEDS = st.integers(0, 2**16)
 
@@ -63,6 +64,17 @@ def test_patches_partition_a_set(seed, n, n_neighbors, least):
     patches = linear_patches(images, n_neighbors, 1.05, least)
     assert_array_equal(np.sort(np.concatenate(patches)), np.arange(n))
     assert min(map(len, patches)) >= min(n, least)
+
+
+@given(SEEDS, st.integers(1, 8))
+def test_geodesics_agree_with_scipy(seed, n_neighbors):
+    images = np.random.default_rng(seed).normal(size=(50, 2))
+    images /= np.linalg.norm(images - images[0], axis=1).max()
+    expected = shortest_path(kneighbors_graph(images, n_neighbors, mode="distance"), directed=False)
+    _, paths = neighbour_distances(images, n_neighbors)
+    joined = np.isfinite(expected)
+    assert_allclose(paths[joined], expected[joined], atol=1e-7)
+    assert (paths[~joined] > paths[joined].max()).all()
 
 
 def test_a_line_is_one_patch_and_a_circle_is_cut_into_arcs():
