@@ -1,0 +1,60 @@
+"""The DSRID study's protocols for data that the user supplies, on small made-up folders."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+from sklearn.base import clone
+
+from fastsets.studies import Quick, load_study
+from fastsets.studies.preparation import gather, with_features
+from fastsets.studies.trial import Trial
+
+STUDY = load_study("dsrid")
+# Folder, sets per class, features per image, splits, and training and test sets per class.
+PROTOCOLS = {
+    "Honda": ("honda", 3, 400, 10, 1, 2),
+    "MoBo": ("mobo", 4, 944, 10, 1, 3),
+    "YTC": ("ytc", 11, 236, 5, 3, 6),
+    "UCF11": ("ucf11", 6, 576, 3, 4, 2),
+    "RGB-D": ("rgbd", 4, 1024, 10, 3, 1),
+}
+
+
+def write_videos(folder, n_videos):
+    """Two classes of drifting stripes, upright and level, with two clips in each group."""
+    rng = np.random.default_rng(0)
+    for name, ramp in zip(["level", "upright"], np.mgrid[:48, :48], strict=True):
+        for video in range(n_videos):
+            clip = folder / name / f"v_{name}_{video // 2 + 1:02}_{video % 2 + 1:02}"
+            clip.mkdir(parents=True)
+            for frame in range(4):
+                pixels = 128 + 90 * np.sin(0.4 * (ramp + frame)) + rng.normal(0, 4, ramp.shape)
+                Image.fromarray(pixels.astype(np.uint8)).save(clip / f"{frame}.png")
+
+
+@pytest.mark.parametrize("name", PROTOCOLS)
+def test_a_protocol_runs_on_the_users_copy(name, tmp_path):
+    folder, n_videos, width, n_splits, n_train, n_test = PROTOCOLS[name]
+    task = STUDY.task(name)
+    alone = replace(STUDY, tasks=[task], sweeps=(), published=(), workload=None, quick=Quick())
+    assert not gather(alone, tmp_path).data
+    write_videos(tmp_path / "sets" / folder, n_videos)
+    data = with_features(task, gather(alone, tmp_path).data[name])
+    splits = task.protocol.splits(data)
+    assert (data.X[0][0].size, len(splits)) == (width, n_splits)
+    assert {(len(train), len(test)) for train, test in splits} == {(2 * n_train, 2 * n_test)}
+    for method in map(STUDY.method, STUDY.bench):
+        trial = Trial.on(data, splits[0], method, task)
+        trial.fit()
+        assert trial.error_rate() == 0, method.name
+
+
+def test_the_fifteen_methods_are_benchmarked_and_their_grids_are_valid():
+    assert len(STUDY.bench) == 15
+    for method in map(STUDY.method, STUDY.bench):
+        assert method.grid
+        for parameter, values in method.grid.items():
+            for value in values:
+                clone(method.estimator).set_params(**{parameter: value})._check_parameters()
