@@ -106,7 +106,7 @@ def _image_sets() -> Iterator[Entry]:
         "honda",
         "sets",
         "Honda/UCSD, 20x20",
-        "Lee, Ho, Yang and Kriegman 2003",
+        "Honda/UCSD video database",
         "sets/honda",
         video,
         _frames(20),
@@ -116,7 +116,7 @@ def _image_sets() -> Iterator[Entry]:
         "mobo",
         "sets",
         "CMU MoBo, 40x40",
-        "Gross and Shi 2001",
+        "CMU Motion of Body database",
         "sets/mobo",
         video,
         _frames(40),
@@ -126,7 +126,7 @@ def _image_sets() -> Iterator[Entry]:
         "ytc",
         "sets",
         "YouTube Celebrities, 20x20",
-        "Kim, Kumar, Pavlovic and Rowley 2008",
+        "YouTube Celebrities data set",
         "sets/ytc",
         video,
         _frames(20),
@@ -136,7 +136,7 @@ def _image_sets() -> Iterator[Entry]:
         "ucf11",
         "sets",
         "UCF11, 20x20",
-        "Liu, Luo and Shah 2009",
+        "UCF11 action data set",
         "sets/ucf11",
         "<action>/v_<action>_<group>_<clip>/<frame>",
         loaders.grouped_clips,
@@ -146,7 +146,7 @@ def _image_sets() -> Iterator[Entry]:
         "rgbd",
         "sets",
         "RGB-D objects, 32x32",
-        "Lai, Bo, Ren and Fox 2011",
+        "RGB-D Object data set",
         "sets/rgbd",
         "<class>/<object>/<view>",
         partial(_frames(32), ignore=("*depth*.png", "*mask*.png")),
@@ -166,7 +166,7 @@ def _vector_sets() -> Dataset:
 
 def _faces_and_scenes() -> Iterator[Entry]:
     yale = "Georghiades et al. 2001; Lee et al. 2005"
-    ar = "Martinez and Benavente 1998"
+    ar = "AR face database"
     scenes = "Lazebnik, Schmid and Ponce 2006"
     yield Entry(
         "orl",
@@ -301,7 +301,7 @@ def _transfer_tasks() -> Iterator[Entry]:
         paths = [f"transfer/{domain}.mat" for domain in (source, target)]
         files = Source(partial(loaders.domain_files, names=(source, target)), *paths)
         advice = f"Put your copies, with fea and gnd, in the data folder as {' and '.join(paths)}."
-        yield _task(source, target, "Sim, Baker and Bsat 2003", files, advice)
+        yield _task(source, target, "CMU PIE face database", files, advice)
 
 
 CATALOGUE = {

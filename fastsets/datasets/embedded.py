@@ -14,7 +14,7 @@ from sklearn.datasets import load_digits, load_sample_images
 from fastsets.datasets.dataset import Dataset, as_collection, transfer_pair
 from fastsets.typing import Array, Floats, Ints
 
-_DIGITS = "Digits by Alpaydin and Kaynak (UCI), as bundled with scikit-learn"
+_DIGITS = "Digits by E. Alpaydin (UCI repository), as bundled with scikit-learn"
 _PHOTOGRAPHS = "Photographs by danielbuechele and vultilion (CC BY 2.0), bundled with scikit-learn"
 _PER_DIGIT = 174  # The rarest digit has this many images.
 

@@ -107,8 +107,9 @@ def _decode(path: Path, shape: tuple[int, ...], exif: bool) -> Array:
             values = np.asarray(image, np.float32)
             if not np.isfinite(values).all():
                 raise ValueError("it holds NaN or infinity")
-            deep = Image.fromarray(values if image.mode == "F" else values / 257)
-            grey = np.clip(deep.resize(size, Image.Resampling.BICUBIC), *deep.getextrema())
+            values = values if image.mode == "F" else values / 257
+            resized = Image.fromarray(values).resize(size, Image.Resampling.BICUBIC)
+            grey = np.asarray(resized).clip(values.min(), values.max())
             return np.stack([grey] * 3, axis=-1) if colour else grey
         if image.has_transparency_data:
             # What lies under transparent pixels is arbitrary; take what a viewer shows.

@@ -48,6 +48,8 @@ def decimal_mark(rows: Iterable[tuple[int, list[str]]], delimiter: str) -> str:
     """Return the mark of the first number that can be read in only one way."""
     doubt = None
     for line, cells in rows:
+        if "," not in (text := "".join(cells)) and "." not in text:
+            continue
         for cell in cells:
             if "," not in cell and "." not in cell:
                 continue
@@ -68,7 +70,8 @@ def read_numbers(
     text = "".join(cells)
     if _OTHER_MARK[mark] not in text and "_" not in text:
         with suppress(ValueError):
-            values = np.array(cells if mark == "." else [c.replace(",", ".") for c in cells], float)
+            plain = cells if mark == "." else [cell.replace(",", ".") for cell in cells]
+            values = np.fromiter(map(float, plain), np.float64)
             if np.isfinite(values).all():
                 return values
     values = np.empty(len(cells))

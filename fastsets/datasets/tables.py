@@ -125,14 +125,14 @@ def _read_text(table: _Table, columns: Columns, options: ReadOptions) -> dict[st
     """Return the cells of each column that has a role."""
     text: dict[str, list[str]] = {role: [] for role in columns.roles}
     optional = {"names"} if options.like is None else {"names", "labels"}
-    line, cells = 0, []
+    line = 0
     for line, cells in table.rows():
         for role, index in columns.roles.items():
             cell = cells[index]
             if not cell and role not in optional:
                 raise ValueError(f"On line {line}, the column {table.header[index]!r} is empty.")
             text[role].append(cell if role == "samples" else unicodedata.normalize("NFC", cell))
-    if not cells:
+    if not line:
         raise ValueError(f"There are no rows under the header on line {table.header_line}.")
     for values in text.values():
         if header_key(values[-1]).rstrip(":") in _TOTALS and values.count(values[-1]) == 1:

@@ -38,7 +38,7 @@ def _matlab_variables(path: Path) -> dict[str, Any]:
 
 
 def _without_structs(variables: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in sorted(variables.items()):
         if isinstance(value, dict):
             flat |= _without_structs(value, f"{prefix}{name}.")

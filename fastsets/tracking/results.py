@@ -70,7 +70,7 @@ def _measurements(name: str, about: dict[str, Any], row: dict[str, Any]) -> Iter
 
 def _read_run(path: Path, benchmarks: dict[str, Any]) -> Run:
     content = json.loads(path.read_text("utf-8"))
-    measurements = {}
+    measurements: dict[str, Measurement] = {}
     for name, values in content["results"].items():
         # asv leaves off a row's trailing empty columns.
         row = dict(zip(content["result_columns"], values, strict=False))

@@ -1,0 +1,52 @@
+"""Labels and scores from any classifier, for ``fastsets classify``."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from fastsets.datasets import Dataset
+from fastsets.studies.declaration import Method, Task
+from fastsets.studies.inputs import estimator_for
+from fastsets.studies.protocols import Fixed
+from fastsets.studies.trial import Trial
+from fastsets.typing import Array
+
+
+def default_method(train: Dataset) -> str:
+    """Name a method that works on the data without tuning."""
+    if train.kind == "sets":
+        return "DSRID"
+    are_grey_images = len(train.item_shape) == 2
+    has_pairs = np.unique(train.y, return_counts=True)[1].min() > 1
+    return "Volterra-SRC" if are_grey_images and has_pairs else "SRC"
+
+
+def _predict(model: Any, X: Any) -> tuple[Array, Array | None]:
+    """Return the labels and, if the model has any, a score for every class."""
+    if isinstance(model, Pipeline):
+        return _predict(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
+    if hasattr(model, "class_scores"):
+        scores = model.class_scores(X)
+        return model.classes_[scores.argmax(axis=1)], scores
+    labels = np.asarray(model.predict(X))
+    for name in ("predict_proba", "decision_function"):
+        if hasattr(model, name):
+            scores = getattr(model, name)(X)
+            return labels, np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+    return labels, None
+
+
+def label_queries(method: Method, train: Dataset, queries: Dataset) -> tuple[Array, list[Any]]:
+    """Tune and fit a method; return each query's label and its score, or ``None``."""
+    trial = Trial(method, Task(train.name, train.name, Fixed()), train, queries)
+    trial.tune()
+    tuned = replace(method, estimator=clone(method.estimator).set_params(**trial.parameters))
+    labels, scores = _predict(estimator_for(tuned, train.kind).fit(train.X, train.y), queries.X)
+    classes = np.unique(train.y)
+    if scores is None or scores.shape[1] != len(classes):
+        return labels, [None] * len(labels)
+    chosen = scores[np.arange(len(labels)), np.searchsorted(classes, labels)]
+    return labels, [float(f"{score:.6g}") for score in chosen]

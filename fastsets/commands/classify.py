@@ -1,0 +1,72 @@
+"""Train on one data set and label another.
+
+Writes CSV to standard output: each query's name, its label, and the method's score for that
+label. A larger score is a better match; the scale depends on the method.
+"""
+
+import argparse
+import csv
+import io
+import sys
+from pathlib import Path
+
+from fastsets.commands._data_options import add_data_options, read_data
+
+_PLOT_FORMATS = (".png", ".pdf", ".svg")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("train", metavar="TRAIN", help="a folder, or a .npz, .mat or .csv file")
+    parser.add_argument("query", metavar="QUERY", help="the same, or one image; needs no labels")
+    parser.add_argument(
+        "--method",
+        metavar="M",
+        help="a name or an import path (default: DSRID for sets, Volterra-SRC for grey images "
+        "with two or more a class, and otherwise SRC)",
+    )
+    parser.add_argument(
+        "--plot",
+        type=Path,
+        metavar="FILE",
+        help="for sets, draw the images that matched for the first queries (.png, .pdf or .svg)",
+    )
+    parser.add_argument(
+        "--query-samples", metavar="NAME", help="as --samples, for QUERY where that differs"
+    )
+    add_data_options(parser)
+
+
+def _check_plot_path(path: Path) -> None:
+    if path.suffix.lower() not in _PLOT_FORMATS:
+        raise ValueError(f"--plot needs a name ending in {', '.join(_PLOT_FORMATS)}, got {path}.")
+    if not path.parent.is_dir():
+        raise ValueError(f"There is no folder {path.parent} for the plot.")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from fastsets.commands._labelling import default_method, label_queries
+    from fastsets.studies.escaping import one_line, spreadsheet_text
+    from fastsets.studies.methods import resolve_method
+
+    if arguments.plot:
+        _check_plot_path(arguments.plot)
+    train = read_data(arguments.train, arguments)
+    if arguments.plot and train.kind != "sets":
+        raise ValueError(f"--plot shows matches between sets, but the data holds {train.kind}.")
+    samples = arguments.query_samples or arguments.samples
+    queries = read_data(arguments.query, arguments, like=train, samples=samples)
+    method = resolve_method(arguments.method or default_method(train), train.kind)
+    print(f"Training {method.name} on {train.describe()}", file=sys.stderr)
+    labels, scores = label_queries(method, train, queries)
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    writer = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    print("query,label,score")
+    for row in zip(queries.sample_names.tolist(), labels.tolist(), scores, strict=True):
+        writer.writerow([spreadsheet_text(one_line(c)) if isinstance(c, str) else c for c in row])
+    if arguments.plot:
+        from fastsets.commands._match_plot import save_matches
+
+        save_matches(arguments.plot, train, queries, labels)
+    return 0
