@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from fastsets.kernels.feature_sign import feature_sign
-from fastsets.kernels.runtime import jit
+from fastsets.kernels.runtime import inner, jit
 from fastsets.typing import Array, Floats, Ints
 
 _MAX_STEPS_PER_ATOM = 200
 _INFINITY_BITS = 0x7F800000
 
 
-@jit(_nrt=False)
+@inner
 def _descend(
     gram: Array, shift: float, linear: Floats, code: Floats, alpha: float, tol: float, work: Array
 ) -> bool:

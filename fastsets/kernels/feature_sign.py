@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastsets.kernels.dense import backward_solve, cholesky, forward_solve
-from fastsets.kernels.runtime import jit
+from fastsets.kernels.runtime import inner, jit
 from fastsets.typing import Floats, Ints
 
 # Keeps the system solvable when the active atoms are dependent.
@@ -11,7 +11,7 @@ _RIDGE = 1e-12
 _TOLERANCE = 1e-9
 
 
-@jit
+@inner
 def _line_search(
     code: Floats, active: Ints, size: int, step: Floats, slope: float, curve: float, alpha: float
 ) -> None:

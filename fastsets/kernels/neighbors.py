@@ -1,10 +1,10 @@
 """Selection of nearest neighbours from tiles of inner products."""
 
-from fastsets.kernels.runtime import jit
+from fastsets.kernels.runtime import inner, jit
 from fastsets.typing import Array, Ints
 
 
-@jit
+@inner
 def _insert(
     closeness: Array, indices: Ints, bars: Array, row: int, value: float, index: int
 ) -> None:
@@ -18,7 +18,7 @@ def _insert(
     bars[row] = closeness[row, closeness.shape[1] - 1]
 
 
-@jit
+@jit(_nrt=False)
 def keep_nearest(
     tile: Array,
     first_row: int,

@@ -10,7 +10,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from fastsets.base import MatrixClassifier, warn_unconverged
 from fastsets.kernels.runtime import single_threaded_blas
-from fastsets.parameters import COUNT, FRACTION, NON_NEGATIVE, POSITIVE, Rule, draw_seed, one_of
+from fastsets.parameters import (
+    COUNT,
+    FRACTION,
+    NON_NEGATIVE,
+    NONE,
+    POSITIVE,
+    Rule,
+    draw_seed,
+    one_of,
+)
 from fastsets.solvers.lasso import lasso_gram
 from fastsets.transfer.atoms import DICTIONARY_SOLVERS, starting_atoms
 from fastsets.transfer.coding import Coupler, Solver
@@ -18,7 +27,7 @@ from fastsets.transfer.graph import NeighborIndex, adjacency
 from fastsets.typing import Floats, Ints, Seed
 
 RULES = {
-    "n_atoms": COUNT,
+    "n_atoms": COUNT | NONE,
     "alpha": POSITIVE,
     "graph_weight": NON_NEGATIVE,
     "n_neighbors": COUNT,
@@ -40,7 +49,7 @@ class CodingClassifier(TransformerMixin, MatrixClassifier):
     """Learns a dictionary on both domains, and a classifier on the source's codes."""
 
     _rules: ClassVar[dict[str, Rule]] = RULES
-    n_atoms: int
+    n_atoms: int | None
     alpha: float
     init: str
     n_iter: int
@@ -88,14 +97,21 @@ class CodingClassifier(TransformerMixin, MatrixClassifier):
         self.scale_ = float(np.sqrt(np.vdot(X, X) / len(X))) or 1.0
         X /= self.scale_
 
-        atoms = starting_atoms(X, self.n_atoms, self.init, rng)
+        n_classes = len(self.classes_)
+        # With an atom for each row, codes of different rows would have nothing in common.
+        n_atoms = self.n_atoms or min(128, max(len(X) // 3, 2 * n_classes))
+        # Neighbours beyond the size of a class could only come from other classes.
+        self.n_neighbors_ = min(self.n_neighbors, max(len(X) // n_classes - 1, 1))
+        atoms = starting_atoms(X, n_atoms, self.init, rng)
         index = NeighborIndex(X) if self.n_neighbors else None
-        graph = None if index is None else adjacency(index.search(None, self.n_neighbors))
+        graph = None if index is None else adjacency(index.search(None, self.n_neighbors_))
         couple = None if graph is None else self._coupler(X, groups, graph)
         solvers = self.code_solver, self.dictionary_solver
         solver = Solver(self.alpha, self.tol, *solvers, graph, self.graph_weight)
         coding = solver.alternate(X, atoms, self.n_iter, rng, couple)
         self.dictionary_, codes, self.objective_, self.n_unconverged_ = coding
+        # The classifier knows nothing of unused atoms, so new rows must not use them either.
+        self.dictionary_[~codes.any(axis=0)] = 0.0
         self._fit_logistic(codes[:n_source], groups)
         scores = self._conclude(self._linear(codes[n_source:]), couple)
 
@@ -103,7 +119,7 @@ class CodingClassifier(TransformerMixin, MatrixClassifier):
         self.codes_ = codes[restore]
         self.transduction_ = self.classes_[scores.argmax(axis=1)[restore[n_source:] - n_source]]
         self._order, self._index = order, index
-        pull = self.graph_weight * min(self.n_neighbors, len(X))
+        pull = self.graph_weight * self.n_neighbors_
         self._gram = self.dictionary_ @ self.dictionary_.T + pull * np.eye(len(atoms))
 
     def _fit_logistic(self, codes: Floats, groups: Ints) -> None:
@@ -119,7 +135,7 @@ class CodingClassifier(TransformerMixin, MatrixClassifier):
         X = X / self.scale_
         correlations = X @ self.dictionary_.T
         if self._index is not None:
-            neighbors = self._order[self._index.search(X, self.n_neighbors)]
+            neighbors = self._order[self._index.search(X, self.n_neighbors_)]
             for column in neighbors.T:
                 correlations += self.graph_weight * self.codes_[column]
         result = lasso_gram(self._gram, correlations, self.alpha)

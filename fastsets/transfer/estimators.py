@@ -9,15 +9,9 @@ from fastsets.transfer.discrepancy import Compliance, JointDiscrepancy, marginal
 from fastsets.transfer.pseudo_labels import Propagation
 from fastsets.typing import Floats, Ints, Seed
 
-_AUTO_STIFFNESS = 30.0
 
-
-def _mmd_weight(setting: float | str, source_groups: Ints, n_target: int) -> float:
-    """Resolve ``"auto"``: a fixed multiple of what it costs to move a class's codes as a whole."""
-    if setting != "auto":
-        return float(setting)
-    n_source, n_classes = len(source_groups), int(source_groups.max()) + 1
-    return _AUTO_STIFFNESS * n_source * n_target / ((n_source + n_target) * n_classes)
+def _weight(setting: float | str, automatic: float) -> float:
+    return automatic if setting == "auto" else float(setting)
 
 
 class SC(CodingClassifier):
@@ -36,7 +30,7 @@ class SC(CodingClassifier):
     def __init__(
         self,
         *,
-        n_atoms: int = 128,
+        n_atoms: int | None = None,
         alpha: float = 0.2,
         init: str = "random",
         n_iter: int = 10,
@@ -59,7 +53,7 @@ class GSC(CodingClassifier):
     def __init__(
         self,
         *,
-        n_atoms: int = 128,
+        n_atoms: int | None = None,
         alpha: float = 0.1,
         graph_weight: float = 1.0,
         n_neighbors: int = 5,
@@ -78,7 +72,8 @@ class TSC(CodingClassifier):
     """Transfer sparse coding (Long et al., CVPR 2013).
 
     Adds to :class:`GSC` ``mmd_weight / 2`` times the squared distance between the mean codes of
-    the two domains. Parameters and attributes are described under :class:`KATSC`.
+    the two domains. Parameters and attributes are described under :class:`KATSC`, except that
+    ``mmd_weight="auto"`` is the paper's 1e5 here, lowered for domains of under 142 rows.
     """
 
     mmd_weight: float | str
@@ -86,11 +81,11 @@ class TSC(CodingClassifier):
     def __init__(
         self,
         *,
-        n_atoms: int = 128,
+        n_atoms: int | None = None,
         alpha: float = 0.1,
         graph_weight: float = 1.0,
         n_neighbors: int = 5,
-        mmd_weight: float | str = 1e5,
+        mmd_weight: float | str = "auto",
         init: str = "random",
         n_iter: int = 10,
         tol: float = 1e-3,
@@ -102,11 +97,12 @@ class TSC(CodingClassifier):
         self._keep(locals())
 
     def _coupler(self, X: Floats, source_groups: Ints, graph: csr_array) -> Coupler | None:
-        n_target = len(X) - len(source_groups)
-        self.mmd_weight_ = _mmd_weight(self.mmd_weight, source_groups, n_target)
+        n_source, n_target = len(source_groups), len(X) - len(source_groups)
+        # The term adds weight / n^2 to each row's curvature, and would freeze a small domain.
+        self.mmd_weight_ = _weight(self.mmd_weight, min(1e5, 5.0 * min(n_source, n_target) ** 2))
         if n_target == 0:
             return None
-        return lambda codes: marginal(len(source_groups), n_target, self.mmd_weight_)
+        return lambda codes: marginal(n_source, n_target, self.mmd_weight_)
 
 
 class KATSC(CodingClassifier):
@@ -124,14 +120,15 @@ class KATSC(CodingClassifier):
 
     Parameters
     ----------
-    n_atoms : int
-        The size of the dictionary (the paper's k).
+    n_atoms : int, optional
+        The size of the dictionary (the paper's k): by default 128, or a third of the rows if
+        that is less.
     alpha : float
         The l1 penalty (lambda). Rows are first scaled by one factor to a mean square length of 1.
     graph_weight : float
         The weight of the graph term (gamma).
     n_neighbors : int
-        Neighbours of each row in the graph.
+        Neighbours of each row in the graph, limited to the mean size of a class.
     mmd_weight : float or "auto"
         The weight of the discrepancies (mu). "auto" is ``30 ns nt / ((ns + nt) n_classes)`` for
         ``ns`` source and ``nt`` target rows.
@@ -167,7 +164,7 @@ class KATSC(CodingClassifier):
     transduction_ : array of shape (n_target,)
         The label of each row of ``X_target``.
     dictionary_ : array of shape (n_atoms, n_features)
-        The atoms, for rows divided by ``scale_``. K-means gives no more than there are rows.
+        The atoms, for rows divided by ``scale_``. An atom that no code uses is zero.
     codes_ : array of shape (n_source + n_target, n_atoms)
         The codes of ``X`` above those of ``X_target``.
     objective_ : array of shape (n_iter,)
@@ -199,7 +196,7 @@ class KATSC(CodingClassifier):
     def __init__(
         self,
         *,
-        n_atoms: int = 128,
+        n_atoms: int | None = None,
         alpha: float = 0.1,
         graph_weight: float = 1.0,
         n_neighbors: int = 5,
@@ -219,15 +216,17 @@ class KATSC(CodingClassifier):
         self._keep(locals())
 
     def _coupler(self, X: Floats, source_groups: Ints, graph: csr_array) -> Adaptation | None:
-        n_target = len(X) - len(source_groups)
-        self.mmd_weight_ = _mmd_weight(self.mmd_weight, source_groups, n_target)
+        n_source, n_target = len(source_groups), len(X) - len(source_groups)
+        # What it costs to move a class's codes as a whole grows with the size of the class.
+        class_size = n_source * n_target / (len(X) * len(self.classes_))
+        self.mmd_weight_ = _weight(self.mmd_weight, 30.0 * class_size)
         if n_target == 0:
             return None
         compliance = Compliance(self.graph_weight * graph) if self.beta_mode == "capped" else None
         discrepancy = JointDiscrepancy(source_groups, self.mmd_weight_, self.beta, compliance)
         if self.pseudo_labels == "ridge":
             return Adaptation(discrepancy, None)
-        propagation = Propagation(X, source_groups, graph, self.n_neighbors, self.class_balance)
+        propagation = Propagation(X, source_groups, graph, self.n_neighbors_, self.class_balance)
         return Adaptation(discrepancy, propagation)
 
     def _conclude(self, logits: Floats, couple: Coupler | None) -> Floats:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fastsets.kernels.runtime import single_threaded_blas
-from fastsets.parameters import check_parameters, draw_seed
+from fastsets.parameters import COUNT, check_parameters, draw_seed
 from fastsets.transfer.atoms import starting_atoms
 from fastsets.transfer.base import RULES
 from fastsets.transfer.coding import Coding, Solver
@@ -55,7 +55,12 @@ def learn_dictionary(
            [0. , 0.9]])
     """
     check_parameters(
-        RULES, n_atoms=n_atoms, alpha=alpha, n_iter=n_iter, init=init, random_state=random_state
+        RULES | {"n_atoms": COUNT},
+        n_atoms=n_atoms,
+        alpha=alpha,
+        n_iter=n_iter,
+        init=init,
+        random_state=random_state,
     )
     X, rng = check_matrix(X), np.random.default_rng(draw_seed(random_state))
     atoms = starting_atoms(X, n_atoms, init, rng)

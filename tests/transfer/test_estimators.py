@@ -53,7 +53,10 @@ def test_the_papers_solvers_give_the_same_fit(kind):
         (KATSC(mmd_weight=0, init="random"), GSC()),
         (TSC(mmd_weight=0), GSC()),
         (GSC(graph_weight=0, alpha=0.2), SC()),
-        (KATSC(n_iter=1, pseudo_labels="ridge"), TSC(n_iter=1, mmd_weight="auto", init="kmeans")),
+        (
+            KATSC(n_iter=1, mmd_weight=50, pseudo_labels="ridge"),
+            TSC(n_iter=1, mmd_weight=50, init="kmeans"),
+        ),
     ],
 )
 def test_each_method_contains_the_one_before(larger, smaller):

@@ -78,6 +78,7 @@ def _draw_similarity(results: Results, figure: "Figure") -> None:
 
 def _draw_objective(results: Results, figure: "Figure") -> None:
     tasks = results.tasks(_SWEPT)
+    figure.set_size_inches(9, 5.5)
     panels = figure.subplots(2, len(tasks), squeeze=False, sharex=True)
     for row, method in zip(panels, ("KA-TSC", _PAPER), strict=True):
         for axes, task in zip(row, tasks, strict=True):
@@ -98,11 +99,16 @@ def _mixes_more(method: str, *rivals: str) -> Check:
     return check
 
 
-def _settles(results: Results) -> Iterator[Contrast]:
-    for task in results.tasks(_SWEPT):
-        steps = np.diff(results.recorded(_PAPER, task, "objective"))
-        label = f"{_PAPER}, the objective's first fall less its last change"
-        yield Contrast(label, -steps[:, 0] - np.abs(steps[:, -1]), task, "units")
+def _settles(method: str) -> Check:
+    def check(results: Results) -> Iterator[Contrast]:
+        for task in results.tasks(_SWEPT):
+            history = np.array(results.recorded(method, task, "objective"))
+            # With ridge labels the first iteration lacks terms, so its value does not compare.
+            fall, last = history[:, 1] - history[:, -1], np.abs(history[:, -1] - history[:, -2])
+            label = f"{method}, the objective's fall from iteration 2 less ten times its last change"
+            yield Contrast(label, fall - 10 * last, task, "units")
+
+    return check
 
 
 def _predicts_better(results: Results) -> Iterator[Contrast]:
@@ -247,7 +253,8 @@ STUDY = Study(
         _favours("μ", "mmd_weight", 1e4, 1e5),
         _favours("λ", "alpha", 0.01, 0.1),
         _favours("The graph's weight", "graph_weight", 0.1, 1),
-        Claim("The objective falls and settles.", _settles),
+        Claim("At the paper's values the objective falls and settles.", _settles(_PAPER)),
+        Claim("At our defaults the objective falls and settles.", _settles("KA-TSC")),
     ],
     notes=[
         "The paper counts 16 tasks without listing them; these are the only reading that adds up. "
@@ -258,8 +265,9 @@ STUDY = Study(
         "chosen on the digits, MSRC/VOC, COIL, A→C, C→W, D→A, W→D, A→D and W→C; the other six "
         "Office tasks played almost no part in that choice, and PIE none. The baselines keep the "
         "paper's values.",
-        "Most of the gain of our defaults comes from the propagated pseudo-labels, which are not "
-        "in the paper: compare the two KA-TSC rows that use ridge labels.",
+        "The three KA-TSC rows separate our changes: the second differs from the paper's values in "
+        "λ (and μ on MSRC/VOC), and the third adds propagated pseudo-labels, which are not in the "
+        "paper, with a μ that follows the size of the classes.",
     ],
     quick=Quick(tasks=["A→C", _PICTURED, "COIL1→COIL2"]),
     bench=(),
