@@ -32,6 +32,7 @@ STYLE: dict[Any, Any] = {
 }
 _MARKERS = "osD^vPX"
 _MOST_PANELS = 6
+_MOST_BAR_COLUMNS = 5
 
 
 def _colour(results: Results, method: str) -> Any:
@@ -77,7 +78,7 @@ def draw_bars(results: Results, figure: Figure, *, tasks: Sequence[str]) -> None
     deviations = 100 * by_task(results, tasks, "deviation").fillna(0)
     methods, places = list(means), np.arange(means.shape[1])
     colours = [_colour(results, method) for method in methods]
-    n_rows = -(-len(tasks) // _MOST_PANELS)
+    n_rows = -(-len(tasks) // _MOST_BAR_COLUMNS)
     n_columns = -(-len(tasks) // n_rows)
     figure.set_size_inches(min(5 + 1.5 * n_columns, 10), n_rows * (0.2 * len(methods) + 0.6) + 0.4)
     panels = figure.subplots(n_rows, n_columns, sharex=True, sharey=True, squeeze=False).ravel()
@@ -86,7 +87,7 @@ def draw_bars(results: Results, figure: Figure, *, tasks: Sequence[str]) -> None
         axes.barh(places, means.loc[task], color=colours, **whiskers)
         for place in places[means.loc[task].isna()]:
             axes.text(0, place, " no result", va="center", color="0.5", size="small")
-        axes.set_title(_title(results, task))
+        axes.set_title(_title(results, task), size="medium")
         axes.tick_params(labelbottom=True, left=False)
         axes.grid(axis="x")
     for unused in panels[len(tasks) :]:

@@ -101,8 +101,10 @@ def _run_task(
     cells: list[Cell], data: Dataset, settings: Settings, monitor: Monitor
 ) -> Iterator[dict[str, Any]]:
     """Yield the measurements of one task's cells, as they finish."""
-    monitor.working_on(f"{cells[0].task.name}: features")
-    data = with_features(cells[0].task, data)
+    task = cells[0].task
+    if task.features:
+        monitor.working_on(f"{task.name}: features")
+    data = with_features(task, data)
 
     def calls() -> Iterator[Any]:
         for cell in cells:

@@ -63,7 +63,9 @@ def seconds_text(seconds: float) -> str:
     >>> [seconds_text(t) for t in (0.00123456, 12.345, 2345.6)]
     ['0.00123', '12.3', '2346']
     """
-    return f"{seconds:.{int(np.clip(2 - np.floor(np.log10(seconds or 1e-9)), 0, 5))}f}"
+    if seconds < 1e-5:
+        return "0"
+    return f"{seconds:.{int(np.clip(2 - np.floor(np.log10(seconds)), 0, 5))}f}"
 
 
 def _figure(results: Results, percent: float, deviation: float = np.nan, digits: int = 1) -> str:
@@ -177,6 +179,8 @@ def time_table(results: Results, title: str, tasks: Sequence[str]) -> Table:
 
     lines = [[task_name(results, task), *(cell(task, m) for m in methods)] for task in tasks]
     caption = f"{title or 'All tasks'}: median training / test time for a split, in seconds."
+    if results.study.task(tasks[0]).protocol.transductive:
+        caption += " A transductive method labels the target while it trains, so its test is free."
     return _task_matrix(results, methods, lines, len(tasks), caption)
 
 
