@@ -9,12 +9,13 @@ import hashlib
 import os
 import tempfile
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, partial
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, TypeVar, cast, overload
 
 import joblib
@@ -141,17 +142,53 @@ def chunks(n_items: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, n_items)) for start in range(0, n_items, size)]
 
 
+def _pooled(
+    task: Callable[[Item], Result], items: Sequence[Item], n_threads: int
+) -> Iterator[Result]:
+    """Yield results in order from threads that share a queue.
+
+    The caller waits on a ``SimpleQueue`` alone. ``concurrent.futures`` takes locks in Python code,
+    where a Ctrl-C can leave one held and the pool waiting for ever.
+    """
+    waiting = deque(enumerate(items))
+    finished: SimpleQueue[tuple[int, Result] | BaseException] = SimpleQueue()
+
+    def work() -> None:
+        while True:
+            try:
+                index, item = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                finished.put((index, task(item)))
+            except BaseException as error:
+                waiting.clear()
+                finished.put(error)
+
+    threads = [threading.Thread(target=work, daemon=True) for _ in range(n_threads)]
+    early: dict[int, Result] = {}
+    try:
+        for thread in threads:
+            thread.start()
+        for index in range(len(items)):
+            while index not in early:
+                if isinstance(outcome := finished.get(), BaseException):
+                    raise outcome
+                early[outcome[0]] = outcome[1]
+            yield early.pop(index)
+    finally:
+        waiting.clear()
+        for thread in filter(threading.Thread.is_alive, threads):
+            thread.join()
+
+
 def _thread_results(
     task: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
 ) -> Iterator[Result]:
     n_threads = 1 if n_jobs is None else n_jobs if n_jobs > 0 else joblib.cpu_count() + 1 + n_jobs
+    n_threads = min(n_threads, len(items))
     with single_threaded_blas():
-        if min(n_threads, len(items)) <= 1:
-            yield from map(task, items)
-        else:
-            # On an error or Ctrl-C, map() cancels the tasks that have not started.
-            with ThreadPoolExecutor(n_threads) as pool:
-                yield from pool.map(task, items)
+        yield from _pooled(task, items, n_threads) if n_threads > 1 else map(task, items)
 
 
 def thread_map(
