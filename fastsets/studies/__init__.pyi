@@ -1,4 +1,3 @@
-# ruff: noqa: TID252  lazy_loader reads only relative imports.
 from .claims import (
     Claim,
     Contrast,

@@ -70,7 +70,8 @@ class Monitor:
 
     def within(self, done: int, total: int) -> None:
         """Show progress inside a long run."""
-        self._draw(f"{self._activity} (part {done} of {total})", 1.0)
+        if total > 1:
+            self._draw(f"{self._activity} (part {done} of {total})", 1.0)
 
     def advance(self) -> None:
         """Count a finished run."""

@@ -24,10 +24,10 @@ from fastsets.studies.verdicts import judge
 _MOST_OPEN_TABLES = 3
 _HOW_JUDGED = (
     "A claim **holds** if every comparison that it makes is significant in its favour, and "
-    "**does not hold** if any is significant against it. Accuracies are compared split by split "
-    "with the corrected resampled t-test at the 5% level, which allows for the overlap between "
-    "splits; ± gives the 95% interval. Verdicts on time concern the implementations in this "
-    "package, on the machine named below."
+    "**does not hold** if any is significant against it after Bonferroni's correction. "
+    "Accuracies are compared split by split with the corrected resampled t-test at the 5% level, "
+    "which allows for the overlap between splits; ± gives the 95% interval. Verdicts on time "
+    "concern the implementations in this package, on the machine named below."
 )
 
 

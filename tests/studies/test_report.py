@@ -3,8 +3,7 @@ import re
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from markdown_it import MarkdownIt
 from PIL import Image
 from sklearn.linear_model import RidgeClassifier
