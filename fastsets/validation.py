@@ -33,7 +33,8 @@ def require_memory(n_bytes: float, job: str) -> None:
 
 def readonly(array: Array, dtype: type = np.float64) -> Array:
     """Return ``array`` in the kernels' form, without checking its values."""
-    view = np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"]).view()
+    view = np.asarray(array, dtype, order="C")
+    view = view.view() if view.flags.aligned else view.copy()
     view.flags.writeable = False
     return view
 

@@ -4,14 +4,14 @@ Both geometries embed a set as a symmetric matrix ``B'B``, whose factor ``B`` ha
 rows as the set has images. The inner product of two embeddings is then ``|B_1 B_2'|_F^2``.
 """
 
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
 from fastsets.geometry.tiles import Collection, Stack, inner_products, pair_matrix
 from fastsets.kernels import lowrank
 from fastsets.kernels.runtime import chunks, cluster_map
-from fastsets.typing import Floats
+from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly
 
 SPD_RIDGE = 1e-3
@@ -48,14 +48,17 @@ def _factor_tile(left: Collection, right: Collection, diagonal: bool) -> Floats:
     return tile_products(left[0], right[0])
 
 
-def _patch_products(left: Stack, right: Stack | None, band: slice) -> Floats:
-    """Sum the products over one band of rows in the upper triangle of the embeddings."""
-    total = np.zeros((len(left), len(right or left)))
-    for start in range(band.start, left.rows.shape[1], _PATCH):
-        corner = (band.start, start, _PATCH)
-        ours = lowrank.embedding_patches(left.rows, left.offsets, *corner)
-        theirs = lowrank.embedding_patches(right.rows, right.offsets, *corner) if right else ours
-        total += (1.0 if start == band.start else 2.0) * (ours @ theirs.T)
+def _band_products(sides: list[tuple[list[Floats], Ints]], band: int) -> Floats:
+    """Sum the products over one band of patches in the upper triangle of the embeddings."""
+    total = np.zeros((len(sides[0][1]) - 1, len(sides[-1][1]) - 1))
+    for column in range(band, len(sides[0][0])):
+        patches = []
+        for panels, offsets in sides:
+            down, across = panels[band], panels[column]
+            out = np.empty((len(offsets) - 1, down.shape[1], across.shape[1]))
+            lowrank.embedding_patches(down, across, offsets, out)
+            patches.append(out.reshape(len(out), -1))
+        total += (1.0 if column == band else 2.0) * (patches[0] @ patches[-1].T)
     return total
 
 
@@ -76,7 +79,7 @@ def factor_products(
     )
     if by_factors <= by_entries or share * by_factors < 1e7:
         return pair_matrix(_factor_tile, (left,), right and (right,), n_jobs=n_jobs)
-    total = np.zeros((len(left), len(other)))
-    for band in cluster_map(partial(_patch_products, left, right), chunks(width, _PATCH), n_jobs):
-        total += band
-    return total
+    columns = chunks(width, _PATCH)
+    stacks = [left] if right is None else [left, right]
+    sides = [([readonly(stack.rows[:, run]) for run in columns], stack.offsets) for stack in stacks]
+    return reduce(np.add, cluster_map(partial(_band_products, sides), range(len(columns)), n_jobs))

@@ -92,19 +92,11 @@ def block_square_sums(matrix: Floats, row_bounds: Ints, column_bounds: Ints) -> 
 
 
 @jit
-def embedding_patches(rows: Floats, offsets: Ints, top: int, left: int, side: int) -> Floats:
-    """Return, flattened, the square patch at ``(top, left)`` of each stacked factor's ``B'B``."""
-    height, width = min(side, rows.shape[1] - top), min(side, rows.shape[1] - left)
-    patches = np.zeros((len(offsets) - 1, height * width))
-    for i in range(len(patches)):
-        rank = offsets[i + 1] - offsets[i]
-        down, across = np.empty((rank, height)), np.empty((rank, width))
-        for r in range(rank):
-            first, second = rows[offsets[i] + r, top:], rows[offsets[i] + r, left:]
-            for k in range(height):
-                down[r, k] = first[k]
-            for k in range(width):
-                across[r, k] = second[k]
-        if rank:
-            np.dot(down.T, across, patches[i].reshape(height, width))
-    return patches
+def embedding_patches(down: Floats, across: Floats, offsets: Ints, out: Floats) -> None:
+    """Write one patch of each stacked factor's ``B'B``, given two panels of its columns."""
+    for i in range(len(out)):
+        start, stop = offsets[i], offsets[i + 1]
+        if stop > start:
+            np.dot(down[start:stop].T, across[start:stop], out[i])
+        else:
+            out[i].fill(0.0)
