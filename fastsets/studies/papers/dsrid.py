@@ -52,10 +52,10 @@ TASKS = [
     Task(
         "ETH-80 LBP, tuned",
         "eth80",
-        PerClass(5, n_splits=3),
+        PerClass(5, n_splits=5),
         features=[LBP()],
         table=TUNED,
-        note="The paper's protocol, on the first three of its ten splits.",
+        note="The paper's protocol, on the first five of its ten splits.",
     ),
     Task("RGB-D", "rgbd", PerClass(3), table=TUNED, optional=True),
     Task("Honda", "honda", PerClass(1), features=[Equalize()], table=FACES, optional=True),
