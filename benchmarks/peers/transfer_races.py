@@ -1,5 +1,6 @@
-"""K-means, dictionary learning and KA-TSC, on the USPS and MNIST digits."""
+"""K-means, dictionary learning and KA-TSC, on the pairs of domains of its study."""
 
+import tracemalloc
 import warnings
 from collections.abc import Iterator
 from functools import partial
@@ -14,11 +15,13 @@ from sklearn.exceptions import ConvergenceWarning
 
 from benchmarks.peers.race import Race, Rival
 from benchmarks.workloads.transfer import clustered_rows
-from fastsets.datasets import load_dataset
+from fastsets.datasets import Dataset, load_dataset
 from fastsets.solvers.arrays import squared_distances
 from fastsets.solvers.kmeans import kmeans
 from fastsets.solvers.lasso import lasso_gram
-from fastsets.transfer import KATSC, SC, SphericalPCA, learn_dictionary
+from fastsets.studies.papers.ka_tsc import STUDY
+from fastsets.studies.preparation import with_features
+from fastsets.transfer import KATSC, SC, learn_dictionary
 from fastsets.typing import Floats
 
 N_ATOMS, ALPHA = 128, 0.2
@@ -47,7 +50,7 @@ def _kmeans_race(X: Floats, n_clusters: int) -> Race:
 
 
 def _dictionary_races(X: Floats) -> Iterator[Race]:
-    """Each peer has its best batch size, and stops at about our objective or above it."""
+    """Peers stop at about our objective or above it; SPAMS is fastest with batches near 128."""
 
     def objective(atoms: Floats) -> str:
         codes = lasso_gram(atoms @ atoms.T, X @ atoms.T, ALPHA).codes
@@ -70,7 +73,7 @@ def _dictionary_races(X: Floats) -> Iterator[Race]:
 
     job = f"`learn_dictionary`, {X.shape[0]} x {X.shape[1]}, {N_ATOMS} atoms"
     rivals = {
-        "`spams.trainDL`": Rival(partial(with_spams, 250), 2),
+        "`spams.trainDL`": Rival(partial(with_spams, 140), 2),
         "scikit-learn `MiniBatchDictionaryLearning`": Rival(with_scikit_learn, 10),
     }
     yield Race(f"{job}, 3 iterations", partial(ours, 3), rivals, objective, repeats=3)
@@ -79,35 +82,44 @@ def _dictionary_races(X: Floats) -> Iterator[Race]:
 
 
 def _growth_race() -> Race:
-    def fit(n_rows: int) -> float:
+    def fit(n_rows: int) -> str:
         y = np.arange(n_rows // 2) % 10
+        tracemalloc.start()
         source, target = clustered_rows(len(y)), clustered_rows(len(y), seed=1) + 0.03
-        return float(np.mean(KATSC().fit(source, y, target).transduction_ == y))
+        accuracy = np.mean(KATSC().fit(source, y, target).transduction_ == y)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return f"accuracy {accuracy:.1%}, arrays peak at {peak / 1e6:.0f} MB"
 
     return Race(
         "`KATSC.fit`, 40,000 synthetic rows",
         partial(fit, 40_000),
         {"a tenth of the rows (0.1 is linear)": Rival(partial(fit, 4000))},
-        lambda accuracy: f"accuracy {accuracy:.1%}",
+        str,
         repeats=1,
     )
 
 
-def races(data: Path) -> Iterator[Race]:
-    digits = load_dataset("usps-mnist", data)
-    X = SphericalPCA().fit_transform(digits.X)
-    shuffled = np.random.default_rng(0).permutation(X)
-    yield _kmeans_race(shuffled, N_ATOMS)
-    yield _kmeans_race(shuffled, 10)
-    yield from _dictionary_races(shuffled)
-
-    is_source = np.asarray(digits.is_train)
-    domains = X[is_source], digits.y[is_source], X[~is_source]
-    yield Race(
-        "`KATSC.fit`, USPS to MNIST",
+def _fit_race(title: str, pair: Dataset) -> Race:
+    is_source = np.asarray(pair.is_train)
+    domains = pair.X[is_source], pair.y[is_source], pair.X[~is_source]
+    return Race(
+        f"`KATSC.fit`, {title}",
         lambda: KATSC().fit(*domains),
         {"our `SC.fit`": Rival(lambda: SC().fit(*domains), 1 / 3)},
-        lambda model: f"accuracy {np.mean(model.transduction_ == digits.y[~is_source]):.1%}",
+        lambda model: f"accuracy {np.mean(model.transduction_ == pair.y[~is_source]):.1%}",
         repeats=3,
     )
+
+
+def races(data: Path) -> Iterator[Race]:
+    for title in "USPS→MNIST", "A→C", "COIL1→COIL2":
+        task = STUDY.task(title)
+        pair = with_features(task, load_dataset(task.data, data))
+        if title == "USPS→MNIST":
+            shuffled = np.random.default_rng(0).permutation(pair.X)
+            yield _kmeans_race(shuffled, N_ATOMS)
+            yield _kmeans_race(shuffled, 10)
+            yield from _dictionary_races(shuffled)
+        yield _fit_race(title, pair)
     yield _growth_race()

@@ -68,7 +68,7 @@ def _atoms(solver: str, size: str) -> Callable[[], object]:
 
 
 def _compliance(size: str) -> Callable[[], object]:
-    X = clustered_rows(800 * _SCALE[size])
+    X = clustered_rows(400 * _SCALE[size])
     graph = adjacency(NeighborIndex(X).search(None, 5))
     return lambda: Compliance(graph)(np.arange(len(X)) % 20, 20)
 

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from fastsets.kernels.feature_sign import feature_sign
+from fastsets.kernels.lasso_search import correlate_residual
 from fastsets.kernels.runtime import inner, jit
 from fastsets.typing import Array, Floats, Ints
 
@@ -13,8 +14,25 @@ _INFINITY_BITS = 0x7F800000
 
 
 @inner
+def _list_used(code: Floats, used: Ints) -> int:
+    """List and count the non-zero weights, without a branch that could be mispredicted."""
+    n_used = 0
+    for atom in range(len(code)):
+        used[n_used] = atom
+        n_used += code[atom] != 0.0
+    return n_used
+
+
+@inner
 def _descend(
-    gram: Array, shift: float, linear: Floats, code: Floats, alpha: float, tol: float, work: Array
+    gram: Array,
+    shift: float,
+    linear: Floats,
+    code: Floats,
+    alpha: float,
+    tol: float,
+    work: Array,
+    used: Ints,
 ) -> bool:
     """Minimise ``c (gram + shift I) c' / 2 - linear c' + alpha |c|_1`` in place, from ``code``.
 
@@ -27,15 +45,16 @@ def _descend(
     for j in range(n_atoms):
         pull[j] = linear[j] + gram[j, j] * code[j]
         held[j] = (gram[j, j] + shift) * code[j]
-    for atom in range(n_atoms):
-        if code[atom] != 0.0:
-            step = np.float32(code[atom])
-            for j in range(n_atoms):
-                pull[j] -= step * gram[atom, j]
+    for p in range(_list_used(code, used)):
+        atom = used[p]
+        step = np.float32(code[atom])
+        for j in range(n_atoms):
+            pull[j] -= step * gram[atom, j]
     index_bits = 1
     while index_bits < n_atoms - 1:
         index_bits = 2 * index_bits + 1
     bound, enough = np.float32(alpha), np.float32(tol).view(np.int32) | index_bits
+    value_bits = np.int32(~index_bits)
     atom, step = 0, np.float32(0.0)
     for _ in range(_MAX_STEPS_PER_ATOM * n_atoms):
         # Positive floats sort like integers. With the index in the low bits, the search for the
@@ -45,7 +64,8 @@ def _descend(
             value = pull[j] - step * gram[atom, j]
             pull[j] = value
             error = abs(value - min(max(value, -bound), bound) - held[j])
-            worst = max(worst, np.int32(np.float32(error).view(np.int32) & ~index_bits | j))
+            key = np.int32(np.float32(error).view(np.int32) & value_bits) | np.int32(j)
+            worst = max(worst, np.int32(key))
         if worst <= enough or worst >= _INFINITY_BITS:
             return worst <= enough
         atom = worst & index_bits
@@ -82,25 +102,24 @@ def sweep_rows(
     Returns the number of unconverged rows, and these rows' share of the l1 and graph penalties.
     """
     n_atoms = codes.shape[1]
-    linear = np.empty(n_atoms)
-    work = np.empty((2, n_atoms), np.float32)
+    linear, from_groups = np.empty(n_atoms), np.empty(n_atoms)
+    work, used = np.empty((2, n_atoms), np.float32), np.empty(n_atoms, np.int64)
+    every_group, edge_weights = np.empty(len(sums), np.int64), np.empty(len(codes))
+    for group in range(len(sums)):
+        every_group[group] = group
     n_unconverged, penalty = 0, 0.0
     for i in range(first, first + len(correlations)):
-        code, group = codes[i], groups[i]
+        code, group, degree = codes[i], groups[i], starts[i + 1] - starts[i]
         for j in range(n_atoms):
             sums[group, j] -= code[j]
-            linear[j] = correlations[i - first, j]
-        for other in range(len(sums)):
-            weight = coupling[group, other]
-            for j in range(n_atoms):
-                linear[j] -= weight * sums[other, j]
-        for edge in range(starts[i], starts[i + 1]):
-            other = neighbors[edge]
-            for j in range(n_atoms):
-                linear[j] += graph_weight * codes[other, j]
-        shift = graph_weight * (starts[i + 1] - starts[i]) + coupling[group, group]
+        for edge in range(degree):
+            edge_weights[edge] = -graph_weight
+        own = correlations[i - first]
+        correlate_residual(sums, own, every_group, coupling[group], len(sums), from_groups)
+        correlate_residual(codes, from_groups, neighbors[starts[i] :], edge_weights, degree, linear)
+        shift = graph_weight * degree + coupling[group, group]
         if exact_gram is None:
-            n_unconverged += not _descend(gram, shift, linear, code, alpha, tol, work)
+            n_unconverged += not _descend(gram, shift, linear, code, alpha, tol, work, used)
         else:
             n_unconverged += not feature_sign(exact_gram, shift, linear, code, alpha)
         for j in range(n_atoms):
@@ -117,13 +136,9 @@ def sweep_rows(
 @jit
 def add_moments(codes: Floats, X: Floats, squares: Floats, products: Floats) -> None:
     """Add ``codes' codes`` and ``codes' X``, faster than BLAS where few weights are non-zero."""
-    n_atoms = codes.shape[1]
-    used = np.empty(n_atoms + 1, np.int64)
+    used = np.empty(codes.shape[1], np.int64)
     for i in range(len(codes)):
-        n_used = 0
-        for atom in range(n_atoms):
-            used[n_used] = atom
-            n_used += codes[i, atom] != 0.0
+        n_used = _list_used(codes[i], used)
         for p in range(n_used):
             atom = used[p]
             weight = codes[i, atom]

@@ -63,7 +63,9 @@ class CodingClassifier(TransformerMixin, MatrixClassifier):
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments under their own names, as scikit-learn expects."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
 
     def _coupler(self, X: Floats, source_groups: Ints, graph: csr_array) -> Coupler | None:
         """Return what builds the discrepancy terms from the current codes, if there are any."""

@@ -67,15 +67,16 @@ class Solver:
 
         groups, matrix = coupling or Coupling(np.zeros(n_samples, np.int64), np.zeros((1, 1)))
         graph = csr_array((n_samples, n_samples)) if self.graph is None else self.graph
-        edges = graph.indptr.astype(np.int64), graph.indices.astype(np.int64)
+        starts, neighbors = graph.indptr.astype(np.int64), graph.indices.astype(np.int64)
+        alpha, tol = float(self.alpha), float(self.tol)
         sums = group_sums(codes, groups, len(matrix))
         exact = self.code_solver == "feature-sign"
-        grams = gram.astype(np.float32), gram if exact else None
-        ties = *edges, float(self.graph_weight), groups, matrix, sums
+        single, double = gram.astype(np.float32), gram if exact else None
+        ties = starts, neighbors, float(self.graph_weight), groups, matrix, sums
         for rows in chunks(n_samples, min(2 ** (20 if exact else 24) // n_atoms**2, 1024)):
             correlations = X[rows] @ atoms.T
             failed, share = sweep_rows(
-                codes, rows.start, correlations, *grams, *ties, float(self.alpha), float(self.tol)
+                codes, rows.start, correlations, single, double, *ties, alpha, tol
             )
             n_unconverged, penalty = n_unconverged + failed, penalty + share
         return n_unconverged, penalty + 0.5 * float(np.vdot(sums, matrix @ sums))

@@ -17,8 +17,8 @@ from fastsets.typing import Floats, Ints
 
 # Added to the Laplacian, which is singular.
 _RIDGE = 1e-6
-# The error of the cap is of the order of this squared.
-_RESIDUAL = 2e-2
+# The error of the cap is of the order of this squared, far inside the margin below.
+_RESIDUAL = 5e-2
 _SHARE_OF_CAP = 0.9
 
 

@@ -1,10 +1,9 @@
 """Guesses of the target's classes, from source labels and unlabelled samples alone."""
 
 import numpy as np
-import scipy.linalg
 from scipy.sparse import csr_array
 
-from fastsets.solvers.arrays import one_hot, unit_rows
+from fastsets.solvers.arrays import one_hot, squared_lengths, unit_rows
 from fastsets.transfer.graph import NeighborIndex, SparseOperator, directed_edges, padded
 from fastsets.typing import Floats, Ints
 
@@ -19,11 +18,12 @@ _CODE_WEIGHT = 1.5
 
 def ridge_scores(codes: Floats, indicators: Floats) -> Floats:
     """Regress one-hot labels on the unit source codes and a constant; score the target rows."""
-    features, n_source = unit_rows(codes), len(indicators)
-    source = np.c_[features[:n_source], np.ones(n_source)]
-    normal = source.T @ source + np.eye(source.shape[1])
-    weights = scipy.linalg.cho_solve(scipy.linalg.cho_factor(normal), source.T @ indicators)
-    return features[n_source:] @ weights[:-1] + weights[-1]
+    n_source, n_atoms = len(indicators), codes.shape[1]
+    lengths = np.maximum(np.sqrt(squared_lengths(codes)), 1e-100)[:, None]
+    source = np.ones((n_source, n_atoms + 1))
+    np.multiply(codes[:n_source], 1.0 / lengths[:n_source], out=source[:, :-1])
+    weights = np.linalg.solve(source.T @ source + np.eye(n_atoms + 1), source.T @ indicators)
+    return codes[n_source:] @ weights[:-1] / lengths[n_source:] + weights[-1]
 
 
 def _standardized(scores: Floats) -> Floats:

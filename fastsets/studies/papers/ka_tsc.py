@@ -105,7 +105,9 @@ def _settles(method: str) -> Check:
             history = np.array(results.recorded(method, task, "objective"))
             # With ridge labels the first iteration lacks terms, so its value does not compare.
             fall, last = history[:, 1] - history[:, -1], np.abs(history[:, -1] - history[:, -2])
-            label = f"{method}, the objective's fall from iteration 2 less ten times its last change"
+            label = (
+                f"{method}, the objective's fall from iteration 2 less ten times its last change"
+            )
             yield Contrast(label, fall - 10 * last, task, "units")
 
     return check
