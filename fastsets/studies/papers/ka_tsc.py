@@ -199,8 +199,9 @@ STUDY = Study(
         _sweep(
             "beta",
             "β",
-            [0.0, 0.05, 0.2, 0.45, 0.7],
-            ", uncapped and rescaled, because every β above the cap gives one result",
+            [0.0, 0.02, 0.05, 0.2, 0.45],
+            ", uncapped and rescaled, because every β above the cap gives one result. Above "
+            "0.45 the codes can overflow",
             beta_mode="rescaled",
             mmd_weight=1e5,
         ),
