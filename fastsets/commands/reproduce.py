@@ -54,7 +54,7 @@ def _show(results: "Results") -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from fastsets.studies import load_study, study_names
-    from fastsets.studies.folder import INDEX_FORMAT, REPORT, RunFolder
+    from fastsets.studies.folder import INDEX_FORMAT, REPORT, RunFolder, format_of
     from fastsets.studies.preparation import gather, quick_form, with_splits
     from fastsets.studies.progress import Monitor
     from fastsets.studies.report import missing_advice, write_report
@@ -75,7 +75,8 @@ def run(arguments: argparse.Namespace) -> int:
     )
     monitor, failed = Monitor(), False
     with chosen_backend(arguments):
-        write_index(index.path)
+        if format_of(index.path) is None:
+            index.save_environment({})
         for study, folder in zip(studies, folders, strict=True):
             study = quick_form(study) if arguments.quick else study
             study = with_splits(study, arguments.splits) if arguments.splits else study

@@ -12,7 +12,7 @@ from fastsets.datasets import Dataset, Kind, read_dataset
 from fastsets.studies.declaration import Method, Study, Task
 from fastsets.studies.escaping import one_line
 from fastsets.studies.folder import RunFolder
-from fastsets.studies.inputs import reduction
+from fastsets.studies.inputs import needs_grey, reduction
 from fastsets.studies.methods import default_methods, resolve_method
 from fastsets.studies.preparation import Supply, with_features
 from fastsets.studies.progress import Monitor
@@ -50,9 +50,12 @@ def _as_method(item: Any, kind: Kind, tune: bool) -> Method:
     return Method(type(item[-1] if isinstance(item, Pipeline) else item).__name__, item)
 
 
-def _as_methods(methods: Any, kind: Kind, tune: bool) -> list[Method]:
+def _as_methods(methods: Any, data: Dataset, tune: bool) -> list[Method]:
+    kind = data.kind
     if methods is None:
-        return [m if tune else replace(m, grid={}) for m in default_methods(kind)]
+        in_colour = len(data.item_shape) == 3
+        suited = [m for m in default_methods(kind) if not (in_colour and needs_grey(m))]
+        return [m if tune else replace(m, grid={}) for m in suited]
     if isinstance(methods, Mapping):
         named = [replace(_as_method(m, kind, tune), name=str(key)) for key, m in methods.items()]
     else:
@@ -141,7 +144,7 @@ def compare(
     # Feature steps may turn images into vectors, which decides the methods that suit.
     data = with_features(task, data)
     task = replace(task, features=())
-    methods = _as_methods(methods, data.kind, tune)
+    methods = _as_methods(methods, data, tune)
     study = Study("bench", f"Methods compared on {name}", tasks=[task], methods=methods)
     n_splits = len(task.protocol.splits(data, seed))
     monitor = Monitor(quiet=not verbose)

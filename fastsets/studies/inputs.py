@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
 
-from fastsets.base import MatrixClassifier, SetClassifier
+from fastsets.base import ImageClassifier, MatrixClassifier, SetClassifier
 from fastsets.datasets import Kind
 from fastsets.studies.declaration import Method
 from fastsets.typing import Array, Floats
@@ -43,6 +43,11 @@ def _kind_taken(estimator: Any, offered: Kind) -> Kind:
 def suits(method: Method, kind: Kind) -> bool:
     """Tell whether a method can run on a kind of data; anything can be reduced to vectors."""
     return input_kind(method, kind) in (kind, "vectors")
+
+
+def needs_grey(method: Method) -> bool:
+    """Tell whether a method keeps the input check of :class:`ImageClassifier`, for grey only."""
+    return getattr(type(method.estimator), "_convert", None) is ImageClassifier._convert
 
 
 def flatten_images(images: Any) -> Array:

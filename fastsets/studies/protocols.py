@@ -179,6 +179,7 @@ class Folds(Protocol):
 
     size: int = 9
     n_train: int = 3
+    _: KW_ONLY
     n_splits: int = 5
 
     def _draw(self, data: Dataset, index: int, seed: int) -> Split:

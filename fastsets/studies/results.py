@@ -72,6 +72,8 @@ class Results:
         (grid,) = (each.grid for each in self.study.sweeps if each.name == sweep)
         columns: dict[Any, dict[int, float]] = {}
         for row in self._select(method, task, sweep).itertuples():
+            if not set(grid) <= set(row.parameters):
+                raise NotRunError(f"The saved runs of the sweep {sweep} vary other parameters.")
             values = (row.parameters[name] for name in grid)
             setting = tuple(tuple(v) if isinstance(v, list) else v for v in values)
             columns.setdefault(setting, {})[row.split] = 100 * row.accuracy

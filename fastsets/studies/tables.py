@@ -65,7 +65,8 @@ def seconds_text(seconds: float) -> str:
     """
     if seconds < 1e-5:
         return "0"
-    return f"{seconds:.{int(np.clip(2 - np.floor(np.log10(seconds)), 0, 5))}f}"
+    exponent = int(f"{seconds:.2e}".partition("e")[2])
+    return f"{seconds:.{min(max(2 - exponent, 0), 5)}f}"
 
 
 def _figure(results: Results, percent: float, deviation: float = np.nan, digits: int = 1) -> str:

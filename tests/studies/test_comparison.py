@@ -17,7 +17,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from fastsets.datasets import digit_images, digit_sets, digit_vectors
+from fastsets.datasets import digit_images, digit_sets, digit_vectors, photo_textures
 from fastsets.studies import PerClass, compare, load_results, provenance, report
 
 DATA = digit_vectors(8, size=6)
@@ -72,6 +72,12 @@ def test_a_classifier_of_vectors_gets_flat_images_and_averaged_sets():
     )
     means = np.array([each.mean(axis=0).ravel() for each in sets.X])
     assert_array_equal(accuracies(list(sets.X), sets.y), accuracies(means, sets.y))
+
+
+def test_the_default_methods_for_colour_images_all_take_colour():
+    results = compare(photo_textures(2, 6, 16, colour=True), protocol=PerClass(3, n_splits=1))
+    assert results.failures().empty
+    assert {"RMKL-RFE", "SRC"} <= set(results.runs["method"])
 
 
 def test_methods_of_one_name_are_kept_apart():

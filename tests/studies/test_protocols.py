@@ -55,7 +55,7 @@ def test_each_group_is_left_out_once():
 
 def test_folds_are_disjoint_where_a_class_is_large_enough():
     data = labelled([45, 13])
-    splits = Folds().splits(data)
+    splits = Folds(9, 3).splits(data)
     for train, test in splits:
         assert np.bincount(data.y[train]).tolist() == [3, 3]
         assert np.bincount(data.y[test]).tolist() == [6, 6]
