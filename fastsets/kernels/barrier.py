@@ -14,17 +14,14 @@ import math
 import numpy as np
 
 from fastsets.kernels.dense import backward_solve, cholesky, dot, forward_solve
+from fastsets.kernels.pair_problem import ALPHA, N_GROUPS, SPREAD, Hulls, allowed_error, centre_pair
 from fastsets.kernels.runtime import inner, jit
 from fastsets.typing import Floats, Ints
 
 _MOST_STEPS = 100
 _ROUNDING = 1e-14
-
-
-@inner
-def allowed_error(distance: float, scale: float, tol: float) -> float:
-    """Return ``tol`` times the distance, with a floor for a pair of squared size ``scale``."""
-    return tol * (distance + 0.02 * math.sqrt(scale))
+# Relative to a pair's squared size, float64 cannot tell penalties beyond these from their limits.
+_LEAST_PENALTY, _MOST_PENALTY = 1e-12, 1e5
 
 
 @inner
@@ -121,7 +118,7 @@ def solve_by_barrier(
     tol: float,
     max_iter: int,
 ) -> tuple[float, int, bool]:
-    """Improve ``z`` in place; return the distance, the steps taken and whether it is certified.
+    """Solve into ``z``; return the distance, the steps taken and whether it is certified.
 
     ``a`` is ``z[:split]``. The problem must be scaled so that the pair's squared size is 1.
     """
@@ -132,10 +129,10 @@ def solve_by_barrier(
     squares.fill(0.0)
     step.fill(0.0)
     for i in range(n):
-        squares[groups[i]] += z[i] * z[i] if abs(z[i]) < 1e3 else 1.0
+        squares[groups[i]] += 1.0 / (split if i < split else n - split) ** 2
     for g in range(n_groups):
-        t[g] = math.sqrt(squares[g] + 1e-3 / n) / tau[g]
-    barrier = ceiling = distance = math.inf
+        t[g] = math.sqrt(squares[g]) / tau[g]
+    barrier, ceiling, distance = math.inf, math.inf, math.sqrt(c)
     slope, length = 0.0, 1.0
     for iteration in range(min(max_iter, _MOST_STEPS)):
         while True:
@@ -188,3 +185,31 @@ def solve_by_barrier(
                 length = min(length, -0.98 / step[g])
         ceiling = value + cost + noise
     return distance, min(max_iter, _MOST_STEPS), False
+
+
+@jit
+def joint_problem(
+    products: Floats, left: Hulls, i: int, right: Hulls, j: int
+) -> tuple[Floats, Floats, float, int, Ints, Floats, float]:
+    """Return the first arguments of :func:`solve_by_barrier` for a pair, then their scale."""
+    n, m = left.offsets[i + 1] - left.offsets[i], right.offsets[j + 1] - right.offsets[j]
+    H, cross, p = np.empty((n + m, n + m)), np.empty((n, m)), np.empty(n + m)
+    c = centre_pair(products, left, i, right, j, cross, p)
+    scale = left.constants[i, SPREAD] + right.constants[j, SPREAD] + c
+    n_groups = int(left.constants[i, N_GROUPS])
+    groups, tau = np.empty(n + m, np.int64), np.empty(n_groups + int(right.constants[j, N_GROUPS]))
+    tau.fill(0.0)
+    for k in range(n + m):
+        hulls, index, start, size = (left, i, 0, n) if k < n else (right, j, n, m)
+        own = hulls.grams[hulls.gram_offsets[index] + (k - start) * size :]
+        for h in range(size):
+            H[k, start + h] = own[h] / scale
+        groups[k] = hulls.groups[hulls.offsets[index] + k - start] + (n_groups if start else 0)
+        tau[groups[k]] += min(
+            max(hulls.constants[index, ALPHA] / scale, _LEAST_PENALTY), _MOST_PENALTY
+        )
+        p[k] /= scale
+    for k in range(n):
+        for h in range(m):
+            H[k, n + h] = H[n + h, k] = -cross[k, h] / scale
+    return H, p, c / scale, n, groups, tau, scale

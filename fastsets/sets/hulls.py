@@ -7,13 +7,15 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fastsets.geometry.tiles import Stack
-from fastsets.kernels import admm
+from fastsets.kernels import pair_problem
+from fastsets.kernels.admm import solve_pairs
+from fastsets.kernels.barrier import joint_problem, solve_by_barrier
 from fastsets.typing import Array, Floats, Ints
 from fastsets.validation import readonly
 
 
 class Hull(NamedTuple):
-    """One set's share of the pair problem: see :func:`fastsets.kernels.admm.prepare_hull`."""
+    """One set's share of the pair problem: see ``pair_problem.prepare_hull``."""
 
     groups: Array
     gram: Floats
@@ -24,7 +26,7 @@ class Hull(NamedTuple):
 def prepare_hull(gram: Floats, groups: Ints, alpha: float) -> Hull:
     """Prepare a set from its atoms' Gram matrix and their groups, numbered from 0 without gaps."""
     n_groups = int(groups.max()) + 1
-    return Hull(groups.astype(np.int32), *admm.prepare_hull(gram, n_groups, float(alpha)))
+    return Hull(groups.astype(np.int32), *pair_problem.prepare_hull(gram, n_groups, float(alpha)))
 
 
 @dataclass(frozen=True)
@@ -59,14 +61,14 @@ class HullStack:
     def with_alpha(self, alpha: float) -> "HullStack":
         """Change the penalty. The step sizes stay, since they affect only the speed."""
         constants = self.constants.copy()
-        constants[:, admm.ALPHA] = alpha
+        constants[:, pair_problem.ALPHA] = alpha
         return replace(self, constants=constants)
 
-    def arrays(self) -> admm.Hulls:
+    def arrays(self) -> pair_problem.Hulls:
         """Return the form that the kernel takes."""
         stacks = (self.groups[:], self.grams[:], self.inverses[:])
         parts = [array for stack in stacks for array in (stack.offsets, stack.rows)]
-        return admm.Hulls._make([*parts, readonly(self.constants)])
+        return pair_problem.Hulls._make([*parts, readonly(self.constants)])
 
 
 @dataclass(frozen=True)
@@ -82,18 +84,20 @@ class PairSolver:
         """Solve all pairs, given the inner products of their atoms.
 
         Returns distances stacked on iteration counts, ``(2, n_left, n_right)``, where a negative
-        count marks a pair that did not converge; and the last pair's weights ``(a, b)``.
+        count marks a pair that did not converge; and, for a single pair, its weights ``(a, b)``.
         """
         out = np.zeros((2, len(left.groups), len(right.groups)))
-        weights = np.empty(sum(products.shape))
-        admm.solve_tile(
-            products,
-            left.arrays(),
-            right.arrays(),
-            diagonal,
-            float(self.tol),
-            int(self.max_iter),
-            weights,
-            out,
-        )
-        return out, weights
+        pairs = np.argwhere(~np.tri(*out.shape[1:], dtype=bool) if diagonal else out[0] == 0).copy()
+        ours, theirs = left.arrays(), right.arrays()
+        longest = int(max(np.diff(ours.offsets).max(), np.diff(theirs.offsets).max()))
+        weights = np.empty(2 * longest)
+        limits = float(self.tol), int(self.max_iter)
+        solve_pairs(products, ours, theirs, pairs, longest, *limits, weights, out)
+        for i, j in np.argwhere(out[1] < 0).tolist():
+            *problem, scale = joint_problem(products, ours, i, theirs, j)
+            distance, steps, converged = solve_by_barrier(
+                *problem, weights[: len(problem[0])], *limits
+            )
+            steps -= out[1, i, j]
+            out[:, i, j] = distance * scale**0.5, steps if converged else -steps
+        return out, weights[: sum(products.shape)]
