@@ -35,7 +35,7 @@ def learn_pair(
         energies, axes = np.linalg.eigh(codes.T @ codes)
         targets = np.multiply((codes @ axes).T, lengths, order="C")
         fit_bounded_atoms(energies, axes, targets, atoms, tolerance)
-    return codes, atoms
+    return np.asarray(codes, np.float64), atoms
 
 
 class DPL(UnitClassifier):

@@ -185,5 +185,5 @@ class SparLow(EmbeddingClassifier):
 
     def _embed(self, X: Floats) -> Floats:
         result = lasso_gram(self.gram_, X @ self.dictionary_.T, self.alpha, n_jobs=self.n_jobs)
-        warn_unconverged(np.count_nonzero(~result.converged), len(X), "raise alpha or ridge")
+        warn_unconverged(int(np.sum(~result.converged)), len(X), "raise alpha or ridge")
         return result.codes @ self.basis_

@@ -32,9 +32,8 @@ def random_faces(images: Array, n_features: int) -> Floats:
 
 
 def _sizes(scenes: int, ar: int, **on_ar: float) -> dict[str, dict[str, float]]:
-    return {task: {"n_atoms": scenes} for task in _SCENES} | {
-        task: {"n_atoms": ar, **on_ar} for task in _AR
-    }
+    on_scenes: dict[str, float] = {"n_atoms": scenes}
+    return dict.fromkeys(_SCENES, on_scenes) | {task: {"n_atoms": ar, **on_ar} for task in _AR}
 
 
 def _draw_comparisons(results: Results, figure: "Figure") -> None:
