@@ -57,8 +57,10 @@ def draw_matches(train: Dataset, queries: Dataset, labels: Array) -> Figure:
     needed[needed.argmin()] = True  # A second class, without which nothing can be fitted.
     train = train.subset(needed)
     model = DSRID(space="euclidean", n_substructures=_N_GROUPS).fit(train.X, train.y)
-    figure = Figure(figsize=(10, 1.45 * n_rows + 0.4))
-    heading, body = figure.subfigures(2, height_ratios=[0.4, 1.45 * n_rows])
+    heights = [0.4, 1.45 * n_rows]
+    figure = Figure(figsize=(10, sum(heights)))
+    rows = figure.add_gridspec(2, height_ratios=heights)
+    heading, body = (figure.add_subfigure(rows[index]) for index in (0, 1))
     shown = f", for the first {n_rows} of {len(queries)} queries" if n_rows < len(queries) else ""
     heading.text(0.5, 0.5, f"Images of largest weight in each match{shown}", ha="center")
     panels = body.add_gridspec(n_rows, 2)

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="run only the benchmarks that match; may be repeated",
     )
     parser.add_argument(
-        "--factor", type=float, default=1.1, help="the ratio that counts as worse (default: 1.1)"
+        "--factor", type=float, default=1.12, help="the ratio that counts as worse (default: 1.12)"
     )
 
 
@@ -58,8 +58,9 @@ def run(arguments: argparse.Namespace) -> int:
     except gate.BrokenBuildError as error:
         print(f"fastsets gate: {error}", file=sys.stderr)
         return BROKEN
-    for change in regressions:
-        before, after = (format_value(m.best, m.unit) for m in (change.before, change.after))
-        print(f"{change.after.title}: {before} -> {after}")
+    for passes in regressions:
+        latest = passes[-1].after
+        before, after = (format_value(value, latest.unit) for value in gate.typical_values(passes))
+        print(f"{latest.title}: {before} -> {after}")
     print(f"{len(regressions)} of {n_compared} benchmarks are worse at {head[:8]} than {base[:8]}.")
     return REGRESSION if regressions else 0

@@ -104,7 +104,7 @@ def _decode(path: Path, shape: tuple[int, ...], exif: bool) -> Array:
             ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith(("I", "F")):
             # Pillow's own conversion would clip these deep images at 255.
-            values = np.asarray(image, np.float32)
+            values: Array = np.asarray(image, np.float32)
             if not np.isfinite(values).all():
                 raise ValueError("it holds NaN or infinity")
             values = values if image.mode == "F" else values / 257

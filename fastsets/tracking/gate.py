@@ -1,7 +1,7 @@
 """Deciding whether one commit is worse than another.
 
 ``asv continuous`` gives one exit status for a slowdown and for a failed build, and on a shared
-machine it flags noise. Here asv only measures, and a suspect must be worse in every pass.
+machine it flags noise. Here asv only measures, and suspects are measured until the case is clear.
 """
 
 import json
@@ -12,10 +12,12 @@ import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 from fastsets.tracking.results import Measurement, read_runs
 
-N_PASSES = 3
+# How many times each pass takes turns between the commits. Only the first runs everything.
+ROUNDS = (2, 4, 4, 4)
 # Smaller rises than these are noise or of no consequence, whatever their ratio.
 _LEAST_RISE = {"seconds": 20e-6, "bytes": 100_000, "%": 1.0}
 
@@ -31,12 +33,20 @@ class Change:
     before: Measurement
     after: Measurement
 
-    def is_worse(self, factor: float) -> bool:
-        """Compare the best samples, since other work on the machine only ever adds time."""
-        before, after, unit = self.before.best, self.after.best, self.after.unit
-        return after - before > _LEAST_RISE.get(unit, 0) and (
-            unit == "%" or after > factor * before
-        )
+
+def typical_values(passes: Sequence[Change], statistic: str = "value") -> tuple[float, float]:
+    """Return a benchmark's mean ``value`` or ``best`` over its passes, before and after."""
+    before = fmean(getattr(change.before, statistic) for change in passes)
+    return before, fmean(getattr(change.after, statistic) for change in passes)
+
+
+def _is_worse(passes: Sequence[Change], factor: float) -> bool:
+    """Both must rise: a busy spell moves the median sample, and a lucky moment the best."""
+    unit = passes[0].after.unit
+    return all(
+        after - before > _LEAST_RISE.get(unit, 0) and (unit == "%" or after > factor * before)
+        for before, after in (typical_values(passes, each) for each in ("value", "best"))
+    )
 
 
 def resolve_commit(name: str, repository: Path) -> str:
@@ -86,7 +96,9 @@ def compare_runs(results_dir: Path, base: str, head: str) -> list[Change]:
     ]
 
 
-def measure(config: Path, base: str, head: str, patterns: Sequence[str]) -> list[Change]:
+def measure(
+    config: Path, base: str, head: str, patterns: Sequence[str], rounds: int
+) -> list[Change]:
     """Have asv measure two commits in turn, on the benchmarks that match any pattern."""
     if not (Path.home() / ".asv-machine.json").exists():
         _asv("machine", "--yes", "--config", str(config))
@@ -96,27 +108,29 @@ def measure(config: Path, base: str, head: str, patterns: Sequence[str]) -> list
         _asv(
             *("run", f"HASHFILE:{commits}", "--config", str(_write_config(config, Path(folder)))),
             *("--interleave-rounds", "--record-samples", "--show-stderr", "--no-pull"),
+            f"--attribute=rounds={rounds}",
             *(f"--bench={pattern}" for pattern in patterns),
         )
         return compare_runs(Path(folder, "results"), base, head)
 
 
 def find_regressions(
-    measure: Callable[[Sequence[str]], list[Change]], patterns: Sequence[str], factor: float
-) -> tuple[list[Change], int]:
-    """Return what is worse in each of ``N_PASSES`` passes, and how many benchmarks were compared.
+    measure: Callable[[Sequence[str], int], list[Change]], patterns: Sequence[str], factor: float
+) -> tuple[list[list[Change]], int]:
+    """Return the passes of each benchmark that got worse, and how many were compared.
 
-    Passes after the first measure only the suspects.
+    A benchmark is cleared, and measured no more, once its mean over the passes is not worse.
     """
-    changes = measure(patterns)
-    suspects = {change.after.title: change for change in changes if change.is_worse(factor)}
-    for _ in range(N_PASSES - 1):
-        if suspects:
-            names = sorted({change.after.benchmark for change in suspects.values()})
-            again = measure([rf"^{re.escape(name)}(\(|$)" for name in names])
-            suspects = {
-                change.after.title: change
-                for change in again
-                if change.after.title in suspects and change.is_worse(factor)
-            }
+    changes = measure(patterns, ROUNDS[0])
+    suspects = {change.after.title: [change] for change in changes if _is_worse([change], factor)}
+    for rounds in ROUNDS[1:]:
+        if not suspects:
+            break
+        names = sorted({passes[0].after.benchmark for passes in suspects.values()})
+        for change in measure([rf"^{re.escape(name)}(\(|$)" for name in names], rounds):
+            if change.after.title in suspects:
+                suspects[change.after.title].append(change)
+        suspects = {
+            title: passes for title, passes in suspects.items() if _is_worse(passes, factor)
+        }
     return list(suspects.values()), len(changes)

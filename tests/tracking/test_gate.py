@@ -16,7 +16,7 @@ def verdict(record, tmp_path, monkeypatch):
     def run(*passes, unit="seconds"):
         remaining = list(passes)
 
-        def measure(config, base, head, patterns):
+        def measure(config, base, head, patterns, rounds):
             before, after = remaining.pop(0)
             record(base, {"steady": 1.0, "kernel": before}, unit=unit)
             folder = record(head, {"steady": 1.0, "kernel": after}, unit=unit)
@@ -31,7 +31,7 @@ def verdict(record, tmp_path, monkeypatch):
 
 
 def test_a_slowdown_in_every_pass_is_a_regression(verdict, capsys):
-    assert verdict(*[(0.04, 0.05)] * 3) == 3
+    assert verdict(*[(0.04, 0.05)] * 4) == 3
     assert "kernel: 40 ms -> 50 ms\n1 of 2 benchmarks" in capsys.readouterr().out
 
 
@@ -41,7 +41,7 @@ def test_a_slowdown_in_every_pass_is_a_regression(verdict, capsys):
         [(0.04, 0.043)],
         [(0.04, 0.01)],
         [(1e-6, 3e-6)],
-        [(0.04, 0.08), (0.04, 0.05), (0.04, 0.04)],
+        [(0.04, 0.05), (0.04, 0.046), (0.044, 0.04)],
         [(math.nan, 0.04)],
         [(None, 0.04)],
     ],
@@ -51,9 +51,13 @@ def test_these_pass(verdict, passes):
     assert verdict(*passes) == 0
 
 
+def test_one_noisy_pass_does_not_hide_a_slowdown(verdict):
+    assert verdict((0.04, 0.05), (0.048, 0.05), (0.04, 0.05), (0.04, 0.05)) == 3
+
+
 def test_error_counts_in_points_not_ratios(verdict):
     assert verdict((0.0, 0.5), unit="%") == 0
-    assert verdict(*[(50.0, 52.0)] * 3, unit="%") == 3
+    assert verdict(*[(50.0, 52.0)] * 4, unit="%") == 3
 
 
 @pytest.mark.parametrize("after", [None, math.nan])
