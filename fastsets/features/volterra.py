@@ -21,7 +21,7 @@ _ROUNDING = 1e-12
 _PIXELS_PER_TASK = 2**16
 
 
-class VolterraFeatures(TransformerMixin, Estimator, auto_wrap_output_keys=None):
+class VolterraFeatures(TransformerMixin, Estimator):
     """Filter each patch of an image with Volterra kernels learned from labelled images.
 
     The design matrix ``A`` of a patch has a row for each pixel, which holds its neighbours

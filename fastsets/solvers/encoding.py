@@ -1,5 +1,6 @@
 """Sparse codes of samples on a dictionary of atoms."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,9 @@ LASSO_RULES = {"alpha": POSITIVE, "max_residual": NON_NEGATIVE | NONE}
 # The Gram matrix of more atoms would take over 2 GB.
 _MOST_GRAM_ATOMS = 2**14
 # Coding a sample without the Gram matrix costs about as much as this many of its rows.
-_GRAM_ROWS_PER_SAMPLE = 300
+_GRAM_ROWS_PER_SAMPLE = 250
+# A Gram matrix of fewer products is quicker to make than to avoid.
+_CHEAP_GRAM = 2**25
 _BLOCK = 256
 
 
@@ -31,7 +34,7 @@ def gram_matrix(atoms: Floats, n_jobs: int | None = None) -> Floats:
         np.matmul(atoms[rows], atoms[: rows.start].T, out=gram[rows, : rows.start])
         gram[: rows.start, rows] = gram[rows, : rows.start].T
 
-    thread_map(fill, reversed(chunks(len(atoms), _BLOCK)), n_jobs)
+    thread_map(fill, reversed(chunks(len(atoms), _BLOCK // 2 + len(atoms) // 16)), n_jobs)
     return gram
 
 
@@ -52,17 +55,18 @@ def encode(
 
     def solve(X: Floats, atoms: Floats, gram: Floats, n_jobs: int | None) -> LassoResult:
         products = np.empty((len(X), len(atoms)))
-        thread_map(
-            lambda rows: np.matmul(X[rows], atoms.T, out=products[rows]),
-            chunks(len(X), _BLOCK),
-            n_jobs,
-        )
+
+        def fill(tile: tuple[slice, slice]) -> None:
+            np.matmul(X[tile[0]], atoms[tile[1]].T, out=products[tile])
+
+        tiles = itertools.product(chunks(len(X), _BLOCK), chunks(len(atoms), 2 * _BLOCK))
+        thread_map(fill, tiles, n_jobs)
         options: dict[str, Any] = {"max_iter": max_iter, "overwrite": True, "n_jobs": n_jobs}
         if max_residual is None:
             return lasso_gram(gram, products, alpha, **options)
         return bounded_lasso_gram(gram, products, squared_lengths(X), max_residual, **options)
 
-    few = _GRAM_ROWS_PER_SAMPLE * (len(X) + 1) < len(atoms)
+    few = _GRAM_ROWS_PER_SAMPLE * len(X) < len(atoms) and len(atoms) * atoms.size > _CHEAP_GRAM
     if gram is not None or not (few or len(atoms) > _MOST_GRAM_ATOMS):
         return solve(X, atoms, gram_matrix(atoms, n_jobs) if gram is None else gram, n_jobs)
 

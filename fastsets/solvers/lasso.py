@@ -45,7 +45,7 @@ def _solve(
         done = solve_rows(*workspace(n_atoms), *problem, *(part[rows] for part in result))
         return slice(rows.start + done, rows.stop)
 
-    pending = chunks(n_samples, min(max(2**15 // n_atoms, 16), 512))
+    pending = chunks(n_samples, min(max(2**14 // n_atoms, 12), 512))
     while pending:
         pending = [r for r in thread_map(solve_some, pending, n_jobs) if r.start < r.stop]
     return result

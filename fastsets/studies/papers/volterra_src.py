@@ -81,7 +81,7 @@ STUDY = Study(
         Method(
             "SRC",
             SRC(),
-            grid={"alpha": [1e-3, 3e-3, 1e-2]},
+            grid={"alpha": [3e-4, 1e-3, 3e-3, 1e-2]},
             note="The penalised form, with the penalty tuned inside each training set.",
         ),
         Method(
