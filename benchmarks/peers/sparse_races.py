@@ -66,9 +66,9 @@ def _volterra_race(what: str, data: Dataset, per_class: int) -> Race:
 def races(data: Path) -> Iterator[Race]:
     yale = load_dataset("yaleb", data)
     faces, digits = map(_shuffled_unit_rows, [yale, load_dataset("usps-mnist", data)])
-    # LARS would take ten seconds a run on the first shape.
+    # LARS runs on one shape only, since it takes many seconds on the others.
     yield _lasso_race("YaleB faces", faces[-200:], faces[:1216], 1e-3, lars=False)
     yield _lasso_race("YaleB faces", faces[-500:], faces[:304], 1e-2)
-    yield _lasso_race("digits", digits, digits[:128], 0.05)
+    yield _lasso_race("digits", digits, digits[:128], 0.05, lars=False)
     yield _volterra_race("YaleB", yale, 32)
     yield _volterra_race("ORL", load_dataset("orl", data), 7)
