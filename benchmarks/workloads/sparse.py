@@ -27,7 +27,7 @@ def _lasso(size: str, n_samples: int, n_atoms: int) -> Callable[[], object]:
 
 
 def _bounded_lasso(size: str) -> Callable[[], object]:
-    X, atoms = _samples_and_atoms(40 * _SCALE[size], 300)
+    X, atoms = _samples_and_atoms(12 * _SCALE[size], 300)
     return partial(bounded_lasso_gram, atoms @ atoms.T, X @ atoms.T, np.ones(len(X)), 0.45)
 
 
@@ -50,8 +50,8 @@ def _volterra_filter(size: str) -> Callable[[], object]:
 
 
 WORKLOADS: dict[str, Callable[[str], Callable[[], object]]] = {
-    "lasso": partial(_lasso, n_samples=500, n_atoms=128),
-    "lasso_shortlist": partial(_lasso, n_samples=70, n_atoms=800),
+    "lasso": partial(_lasso, n_samples=170, n_atoms=128),
+    "lasso_shortlist": partial(_lasso, n_samples=24, n_atoms=800),
     "bounded_lasso": _bounded_lasso,
     "class_residuals": _class_residuals,
     "volterra_scatters": _volterra_fit,
