@@ -1,11 +1,12 @@
-"""Short vectors of float64 as Numba values.
+"""Short vectors of floats as Numba values.
 
 The compiler's own vectoriser pays off on long loops only, and keeps no running sums in registers
 across an outer loop. Kernels whose loops last a few dozen cycles use these operations instead.
 LLVM maps a vector of any length onto the registers of the machine at hand.
 
 The number of lanes is a constant power of two. An index counts items of the flattened C-ordered
-array and is not checked. Wherever two or more values meet, a number stands for a vector of it.
+array and is not checked. A loaded vector has its array's precision.
+Wherever two or more values meet, a number stands for a vector of it.
 """
 
 from collections.abc import Callable
@@ -17,17 +18,18 @@ from numba.extending import intrinsic, models, register_model
 
 
 class Vector(types.Type):
-    """The Numba type of ``lanes`` float64 values."""
+    """The Numba type of ``lanes`` floats."""
 
-    def __init__(self, lanes: int) -> None:
-        self.lanes = lanes
-        super().__init__(f"Vector({lanes})")
+    def __init__(self, lanes: int, item: Any = types.float64) -> None:
+        self.lanes, self.item = lanes, item
+        super().__init__(f"Vector({lanes}, {item})")
 
 
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Vector) -> None:
-        super().__init__(manager, kind, ir.VectorType(ir.DoubleType(), kind.lanes))
+        item = manager.lookup(kind.item).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(item, kind.lanes))
 
 
 def _pick(builder: Any, vector: Any, lanes: list[int]) -> Any:
@@ -37,7 +39,7 @@ def _pick(builder: Any, vector: Any, lanes: list[int]) -> Any:
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, lanes: int) -> Any:
     first = builder.gep(context.make_array(kind)(context, builder, array).data, [index])
-    return builder.bitcast(first, context.get_value_type(Vector(lanes)).as_pointer())
+    return builder.bitcast(first, context.get_value_type(Vector(lanes, kind.dtype)).as_pointer())
 
 
 def _larger(builder: Any, a: Any, b: Any) -> Any:
@@ -52,13 +54,13 @@ def _lanewise(kinds: tuple[Any, ...], operation: Callable[..., Any]) -> Any:
         def widen(kind: Any, value: Any) -> Any:
             if kind == result:
                 return value
-            single = ir.Constant(ir.VectorType(ir.DoubleType(), 1), ir.Undefined)
+            single = ir.Constant(ir.VectorType(value.type, 1), ir.Undefined)
             single = builder.insert_element(single, value, ir.IntType(32)(0))
             return _pick(builder, single, [0] * result.lanes)
 
         return operation(builder, *map(widen, signature.args, values))
 
-    return result(*(kind if kind == result else types.float64 for kind in kinds)), generate
+    return result(*(kind if kind == result else result.item for kind in kinds)), generate
 
 
 def _reduction(kind: Vector, operation: Callable[..., Any]) -> Any:
@@ -71,7 +73,7 @@ def _reduction(kind: Vector, operation: Callable[..., Any]) -> Any:
             vector = operation(builder, low, _pick(builder, vector, list(range(half, 2 * half))))
         return builder.extract_element(vector, ir.IntType(32)(0))
 
-    return types.float64(kind), generate
+    return kind.item(kind), generate
 
 
 def _constant(lanes: Any, value: Callable[[int], float]) -> Any:
@@ -98,10 +100,10 @@ def lane_numbers(typing: Any, lanes: Any) -> Any:
 @intrinsic(prefer_literal=True)
 def load(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     """Return ``array.flat[index:index + lanes]``."""
-    result = Vector(lanes.literal_value)
+    result = Vector(lanes.literal_value, array.dtype)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, *values[:2], result.lanes), align=8)
+        return builder.load(_address(context, builder, array, *values[:2], result.lanes), align=4)
 
     return result(array, types.intp, lanes), generate
 
@@ -112,7 +114,7 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         address = _address(context, builder, array, *values[:2], vector.lanes)
-        builder.store(values[2], address, align=8)
+        builder.store(values[2], address, align=4)
 
     return types.void(array, types.intp, vector), generate
 
@@ -125,7 +127,7 @@ def repeat(typing: Any, vector: Any, times: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return _pick(builder, values[0], lanes)
 
-    return Vector(len(lanes))(vector, times), generate
+    return Vector(len(lanes), vector.item)(vector, times), generate
 
 
 @intrinsic
@@ -155,8 +157,10 @@ def magnitude(typing: Any, a: Any) -> Any:
     """Return ``abs(a)``."""
 
     def operation(builder: Any, vector: Any) -> Any:
-        bits = ir.VectorType(ir.IntType(64), a.lanes)
-        unsigned = builder.and_(builder.bitcast(vector, bits), bits([2**63 - 1] * a.lanes))
+        bits = ir.VectorType(ir.IntType(a.item.bitwidth), a.lanes)
+        unsigned = builder.and_(
+            builder.bitcast(vector, bits), bits([2 ** (a.item.bitwidth - 1) - 1] * a.lanes)
+        )
         return builder.bitcast(unsigned, vector.type)
 
     return _lanewise((a,), operation)

@@ -4,55 +4,11 @@ For a few dozen rows this is several times faster than BLAS or a loop left to LL
 which spend most of their time on starting and finishing.
 """
 
-from typing import Any
-
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
-
+from fastsets.kernels.lanes import add_product, load, multiply, store
 from fastsets.kernels.runtime import inner
 from fastsets.typing import Array
 
 LANES = 16
-_REGISTER = 8
-
-
-def _panel(width: int) -> Any:
-    """Make the operation that computes ``width`` entries of the product, from ``column`` on."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        matrix, x, out = (
-            context.make_array(kind)(context, builder, value).data
-            for kind, value in zip(signature.args[:3], arguments[:3], strict=True)
-        )
-        n_rows, stride, column = arguments[3:]
-        vector, lane = ir.VectorType(ir.FloatType(), _REGISTER), ir.IntType(32)
-        zeros, first_lane = vector(None), ir.VectorType(lane, _REGISTER)(None)
-
-        def registers(array: Any, offset: Any) -> list[Any]:
-            start = builder.bitcast(builder.gep(array, [offset]), vector.as_pointer())
-            return [builder.gep(start, [lane(k)]) for k in range(width // _REGISTER)]
-
-        totals = [cgutils.alloca_once_value(builder, zeros) for _ in range(width // _REGISTER)]
-        with cgutils.for_range(builder, n_rows) as loop:
-            weight = builder.load(builder.gep(x, [loop.index]))
-            weights = builder.insert_element(zeros, weight, lane(0))
-            weights = builder.shuffle_vector(weights, weights, first_lane)
-            row = registers(matrix, builder.add(builder.mul(loop.index, stride), column))
-            for total, part in zip(totals, row, strict=True):
-                term = builder.fmul(builder.load(part, align=4), weights, flags=["contract"])
-                builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
-        for total, part in zip(totals, registers(out, column), strict=True):
-            builder.store(builder.load(total), part, align=4)
-
-    def panel(_: Any, matrix: Any, x: Any, out: Any, n_rows: Any, stride: Any, column: Any) -> Any:
-        return types.void(matrix, x, out, types.intp, types.intp, types.intp), generate
-
-    return intrinsic(panel)
-
-
-_wide_panel, _narrow_panel = _panel(3 * LANES), _panel(LANES)
 
 
 @inner
@@ -69,8 +25,21 @@ def combine_rows(matrix: Array, x: Array, out: Array, n_rows: int, width: int) -
     """
     column = 0
     while column + 3 * LANES <= width:
-        _wide_panel(matrix, x, out, n_rows, width, column)
+        first = multiply(load(matrix, column, LANES), x[0])
+        second = multiply(load(matrix, column + LANES, LANES), x[0])
+        third = multiply(load(matrix, column + 2 * LANES, LANES), x[0])
+        for row in range(1, n_rows):
+            start, weight = row * width + column, x[row]
+            first = add_product(first, load(matrix, start, LANES), weight)
+            second = add_product(second, load(matrix, start + LANES, LANES), weight)
+            third = add_product(third, load(matrix, start + 2 * LANES, LANES), weight)
+        store(out, column, first)
+        store(out, column + LANES, second)
+        store(out, column + 2 * LANES, third)
         column += 3 * LANES
     while column < width:
-        _narrow_panel(matrix, x, out, n_rows, width, column)
+        first = multiply(load(matrix, column, LANES), x[0])
+        for row in range(1, n_rows):
+            first = add_product(first, load(matrix, row * width + column, LANES), x[row])
+        store(out, column, first)
         column += LANES
