@@ -10,7 +10,8 @@ from fastsets.solvers.arrays import unit_rows
 from fastsets.solvers.kmeans import kmeans
 from fastsets.transfer.atoms import DICTIONARY_SOLVERS, moments
 from fastsets.transfer.coding import Solver
-from fastsets.transfer.discrepancy import Compliance, marginal
+from fastsets.transfer.compliance import Compliance
+from fastsets.transfer.discrepancy import marginal
 from fastsets.transfer.graph import NeighborIndex, adjacency
 from fastsets.typing import Floats
 from fastsets.validation import readonly

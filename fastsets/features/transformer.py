@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -57,6 +58,11 @@ class _Batch(NamedTuple):
     pieces: list[tuple[Array, str]]
 
     def images(self) -> Floats:
+        if len(self.pieces) > 1:
+            # One check of the whole is much quicker; after a failure, those below name the item.
+            with suppress(ValueError, TypeError):
+                whole = np.concatenate([piece for piece, _ in self.pieces], dtype=np.float64)
+                return check_images(whole, colour=True)
         checked = [check_images(piece, name, colour=True) for piece, name in self.pieces]
         return checked[0] if len(checked) == 1 else readonly(np.concatenate(checked))
 
@@ -74,6 +80,11 @@ class Stacks:
         if isinstance(X, str | Mapping) or not np.iterable(X) or scipy.sparse.issparse(X):
             raise ValueError(f"X must be a sequence of images or of sets, got {type(X).__name__}.")
         if isinstance(X, np.ndarray) and X.dtype != object and len(X):
+            if X.ndim == 2 or (X.ndim == 3 and X.shape[2] == 3 < X.shape[1]):
+                raise ValueError(
+                    f"X has shape {X.shape}, like a single image; pass [X] for one image, and do "
+                    "not flatten images."
+                )
             holds_sets = _is_set(X.shape[1:], "Each item of X")
             return cls(list(X) if holds_sets else [X], holds_sets)
         items, kinds = [], []

@@ -199,7 +199,11 @@ def spd_exp(matrices: Any) -> Floats:
     array([[2., 1.],
            [1., 3.]])
     """
-    return _apply(np.exp, check_symmetric(matrices, "matrices", (2, 3)))
+    with np.errstate(over="ignore", invalid="ignore"):
+        result = _apply(np.exp, check_symmetric(matrices, "matrices", (2, 3)))
+    if not np.isfinite(result).all():
+        raise ValueError("The exponential overflows: matrices has an eigenvalue above 709.")
+    return result
 
 
 def spd_mean(

@@ -6,6 +6,7 @@
 
 import numpy as np
 
+from fastsets.kernels.lasso_search import correlate_residual
 from fastsets.kernels.runtime import jit
 from fastsets.typing import Floats, Ints
 
@@ -37,7 +38,7 @@ def mix_kernels(kernels: Floats, weights: Floats, offsets: Floats, start: int, o
             _add_multiple(weights[i], kernels[i, start + r], row)
 
 
-@jit(_nrt=False)
+@jit
 def dual_products(
     duals: Floats,
     bounds: Ints,
@@ -45,14 +46,16 @@ def dual_products(
     mixed: Floats,
     own: Floats,
     shared: Floats,
-    image: Floats,
 ) -> None:
     """Write the rows ``samples`` (sorted) of ``B'B`` to ``own`` and of ``B'B mixed`` to ``shared``.
 
-    An empty ``mixed`` gives zeros in ``shared``. ``image`` is work space of one row.
+    An empty ``mixed`` gives zeros in ``shared``.
     """
     own[:] = 0.0
     shared[:] = 0.0
+    n = own.shape[1]
+    image, nothing = np.empty(n), np.zeros(n)
+    members, signed = np.empty(n, np.int64), np.empty(n)
     stop = 0
     for label in range(len(duals)):
         first, last, start = bounds[label], bounds[label + 1], stop
@@ -61,13 +64,14 @@ def dual_products(
         for other in range(len(duals) if stop > start else 0):
             begin, end = bounds[other], bounds[other + 1]
             if len(mixed) and other != label:
-                image[:] = 0.0
+                count = 0
                 for s in range(first, last):
-                    if duals[other, s] != 0.0:
-                        _add_multiple(duals[other, s], mixed[s], image)
+                    members[count], signed[count] = s, -duals[other, s]
+                    count += duals[other, s] != 0.0
                 for s in range(begin, end):
-                    if duals[label, s] != 0.0:
-                        _add_multiple(-duals[label, s], mixed[s], image)
+                    members[count], signed[count] = s, duals[label, s]
+                    count += duals[label, s] != 0.0
+                correlate_residual(mixed, nothing, members, signed, count, image)
             for r in range(start, stop):
                 dual = duals[other, samples[r]]
                 if dual != 0.0:
@@ -104,7 +108,7 @@ def _decay(x: float) -> float:
         series = 1.0 + series * (rest * (1.0 / order))
     # The low bits of ``rounded`` are the power of two.
     power = np.int64((np.float64(rounded).view(np.int64) + 1023) << 52)
-    return series * power.view(np.float64)  # type: ignore[return-value]
+    return series * power.view(np.float64)
 
 
 @jit(fastmath={"contract"})

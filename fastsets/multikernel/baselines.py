@@ -155,7 +155,7 @@ class SingleKernelSVM(TextureClassifier):
 
         grid, folds = list(product(gammas, penalties)), []
         if len(grid) > 1:
-            folds = make_folds(samples, codes, learn, self.n_folds, self.random_state)
+            folds = make_folds(samples, codes, learn, self.n_folds, self.random_state, self.n_jobs)
         self.gamma_, self.C_ = choose(grid, folds, hits)
         features, self._feature_map = learn(samples)
         self._kernel = make_kernel(features)
@@ -252,7 +252,7 @@ class MKLSVM(TextureClassifier):
         )
         penalties, folds = ascending(self.C), []
         if len(penalties) > 1:
-            folds = make_folds(samples, codes, learn, self.n_folds, self.random_state)
+            folds = make_folds(samples, codes, learn, self.n_folds, self.random_state, self.n_jobs)
         self.C_ = choose_penalty(penalties, folds, start)
         features, self._feature_map = learn(samples)
         self._bank, solver = start(features, codes)

@@ -77,7 +77,7 @@ class EliminationClassifier(EnsembleClassifier):
         penalties, rounds = ascending(self.C), [int(n) for n in ascending(self.n_rounds)]
         folds = []
         if len(penalties) > 1 or len(rounds) > 1:
-            folds = make_folds(samples, codes, learn, self.n_folds, self.random_state)
+            folds = make_folds(samples, codes, learn, self.n_folds, self.random_state, self.n_jobs)
         start = partial(start_solver, tangent_start=tangent_start, settings=self._settings())
         self.C_ = choose_penalty(penalties, folds, start)
 

@@ -46,12 +46,14 @@ def mix(
     return out
 
 
-def gram(X: Floats, out: Floats, n_jobs: int | None) -> None:
-    """Fill ``out`` with ``X X'``."""
+def gram(X: Floats, out: Floats, n_jobs: int | None, plus: Floats | None = None) -> None:
+    """Fill ``out`` with ``X X'``, ``plus`` a symmetric matrix if one is given."""
 
     def task(tile: tuple[slice, ...]) -> None:
         rows, columns = tile
         np.matmul(X[rows], X[columns].T, out=out[rows, columns])
+        if plus is not None:
+            out[rows, columns] += plus[rows, columns]
         if rows != columns:
             out[columns, rows] = out[rows, columns].T
 

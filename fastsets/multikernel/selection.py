@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from fastsets.kernels.runtime import thread_map
 from fastsets.multikernel.bank import KernelBank
 from fastsets.multikernel.solver import EnsembleSolver, Settings
 from fastsets.parameters import POSITIVE, draw_seed, integer, sequence_of
@@ -41,7 +42,12 @@ class Fold:
 
 
 def make_folds(
-    samples: Floats, codes: Ints, learn: FeatureLearner, n_folds: int, random_state: Seed
+    samples: Floats,
+    codes: Ints,
+    learn: FeatureLearner,
+    n_folds: int,
+    random_state: Seed,
+    n_jobs: int | None = None,
 ) -> list[Fold]:
     """Deal each class's samples out in random order.
 
@@ -52,12 +58,13 @@ def make_folds(
     places = np.empty(len(codes), np.int64)
     places[np.lexsort((draws, codes))] = np.arange(len(codes)) % min(int(n_folds), len(codes))
     places[np.bincount(codes)[codes] == 1] = -1
-    folds = []
-    for place in np.unique(places[places >= 0]):
+
+    def make(place: int) -> Fold:
         held = places == place
         X, feature_map = learn(samples[~held])
-        folds.append(Fold(X, codes[~held], feature_map(samples[held]), codes[held]))
-    return folds
+        return Fold(X, codes[~held], feature_map(samples[held]), codes[held])
+
+    return thread_map(make, np.unique(places[places >= 0]), n_jobs)
 
 
 def ascending(candidates: Any) -> list[float]:

@@ -101,8 +101,7 @@ class EnsembleSolver:
         mix(self.kernels, weights, self._mixed, n_jobs, means - 0.5 * means.mean())
         few = n < max(_MANY_SAMPLES, _MANY_PER_PAIR * len(self.svm.pairs))
         if few or not self._solve_working_sets(C):
-            gram(self._mixed, self._effective, n_jobs)
-            self._effective += self._unshared
+            gram(self._mixed, self._effective, n_jobs, self._unshared)
             self._run(self.svm, self._effective, C)
 
     def _run(self, svm: PairwiseSVM, kernel: Floats, C: float) -> None:
@@ -163,7 +162,7 @@ class EnsembleSolver:
 
         def task(rows: slice) -> Floats:
             own, shared = self.own[rows], self.shared[rows]
-            dual_products(duals, bounds, support[rows], mixed, own, shared, np.empty(own.shape[1]))
+            dual_products(duals, bounds, support[rows], mixed, own, shared)
             return alignments(self.kernels, support[rows], own, shared)
 
         # A task repeats a sum over each class that it touches, so it should not be short.

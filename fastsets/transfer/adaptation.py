@@ -1,5 +1,6 @@
 """KA-TSC's step between passes: new pseudo-labels, and the discrepancy terms that they give."""
 
+import numpy as np
 from scipy.special import softmax
 
 from fastsets.solvers.arrays import one_hot
@@ -15,7 +16,7 @@ class Adaptation:
     def __init__(self, discrepancy: JointDiscrepancy, propagation: Propagation | None) -> None:
         self.discrepancy, self.propagation = discrepancy, propagation
         self.indicators = one_hot(discrepancy.source_groups, discrepancy.n_classes)
-        self.beta = 0.0
+        self.beta, self.labels = 0.0, np.empty(0, np.int64)
 
     def __call__(self, codes: Floats) -> Coupling:
         scores = ridge_scores(codes, self.indicators) if codes.any() else None
@@ -24,8 +25,9 @@ class Adaptation:
         if scores is None:
             n_source = len(self.indicators)
             return marginal(n_source, len(codes) - n_source, self.discrepancy.weight)
-        coupling, self.beta = self.discrepancy(scores.argmax(axis=1))
-        return coupling
+        if not np.array_equal(labels := scores.argmax(axis=1), self.labels):
+            self.labels, (self.coupling, self.beta) = labels, self.discrepancy(labels)
+        return self.coupling
 
     def combine(self, logits: Floats) -> Floats:
         """Add the propagated beliefs, if any, to a classifier's probabilities for the target."""

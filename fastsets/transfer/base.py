@@ -36,6 +36,7 @@ RULES = {
     "beta_mode": one_of("capped", "rescaled"),
     "pseudo_labels": one_of("propagated", "ridge"),
     "class_balance": FRACTION | Rule("0", lambda v: NON_NEGATIVE.accepts(v) and v == 0),
+    "class_shares": one_of("auto", "source"),
     "init": one_of("kmeans", "random"),
     "n_iter": COUNT,
     "tol": POSITIVE,
@@ -43,6 +44,19 @@ RULES = {
     "dictionary_solver": one_of(*DICTIONARY_SOLVERS),
     "C": POSITIVE,
 }
+# The longest mean row that is coded as it is, in root mean square distances of the rows from it.
+_LONGEST_MEAN = 2.0
+
+
+def _excess_mean(X: Floats) -> Floats:
+    """Return the part of the mean row that would give all rows much the same code."""
+    mean = X.mean(axis=0)
+    length = np.sqrt(mean @ mean)
+    allowed = _LONGEST_MEAN * np.sqrt(max(np.vdot(X, X) / len(X) - length**2, 0.0))
+    if length <= allowed:
+        return np.zeros_like(mean)
+    # The difference of squares above has no digits left if the mean is very long.
+    return mean * (1.0 - _LONGEST_MEAN * np.sqrt(X.var(axis=0).sum()) / length)
 
 
 class CodingClassifier(TransformerMixin, MatrixClassifier):
@@ -96,6 +110,8 @@ class CodingClassifier(TransformerMixin, MatrixClassifier):
         # A pass treats neighbouring rows alike, so rows stored by class would leak their labels.
         order = np.r_[rng.permutation(n_source), n_source + rng.permutation(len(X) - n_source)]
         X, groups = X[order], groups[order[:n_source]]
+        self.offset_ = _excess_mean(X)
+        X -= self.offset_
         self.scale_ = float(np.sqrt(np.vdot(X, X) / len(X))) or 1.0
         X /= self.scale_
 
@@ -134,7 +150,7 @@ class CodingClassifier(TransformerMixin, MatrixClassifier):
         return codes @ self._weights + self._offsets
 
     def _encode(self, X: Floats) -> Floats:
-        X = X / self.scale_
+        X = (X - self.offset_) / self.scale_
         correlations = X @ self.dictionary_.T
         if self._index is not None:
             neighbors = self._order[self._index.search(X, self.n_neighbors_)]

@@ -1,11 +1,13 @@
 """KA-TSC and the three methods that it extends, each adding one term to the last."""
 
+import numpy as np
 from scipy.sparse import csr_array
 
 from fastsets.transfer.adaptation import Adaptation
 from fastsets.transfer.base import CodingClassifier
 from fastsets.transfer.coding import Coupler
-from fastsets.transfer.discrepancy import Compliance, JointDiscrepancy, marginal
+from fastsets.transfer.compliance import Compliance
+from fastsets.transfer.discrepancy import JointDiscrepancy, marginal
 from fastsets.transfer.pseudo_labels import Propagation
 from fastsets.typing import Floats, Ints, Seed
 
@@ -142,8 +144,11 @@ class KATSC(CodingClassifier):
         "propagated" spreads the votes of source neighbours over the target's own graph. "ridge"
         only regresses labels on the codes.
     class_balance : float
-        How far propagated labels lean towards the source's class shares, from 0 (not at all) to
-        1 (equal shares in both domains). Lower it if the target may lack some classes.
+        How far propagated labels lean towards ``class_shares_``, from 0 (not at all) to 1 (fully).
+    class_shares : "auto" or "source"
+        The class shares that propagation and the discrepancies expect in the target. "auto" keeps
+        the source's unless the target's neighbours point to clearly different ones, and lowers
+        ``class_balance`` where the domains overlap.
     init : "kmeans" or "random"
         The starting dictionary.
     n_iter : int
@@ -164,13 +169,17 @@ class KATSC(CodingClassifier):
     transduction_ : array of shape (n_target,)
         The label of each row of ``X_target``.
     dictionary_ : array of shape (n_atoms, n_features)
-        The atoms, for rows divided by ``scale_``. An atom that no code uses is zero.
+        The atoms, for ``(X - offset_) / scale_``. An atom that no code uses is zero.
+    offset_ : array of shape (n_features,)
+        Zero, unless the rows lie far from the origin for their spread.
     codes_ : array of shape (n_source + n_target, n_atoms)
         The codes of ``X`` above those of ``X_target``.
     objective_ : array of shape (n_iter,)
         The objective after each iteration. It can rise when pseudo-labels change.
     beta_ : float
         The effective beta of the last iteration.
+    class_shares_ : array of shape (n_classes,)
+        The shares expected in the target; with ``pseudo_labels="ridge"``, the source's.
     mmd_weight_ : float
         The weight that "auto" stood for, or the one given.
     n_unconverged_ : int
@@ -192,6 +201,7 @@ class KATSC(CodingClassifier):
     beta_mode: str
     pseudo_labels: str
     class_balance: float
+    class_shares: str
 
     def __init__(
         self,
@@ -205,6 +215,7 @@ class KATSC(CodingClassifier):
         beta_mode: str = "capped",
         pseudo_labels: str = "propagated",
         class_balance: float = 0.7,
+        class_shares: str = "auto",
         init: str = "kmeans",
         n_iter: int = 10,
         tol: float = 1e-3,
@@ -220,14 +231,17 @@ class KATSC(CodingClassifier):
         # What it costs to move a class's codes as a whole grows with the size of the class.
         class_size = n_source * n_target / (len(X) * len(self.classes_))
         self.mmd_weight_ = _weight(self.mmd_weight, 30.0 * class_size)
+        self.class_shares_ = np.bincount(source_groups) / n_source
         if n_target == 0:
             return None
         compliance = Compliance(self.graph_weight * graph) if self.beta_mode == "capped" else None
-        discrepancy = JointDiscrepancy(source_groups, self.mmd_weight_, self.beta, compliance)
+        terms = source_groups, self.mmd_weight_, self.beta, compliance
         if self.pseudo_labels == "ridge":
-            return Adaptation(discrepancy, None)
-        propagation = Propagation(X, source_groups, graph, self.n_neighbors_, self.class_balance)
-        return Adaptation(discrepancy, propagation)
+            return Adaptation(JointDiscrepancy(*terms), None)
+        settings = self.n_neighbors_, self.class_balance, self.class_shares == "auto"
+        propagation = Propagation(X, source_groups, graph, *settings)
+        self.class_shares_ = propagation.shares
+        return Adaptation(JointDiscrepancy(*terms, propagation.ratios), propagation)
 
     def _conclude(self, logits: Floats, couple: Coupler | None) -> Floats:
         if not isinstance(couple, Adaptation):

@@ -14,6 +14,11 @@ _PERSISTENCE = 0.9
 # In units of the scores' standard deviation.
 _TEMPERATURE = 0.3
 _CODE_WEIGHT = 1.5
+# Total variation between the source's class shares and those estimated for the target. A change
+# of domain alone gives up to about the first value; from the second on, the estimate is believed.
+_DOUBTED_SHIFT, _BELIEVED_SHIFT = 0.22, 0.32
+# Beyond this contact the codes need less and less help from shares that may be wrong.
+_SLIGHT_CONTACT = 0.15
 
 
 def ridge_scores(codes: Floats, indicators: Floats) -> Floats:
@@ -31,17 +36,17 @@ def _standardized(scores: Floats) -> Floats:
     return centred / max(np.sqrt(np.vdot(centred, centred) / centred.size), 1e-12)
 
 
-def neighbor_votes(source: Floats, target: Floats, indicators: Floats, n_neighbors: int) -> Floats:
-    """Let source rows vote for the target rows that they are near to, in either direction.
+def _choices(choosing: Floats, offered: Floats, n_neighbors: int) -> csr_array:
+    return directed_edges(NeighborIndex(offered).search(choosing, n_neighbors), len(offered))
 
-    Each domain is centred on its own mean first. A source row that many target rows choose says
-    little about any of them, so its votes are divided by the root of their total.
-    """
-    source, target = (unit_rows(domain - domain.mean(axis=0)) for domain in (source, target))
-    chosen = directed_edges(NeighborIndex(source).search(target, n_neighbors), len(source))
-    choosing = directed_edges(NeighborIndex(target).search(source, n_neighbors), len(target))
-    votes = chosen + choosing.T * (len(target) / len(source))
-    return votes @ (indicators / np.sqrt(votes.sum(axis=0))[:, None])
+
+def _centred(rows: Floats, weights: Floats) -> Floats:
+    return unit_rows(rows - weights @ rows / len(rows))
+
+
+def _tally(votes: csr_array, indicators: Floats) -> Floats:
+    """Sum votes by class. A source row that votes for many says little about any of them."""
+    return votes @ (indicators / np.sqrt(votes.sum(axis=0) + 1e-12)[:, None])
 
 
 def balanced_beliefs(scores: Floats, shares: Floats, balance: float) -> Floats:
@@ -67,28 +72,72 @@ class Propagation:
     """
 
     def __init__(
-        self, X: Floats, source_groups: Ints, graph: csr_array, n_neighbors: int, balance: float
+        self,
+        X: Floats,
+        source_groups: Ints,
+        graph: csr_array,
+        n_neighbors: int,
+        balance: float,
+        estimate_shares: bool,
     ) -> None:
-        n_source = len(source_groups)
+        n_source, self.n_classes = len(source_groups), int(source_groups.max()) + 1
         source, target = X[:n_source], X[n_source:]
-        indicators = one_hot(source_groups, int(source_groups.max()) + 1)
-        self.beliefs = neighbor_votes(source, target, indicators, n_neighbors)
-        self.contact = graph[n_source:, :n_source].nnz / graph[n_source:].nnz
+        indicators = one_hot(source_groups, self.n_classes)
+        crossing = graph[n_source:, :n_source]
+        self.contact = crossing.nnz / graph[n_source:].nnz
         edges = directed_edges(NeighborIndex(target).search(None, n_neighbors), len(target))
         edges = edges + edges.T
         chances = _PERSISTENCE / np.maximum(edges.sum(axis=1), 1)
         self.walk = SparseOperator(csr_array(edges * chances[:, None]))
         self.shares, self.balance = indicators.mean(axis=0), balance
 
+        # Neighbours are sought between centred domains, first as if their shares were equal.
+        self.ratios = np.ones(self.n_classes)
+        centred, target = (
+            _centred(source, np.ones(n_source)),
+            _centred(target, np.ones(len(target))),
+        )
+        chosen = _choices(target, centred, n_neighbors)
+        direct = _tally(crossing, indicators)
+        estimate = self.shares
+        if estimate_shares:
+            self.balance *= float(np.interp(self.contact, [_SLIGHT_CONTACT, 1.0], [1.0, 0.0]))
+            estimate = self._estimate(direct, _tally(chosen, indicators))
+        shift = 0.5 * np.abs(estimate - self.shares).sum()
+        self.trust = float(np.interp(shift, [_DOUBTED_SHIFT, _BELIEVED_SHIFT], [0.0, 1.0]))
+        for _ in range(2 if self.trust else 0):
+            self.ratios = 1.0 + self.trust * (estimate / self.shares - 1.0)
+            centred = _centred(source, self.ratios[source_groups])
+            chosen = _choices(target, centred, n_neighbors)
+            estimate = self._estimate(direct, _tally(chosen, indicators))
+        self.shares = self.shares * self.ratios
+        # Source rows vote too, as far as their class is thought to be in the target.
+        weights = self.ratios[source_groups] * (len(target) / n_source)
+        self.beliefs = _tally(
+            chosen + _choices(centred, target, n_neighbors).T * weights, indicators
+        )
+
+    def _spread(self, beliefs: Floats) -> Floats:
+        spread = padded(_standardized(beliefs))
+        restart = (1.0 - _PERSISTENCE) * spread
+        for _ in range(_STEPS):
+            spread = self.walk(spread, restart)
+        return spread[:, : self.n_classes]
+
+    def _estimate(self, direct: Floats, centred: Floats) -> Floats:
+        """Return the class shares that the votes give when nothing balances them.
+
+        Centring hides a change of shares, so it serves only rows with no ``direct`` votes.
+        """
+        votes = np.where(direct.any(axis=1, keepdims=True), direct, centred)
+        scores = (1.0 - self.contact) * self._spread(votes) + self.contact * _standardized(votes)
+        return balanced_beliefs(scores, self.shares, 0.0).mean(axis=0)
+
     def advance(self, code_scores: Floats | None) -> Floats:
         """Update and return the beliefs, ``(n_target, n_classes)``."""
         evidence = 0.0 if code_scores is None else _CODE_WEIGHT * _standardized(code_scores)
         for _ in range(_ROUNDS):
-            spread = padded(_standardized(self.beliefs))
-            restart = (1.0 - _PERSISTENCE) * spread
-            for _ in range(_STEPS):
-                spread = self.walk(spread, restart)
-            scores = spread[:, : len(self.shares)]
+            scores = self._spread(self.beliefs)
             if code_scores is not None:
                 scores = (1.0 - self.contact) * scores + self.contact * evidence
             self.beliefs = balanced_beliefs(scores, self.shares, self.balance)

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from skimage.exposure import equalize_hist
@@ -122,7 +121,7 @@ def test_a_pipeline_of_sets():
     [
         ([], "empty"),
         ("photos", "sequence of images"),
-        (np.ones((16, 16)), r"shape \(16,\)"),
+        (np.ones((16, 16)), r"shape \(16, 16\)"),
         (np.ones((2, 16, 16, 4)), r"shape \(16, 16, 4\)"),
         ([np.ones((16, 16)), np.ones((2, 16, 16))], "mixes images and sets"),
         ([np.ones((2, 16, 16)), np.ones((0, 16, 16))], r"X\[1\] is empty"),
@@ -157,3 +156,15 @@ def test_flattened_ragged_sets_are_refused():
 def test_a_result_too_large_is_refused():
     with pytest.raises(TooLargeError, match="GB"):
         Resize(10**6).transform(draw(1, 8, 8))
+
+
+@pytest.mark.parametrize("shape", [(20, 20), (20, 20, 3)])
+def test_a_single_image_is_not_taken_for_a_stack_of_its_rows(shape):
+    with pytest.raises(ValueError, match=r"single image; pass \[X\]"):
+        Resize(8).transform(np.ones(shape))
+
+
+@pytest.mark.parametrize("value", [np.nan, 1j, "a"])
+def test_a_bad_image_in_a_list_is_named(value):
+    with pytest.raises(ValueError, match=r"X\[1\]"):
+        Resize(8).transform([np.ones((9, 9)), np.full((9, 9), value), np.ones((9, 9))])

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose
 from pyriemann.geometry.base import expm, logm
 from pyriemann.geometry.kernel import kernel
@@ -97,3 +96,8 @@ def test_bad_shapes_and_metrics_are_named():
         spd_kernel(draw(2, 3), draw(2, 4))
     with pytest.raises(ValueError, match="metric"):
         spd_mean(draw(2, 3), metric="stein")
+
+
+def test_an_exponential_that_overflows_is_refused():
+    with pytest.raises(ValueError, match="overflows"):
+        spd_exp(1000 * np.eye(2))

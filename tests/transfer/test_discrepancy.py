@@ -4,7 +4,8 @@ from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose
 from scipy.sparse.csgraph import laplacian
 
-from fastsets.transfer.discrepancy import Compliance, JointDiscrepancy
+from fastsets.transfer.compliance import Compliance
+from fastsets.transfer.discrepancy import JointDiscrepancy
 from fastsets.transfer.graph import NeighborIndex, adjacency
 
 SOURCE = np.repeat([0, 1, 2], [10, 20, 30])

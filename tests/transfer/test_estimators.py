@@ -108,9 +108,30 @@ def test_tiny_targets_are_labelled(rows):
 def test_class_balance_sets_how_far_the_target_follows_the_sources_shares():
     target, truth = domain(200, 0.0, 1)
     kept = truth < 2
-    free, forced = (KATSC(n_atoms=16, class_balance=b).fit(X, Y, target[kept]) for b in (0, 1))
+    models = (KATSC(n_atoms=16, class_balance=b, class_shares="source") for b in (0, 1))
+    free, forced = (model.fit(X, Y, target[kept]) for model in models)
     assert np.mean(free.transduction_ == truth[kept]) > 0.95
     assert set(forced.transduction_) == {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize(
+    "sizes", [(0, 50, 0, 0), (50, 0, 50, 0), (50, 8, 8, 0), (50,) * 4], ids=str
+)
+def test_the_targets_class_shares_are_estimated(sizes):
+    target, truth = domain(200, 0.1, 1)
+    kept = np.arange(200) % 50 < np.repeat(sizes, 50)
+    model = KATSC().fit(X, Y, target[kept])
+    assert np.mean(model.transduction_ == truth[kept]) > 0.95
+    assert_allclose(model.class_shares_, np.divide(sizes, sum(sizes)), atol=0.1)
+
+
+@pytest.mark.parametrize("kind", [SC, GSC, TSC, KATSC])
+@pytest.mark.parametrize("offset", [100.0, 1e9])
+def test_rows_far_from_the_origin_are_told_apart(kind, offset):
+    target, truth = domain(100, 0.0, 1)
+    model = kind().fit(X + offset, Y, target + offset)
+    assert np.mean(model.transduction_ == truth) > 0.95
+    assert model.score(target + offset, truth) > 0.95
 
 
 def test_without_a_target_katsc_is_graph_regularised_coding():

@@ -49,6 +49,16 @@ def test_coil_is_no_worse_than_with_tsc(data_dir):
         assert ours >= baseline
 
 
+def test_coil_with_half_its_classes_missing_from_the_target(data_dir):
+    X, y, target, truth = domains(STUDY.task("COIL1→COIL2"), data_dir)
+    kept = np.isin(truth, np.unique(y)[::2])
+    estimated, assumed = (
+        np.mean(KATSC(class_shares=shares).fit(X, y, target[kept]).transduction_ == truth[kept])
+        for shares in ("auto", "source")
+    )
+    assert estimated > max(0.75, assumed + 0.1)
+
+
 def test_the_mean_of_the_sixteen_tasks(data_dir):
     ours, baseline = np.mean([accuracies(task.name, data_dir) for task in STUDY.tasks[:16]], axis=0)
     assert ours >= max(54, baseline + 3)

@@ -266,8 +266,9 @@ STUDY = Study(
         "Target labels serve only for scoring, but scores informed our defaults, so the KA-TSC row "
         "is optimistic. λ was chosen on all 16 tasks. The pseudo-labels, the final vote and μ were "
         "chosen on the digits, MSRC/VOC, COIL, A→C, C→W, D→A, W→D, A→D and W→C; the other six "
-        "Office tasks played almost no part in that choice, and PIE none. The baselines keep the "
-        "paper's values.",
+        "Office tasks played almost no part in that choice, and PIE none. The limits for believing "
+        "estimated class shares were set on the 16 tasks and COIL. The baselines keep the paper's "
+        "values.",
         "The three KA-TSC rows separate our changes: the second differs from the paper's values in "
         "λ (and μ on MSRC/VOC), and the third adds propagated pseudo-labels, which are not in the "
         "paper, with a μ that follows the size of the classes.",
