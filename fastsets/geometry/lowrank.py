@@ -10,7 +10,7 @@ import numpy as np
 
 from fastsets.geometry.tiles import Collection, Stack, inner_products, pair_matrix
 from fastsets.kernels import lowrank
-from fastsets.kernels.runtime import chunks, cluster_map
+from fastsets.kernels.runtime import chunks, cluster_map, thread_map
 from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly
 
@@ -48,6 +48,10 @@ def _factor_tile(left: Collection, right: Collection, diagonal: bool) -> Floats:
     return tile_products(left[0], right[0])
 
 
+def _panels(stack: Stack, columns: list[slice], n_jobs: int | None) -> list[Floats]:
+    return thread_map(lambda run: readonly(stack.rows[:, run]), columns, n_jobs)
+
+
 def _band_products(sides: list[tuple[list[Floats], Ints]], band: int) -> Floats:
     """Sum the products over one band of patches in the upper triangle of the embeddings."""
     total = np.zeros((len(sides[0][1]) - 1, len(sides[-1][1]) - 1))
@@ -81,5 +85,5 @@ def factor_products(
         return pair_matrix(_factor_tile, (left,), right and (right,), n_jobs=n_jobs)
     columns = chunks(width, _PATCH)
     stacks = [left] if right is None else [left, right]
-    sides = [([readonly(stack.rows[:, run]) for run in columns], stack.offsets) for stack in stacks]
+    sides = [(_panels(stack, columns, n_jobs), stack.offsets) for stack in stacks]
     return reduce(np.add, cluster_map(partial(_band_products, sides), range(len(columns)), n_jobs))

@@ -8,12 +8,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from fastsets.kernels.runtime import cluster_map
+from fastsets.kernels.runtime import cluster_map, thread_map
 from fastsets.typing import Array, Floats, Ints
 from fastsets.validation import readonly, require_memory
 
 # Products of this many rows run near BLAS's peak and stay in cache while they are used.
 _TILE_ROWS = 640
+# A copy of this many values repays the start of a thread.
+_COPY_VALUES = 2**19
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,19 @@ class Stack:
     offsets: Ints
 
     @classmethod
-    def pack(cls, blocks: Sequence[Array]) -> Self:
-        """Copy ``blocks``, which differ at most in their first dimension, into a stack."""
-        return cls(np.concatenate(blocks), np.cumsum([0, *map(len, blocks)], dtype=np.int64))
+    def pack(cls, blocks: Sequence[Array], n_jobs: int | None = None) -> Self:
+        """Copy ``blocks``, of one type and differing only in their first dimension, to a stack."""
+        offsets = np.cumsum([0, *map(len, blocks)], dtype=np.int64)
+        rows = np.empty((offsets[-1], *blocks[0].shape[1:]), blocks[0].dtype)
+
+        def copy(run: slice) -> None:
+            np.concatenate(blocks[run], out=rows[offsets[run.start] : offsets[run.stop]])
+
+        if rows.size <= _COPY_VALUES:
+            copy(slice(0, len(blocks)))
+        else:
+            thread_map(copy, _runs(offsets, _COPY_VALUES // rows[0].size + 1), n_jobs)
+        return cls(rows, offsets)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -17,14 +17,8 @@ from fastsets.parameters import (
 )
 from fastsets.sets.hulls import PairSolver
 from fastsets.sets.matching import SetMatch, match_described
-from fastsets.sets.views import (
-    SPACES,
-    Describer,
-    Description,
-    View,
-    count_unconverged,
-    view_distances,
-)
+from fastsets.sets.pairs import count_unconverged, view_distances
+from fastsets.sets.views import SPACES, Describer, Description, View
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import check_sets
 

@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted
 
-from fastsets.base import SetClassifier
 from fastsets.kernels.runtime import chunks, single_threaded_blas, thread_map
 from fastsets.parameters import (
     BOOLEAN,
@@ -21,17 +20,12 @@ from fastsets.parameters import (
     one_of,
     sequence_of,
 )
+from fastsets.sets.base import GalleryClassifier
 from fastsets.sets.fusion import fit_ridge, learn_weights
 from fastsets.sets.hulls import PairSolver
 from fastsets.sets.matching import SetMatch, match_described
-from fastsets.sets.views import (
-    SPACES,
-    Describer,
-    Description,
-    View,
-    count_unconverged,
-    view_distances,
-)
+from fastsets.sets.pairs import count_unconverged, view_distances
+from fastsets.sets.views import SPACES, Describer, Description, View
 from fastsets.solvers.arrays import one_hot, unit_rows
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import check_labels, encode_labels
@@ -41,7 +35,7 @@ _DEFAULT_ALPHAS = {"euclidean": 1e-3, "spd": 1e-2, "grassmann": 1e-2}
 _BATCH_VALUES = 2**23
 
 
-class DSRID(SetClassifier):
+class DSRID(GalleryClassifier):
     """Image-set classification by distances with double sparse regularisation.
 
     In each view, a space with a number of substructures, a set's features are its distances to
@@ -175,7 +169,7 @@ class DSRID(SetClassifier):
         targets = one_hot(codes, int(codes.max()) + 1)
         weights = np.full(len(features), 1.0 / len(features))
         if self.fusion == "learned" and len(features) > 1:
-            weights = learn_weights(features, codes, self.ridge)
+            weights = learn_weights(features, codes, self.ridge, self.n_jobs)
         self.coef_ = np.array(
             thread_map(lambda view: fit_ridge(view, targets, self.ridge), features, self.n_jobs)
         )

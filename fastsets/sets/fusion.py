@@ -4,6 +4,7 @@ import numpy as np
 import scipy.linalg
 from scipy.special import expit, softmax
 
+from fastsets.kernels.runtime import thread_map
 from fastsets.solvers.arrays import one_hot, unit_rows
 from fastsets.typing import Floats, Ints
 
@@ -37,7 +38,7 @@ def _balanced_folds(codes: Ints, keys: Floats) -> Ints:
     return np.where(np.bincount(codes)[codes] > 1, ranks % _MOST_FOLDS, -1)
 
 
-def learn_weights(features: Floats, codes: Ints, ridge: float) -> Floats:
+def learn_weights(features: Floats, codes: Ints, ridge: float, n_jobs: int | None = None) -> Floats:
     """Weigh views by how well they classify held-out training sets; the weights sum to 1.
 
     ``features`` is ``(n_views, n_sets, n_sets)``; a held-out set loses its row and its column.
@@ -47,8 +48,8 @@ def learn_weights(features: Floats, codes: Ints, ridge: float) -> Floats:
     """
     targets = one_hot(codes, int(codes.max()) + 1)
     folds = _balanced_folds(codes, features.sum(axis=(0, 2)))
-    margins = []
-    for fold in range(folds.max() + 1):
+
+    def fold_margins(fold: int) -> Floats:
         held, kept = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
         scores = np.array(
             [
@@ -58,7 +59,9 @@ def learn_weights(features: Floats, codes: Ints, ridge: float) -> Floats:
             ]
         )
         own = targets[held] > 0
-        margins.append(scores[:, own] - np.where(own, -np.inf, scores).max(axis=2))
+        return scores[:, own] - np.where(own, -np.inf, scores).max(axis=2)
+
+    margins = thread_map(fold_margins, range(folds.max() + 1), n_jobs)
     if not margins:
         return np.full(len(features), 1.0 / len(features))
     margin = np.hstack(margins)

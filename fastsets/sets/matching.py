@@ -7,7 +7,8 @@ import numpy as np
 from fastsets.geometry.lowrank import tile_products
 from fastsets.geometry.tiles import inner_products
 from fastsets.sets.hulls import PairSolver
-from fastsets.sets.views import Description, View, count_unconverged
+from fastsets.sets.pairs import count_unconverged
+from fastsets.sets.views import Description, View
 from fastsets.typing import Floats, Ints
 
 # A substructure whose weights are this short is at zero, to the accuracy of a match.

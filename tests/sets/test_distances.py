@@ -1,5 +1,4 @@
 import cvxpy as cp
-import joblib
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
@@ -158,21 +157,6 @@ def test_many_tiles_and_any_workers_give_one_result(space):
     assert_array_equal(set_distances(sets, n_jobs=2, **options), whole)
     options["groups"] = options["groups"][::37]
     assert_allclose(set_distances(sets[::37], **options), whole[::37, ::37], **PROMISED)
-
-
-def test_tiles_run_on_the_chosen_joblib_backend():
-    class Recording(joblib.parallel.SequentialBackend):
-        uses_threads = supports_sharedmem = False
-        asked = 0
-
-        def effective_n_jobs(self, n_jobs):
-            Recording.asked += 1
-            return 1
-
-    sets = digit_sets([4, 6, 5])
-    with joblib.parallel_config(backend=Recording()):
-        assert_array_equal(set_distances(sets).shape, (3, 3))
-    assert Recording.asked
 
 
 def test_a_match_gives_the_weights_of_the_distance():

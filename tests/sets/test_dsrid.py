@@ -6,7 +6,7 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 
 from fastsets import DSRID, set_distances
-from fastsets.sets import views
+from fastsets.sets import pairs
 from fastsets.sets.fusion import fit_ridge, learn_weights
 from fastsets.solvers.arrays import one_hot, unit_rows
 
@@ -56,14 +56,14 @@ def test_enrolling_equals_refitting_and_solves_only_new_pairs(query_alpha, monke
     sets, labels = [TRAIN[i] for i in order], labels[order]
     whole = DSRID(query_alpha=query_alpha).fit(sets, labels)
     model = DSRID(query_alpha=query_alpha).fit(sets[:10], labels[:10].astype("U1"))
-    shapes, pair_matrix = set(), views.pair_matrix
+    shapes, pair_matrix = set(), pairs.pair_matrix
 
     def recording(*arguments, **options):
         matrix = pair_matrix(*arguments, **options)
         shapes.add(matrix.shape[-2:])
         return matrix
 
-    monkeypatch.setattr(views, "pair_matrix", recording)
+    monkeypatch.setattr(pairs, "pair_matrix", recording)
     model.enrol(sets[10:], labels[10:])
     assert (6, 10) in shapes
     assert shapes <= {(6, 10), (10, 6), (6, 6)}

@@ -2,15 +2,16 @@
 
 from typing import ClassVar
 
-from fastsets.base import SetClassifier
 from fastsets.parameters import BOOLEAN, COUNT, NONE, POSITIVE, one_of
-from fastsets.sets.baselines.gaussians import Logarithms, fit_gaussians, typical_spread
+from fastsets.sets.base import GalleryClassifier
+from fastsets.sets.baselines.gaussians import fit_gaussians, typical_spread
+from fastsets.sets.baselines.logarithms import Logarithms
 from fastsets.solvers.arrays import best_per_class, one_hot, squared_distances
 from fastsets.solvers.kernel_discriminant import kernel_discriminant, kernel_pls
 from fastsets.typing import Floats, Ints
 
 
-class CDL(SetClassifier):
+class CDL(GalleryClassifier):
     """Discriminant analysis or partial least squares on the logarithms of covariances.
 
     A set is ``C + ridge trace(C) I``, and the kernel is ``trace(log C_i log C_j)`` (Wang, Guo,
@@ -68,14 +69,14 @@ class CDL(SetClassifier):
 
     def _logarithms(self, sets: list[Floats]) -> Logarithms:
         gaussians = fit_gaussians(sets, self.unit_, self.ridge, self.unit_trace, self.n_jobs)
-        return Logarithms.of_covariances(gaussians)
+        return Logarithms.of_covariances(gaussians, self.n_jobs)
 
     def _kernel(self, logarithms: Logarithms) -> Floats:
         # Once centred, this equals the inner products, without their huge common part.
         return -0.5 * logarithms.squared_distances(self.gallery_, self.n_jobs)
 
     def _fit(self, sets: list[Floats], codes: Ints) -> None:
-        self.unit_ = typical_spread(sets)
+        self.unit_ = typical_spread(sets, self.n_jobs)
         self.gallery_ = self._logarithms(sets)
         self.codes_ = codes
         kernel = self._kernel(self.gallery_)

@@ -5,52 +5,20 @@ from typing import ClassVar
 
 import numpy as np
 
-from fastsets.base import SetClassifier
 from fastsets.kernels.runtime import thread_map
 from fastsets.parameters import FRACTION, NON_NEGATIVE, POSITIVE, integer
-from fastsets.sets.baselines.gaussians import (
-    Gaussian,
-    Logarithms,
-    fit_gaussian,
-    gaussian_width,
-    typical_spread,
-)
+from fastsets.sets.base import GalleryClassifier
+from fastsets.sets.baselines.gaussians import Gaussian, gaussian_width, typical_spread
+from fastsets.sets.baselines.logarithms import Logarithms
+from fastsets.sets.baselines.mixtures import fit_mixture, mahalanobis_sums, precisions
 from fastsets.sets.baselines.patches import PATCH_RULES, linear_patches
 from fastsets.sets.baselines.subspaces import pooled_axes
 from fastsets.solvers.arrays import best_per_class, squared_distances, unit_rows
 from fastsets.solvers.kernel_discriminant import kernel_discriminant
 from fastsets.typing import Floats, Ints
 
-# Smaller responsibilities are dropped, which keeps each covariance of low rank.
-_LEAST_RESPONSIBILITY = 1e-6
 
-
-def fit_mixture(
-    points: Floats, patches: list[Ints], ridge: float, n_steps: int
-) -> tuple[Floats, list[Gaussian]]:
-    """Return mixing proportions and components, after at most ``n_steps`` of EM from patches."""
-    weights = np.zeros((len(patches), len(points)))
-    for row, members in zip(weights, patches, strict=True):
-        row[members] = 1.0
-    for step in range(n_steps + 1):
-        weights = weights[weights.sum(axis=1) > 0.5]
-        priors = weights.sum(axis=1) / weights.sum()
-        components = [
-            fit_gaussian(points[used], ridge, weights=row[used])
-            for row, used in zip(weights, weights > _LEAST_RESPONSIBILITY, strict=True)
-        ]
-        if step == n_steps or len(components) == 1:
-            break
-        costs = np.array([each.mahalanobis(points) + each.log_determinant() for each in components])
-        costs -= 2 * np.log(priors)[:, None]
-        previous, weights = weights, np.exp((costs.min(axis=0) - costs) / 2)
-        weights /= weights.sum(axis=0)
-        if np.abs(weights - previous).max() < 1e-3:
-            break
-    return priors, components
-
-
-class DARG(SetClassifier):
+class DARG(GalleryClassifier):
     """Kernel discriminant analysis of the components of each set's Gaussian mixture.
 
     After PCA, EM fits a mixture to each set, starting from its linear patches. Components are
@@ -131,44 +99,38 @@ class DARG(SetClassifier):
         priors, components = zip(*thread_map(self._mixture, sets, self.n_jobs), strict=True)
         return np.array([len(p) for p in priors]), np.concatenate(priors), list(chain(*components))
 
-    def _squared_distances(self, components: list[Gaussian], logarithms: Logarithms) -> Floats:
-        def mahalanobis(gaussians: list[Gaussian], others: list[Gaussian]) -> Floats:
-            means = np.array([other.mean for other in others])
-            return np.array([each.mahalanobis(means) for each in gaussians])
-
-        ours = mahalanobis(components, self.components_)
-        theirs = (
-            ours if components is self.components_ else mahalanobis(self.components_, components)
-        )
-        between_means = np.maximum(ours + theirs.T, 0.0)
-        return np.array(
-            [between_means, logarithms.squared_distances(self.logarithms_, self.n_jobs)]
-        )
-
-    def _kernel(self, squared: Floats) -> Floats:
-        of_means, of_covariances = np.exp(-squared / self.widths_)
-        return of_means + self.covariance_weight * of_covariances
+    def _kernel(self, of_means: Floats, of_covariances: Floats) -> Floats:
+        first, second = self.widths_
+        return np.exp(of_means / -first) + self.covariance_weight * np.exp(of_covariances / -second)
 
     def _fit(self, sets: list[Floats], codes: Ints) -> None:
-        self.origin_, self.unit_ = sets[0].mean(axis=0), typical_spread(sets)
-        self.pca_axes_ = pooled_axes(sets, self.energy)
+        self.origin_, self.unit_ = sets[0].mean(axis=0), typical_spread(sets, self.n_jobs)
+        self.pca_axes_ = pooled_axes(sets, self.energy, n_jobs=self.n_jobs)
         counts, priors, self.components_ = self._mixtures(sets)
-        self.logarithms_ = Logarithms.of_covariances(self.components_)
+        self.logarithms_ = Logarithms.of_covariances(self.components_, self.n_jobs)
         self.codes_ = np.repeat(codes, counts)
-        squared = self._squared_distances(self.components_, self.logarithms_)
-        self.widths_ = np.array([gaussian_width(view) for view in squared])[:, None, None]
-        kernel = self._kernel(squared)
+        self.precisions_ = precisions(self.components_)
+        of_means = mahalanobis_sums(self.precisions_, None, self.n_jobs)
+        squared = [of_means, self.logarithms_.squared_distances(self.logarithms_, self.n_jobs)]
+        self.widths_ = [gaussian_width(view) for view in squared]
+        kernel = self._kernel(*squared)
         self.map_ = kernel_discriminant(kernel, self.codes_, self.alpha, priors)
-        self.embedding_ = self.map_(kernel)
+        self.embedding_ = self._embed(kernel)
+
+    def _embed(self, kernel: Floats) -> Floats:
+        mapped = self.map_(kernel)
+        return mapped if mapped.shape[1] == 1 else unit_rows(mapped)
 
     def _scores(self, sets: list[Floats]) -> Floats:
         counts, _, components = self._mixtures(sets)
-        squared = self._squared_distances(components, Logarithms.of_covariances(components))
-        mapped = self.map_(self._kernel(squared))
+        logarithms = Logarithms.of_covariances(components, self.n_jobs)
+        of_means = mahalanobis_sums(precisions(components), self.precisions_, self.n_jobs)
+        of_covariances = logarithms.squared_distances(self.logarithms_, self.n_jobs)
+        mapped = self._embed(self._kernel(of_means, of_covariances))
         if mapped.shape[1] == 1:
             # On a line every cosine is 1 or -1, and components on both sides would tie.
             closeness = -squared_distances(mapped, self.embedding_)
         else:
-            closeness = unit_rows(mapped) @ unit_rows(self.embedding_).T
+            closeness = mapped @ self.embedding_.T
         scores = best_per_class(closeness, self.codes_)
         return np.maximum.reduceat(scores, np.cumsum(counts) - counts)

@@ -5,12 +5,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from fastsets.base import SetClassifier
 from fastsets.geometry.lowrank import principal_axes
 from fastsets.geometry.tiles import Stack, inner_products
 from fastsets.kernels.correlations import align_blocks
 from fastsets.kernels.runtime import thread_map
 from fastsets.parameters import COUNT, POSITIVE, draw_seed, integer
+from fastsets.sets.base import GalleryClassifier
 from fastsets.sets.baselines.subspaces import correlation_sums, pooled_axes
 from fastsets.solvers.arrays import best_per_class
 from fastsets.solvers.discriminant import discriminant_directions
@@ -56,7 +56,7 @@ def canonical_scatters(
     return halves[0] + halves[0].T, halves[1] + halves[1].T + rounding
 
 
-class DCC(SetClassifier):
+class DCC(GalleryClassifier):
     """Most similar training set by canonical correlations under a learned linear map.
 
     A set is the span of its leading uncentred principal axes, and similarity is the sum of the
@@ -144,7 +144,7 @@ class DCC(SetClassifier):
         return kept + self._bases(halves), np.r_[codes[~alone], np.repeat(codes[alone], 2)]
 
     def _fit(self, sets: list[Floats], codes: Ints) -> None:
-        self.pca_axes_ = pooled_axes(sets, most=self.pca_dim, centre=False)
+        self.pca_axes_ = pooled_axes(sets, most=self.pca_dim, centre=False, n_jobs=self.n_jobs)
         width = len(self.pca_axes_)
         self.subspace_dim_ = min(self.subspace_dim, max(min(width, self.n_components) // 2, 1))
         bases = self._bases(sets)

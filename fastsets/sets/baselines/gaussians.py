@@ -1,13 +1,11 @@
-"""Regularised Gaussians of image sets, and their matrix logarithms, in low-rank form."""
+"""Regularised Gaussians of image sets, in low-rank form."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
-from fastsets.geometry.lowrank import factor_products, principal_axes
-from fastsets.geometry.tiles import Stack
+from fastsets.geometry.lowrank import principal_axes
 from fastsets.kernels.lowrank import centred
 from fastsets.kernels.runtime import thread_map
 from fastsets.solvers.arrays import squared_lengths
@@ -34,9 +32,14 @@ class Gaussian:
         return (squared_lengths(offsets) - (offsets @ self.axes.T) ** 2 @ shares) / self.floor
 
 
-def typical_spread(sets: Sequence[Floats]) -> float:
+def _total_variance(images: Floats) -> float:
+    offsets = centred(readonly(images))
+    return float(np.vdot(offsets, offsets)) / len(images)
+
+
+def typical_spread(sets: Sequence[Floats], n_jobs: int | None) -> float:
     """Return the root of the median total variance of the sets that vary: a unit for the data."""
-    traces = np.array([np.sum(centred(readonly(images)) ** 2) / len(images) for images in sets])
+    traces = np.array(thread_map(_total_variance, sets, n_jobs))
     if traces.any():
         return float(np.sqrt(np.median(traces[traces > 0])))
     return float(np.linalg.norm(np.std([images[0] for images in sets], axis=0))) or 1.0
@@ -69,73 +72,6 @@ def fit_gaussians(
 ) -> list[Gaussian]:
     """Return one Gaussian per set, measured in ``unit``."""
     return thread_map(lambda images: fit_gaussian(images / unit, ridge, unit_trace), sets, n_jobs)
-
-
-def _embedding_logarithm(gaussian: Gaussian) -> tuple[float, Floats, Floats]:
-    """Return the shift, weights and axes of the logarithm of a Gaussian's SPD embedding."""
-    mean, axes, floor = gaussian.mean, gaussian.axes, gaussian.floor
-    along = axes @ mean
-    rest = mean - along @ axes
-    length = np.linalg.norm(rest)
-    # Outside the span of the axes, the mean and the new coordinate, the matrix is floor * I.
-    basis = np.zeros((len(axes) + 2, len(mean) + 1))
-    basis[:-2, :-1], basis[-2, :-1], basis[-1, -1] = axes, rest / (length or 1.0), 1.0
-    lifted = np.r_[along, length, 1.0]
-    core = np.outer(lifted, lifted) + np.diag(np.r_[gaussian.variances + floor, floor, 0.0])
-    values, vectors = np.linalg.eigh(core)
-    weights = np.log(np.maximum(values / floor, 1.0))
-    # One eigenvalue is below the floor and lost to rounding, but the determinant is known.
-    weights[0] = np.log1p(gaussian.variances / floor).sum() - np.log(floor) - weights[1:].sum()
-    shift = np.log(floor) - gaussian.log_determinant() / (len(mean) + 1)
-    return shift, weights, vectors.T @ basis
-
-
-@dataclass(frozen=True)
-class Logarithms:
-    """Symmetric matrices ``shift I + P'P - N'N``, kept as their factors ``P`` and ``N``."""
-
-    shifts: Floats
-    traces: Floats
-    squares: Floats
-    factors: dict[int, Stack]
-
-    @classmethod
-    def _pack(cls, spectra: Sequence[tuple[float, Floats, Floats]]) -> Self:
-        shifts, weights, axes = zip(*spectra, strict=True)
-        factors = {}
-        for sign in (1, -1):
-            blocks = [
-                np.sqrt(sign * w[sign * w > 0, None]) * rows[sign * w > 0]
-                for w, rows in zip(weights, axes, strict=True)
-            ]
-            if sign == 1 or any(map(len, blocks)):
-                factors[sign] = Stack.pack(blocks)
-        traces, squares = np.array([(w.sum(), w @ w) for w in weights]).T
-        return cls(np.array(shifts), traces, squares, factors)
-
-    @classmethod
-    def of_covariances(cls, gaussians: Sequence[Gaussian]) -> Self:
-        """Return ``log C`` for each Gaussian."""
-        return cls._pack(
-            [(np.log(g.floor), np.log1p(g.variances / g.floor), g.axes) for g in gaussians]
-        )
-
-    @classmethod
-    def of_embeddings(cls, gaussians: Sequence[Gaussian], n_jobs: int | None = None) -> Self:
-        """Return the logarithm of ``det(C)^(-1/(d+1)) [[C + m m', m], [m', 1]]`` for each."""
-        return cls._pack(thread_map(_embedding_logarithm, gaussians, n_jobs))
-
-    def squared_distances(self, other: "Logarithms", n_jobs: int | None = None) -> Floats:
-        """Return the squared Frobenius distances, ``(len(self), len(other))``."""
-        width = self.factors[1].rows.shape[1]
-        gaps = self.shifts[:, None] - other.shifts
-        result = gaps * (width * gaps + 2 * (self.traces[:, None] - other.traces))
-        result += self.squares[:, None] + other.squares
-        for sign, ours in self.factors.items():
-            for other_sign, theirs in other.factors.items():
-                products = factor_products(ours, None if theirs is ours else theirs, n_jobs=n_jobs)
-                result -= 2 * sign * other_sign * products
-        return np.maximum(result, 0.0)
 
 
 def gaussian_width(squared_distances: Floats) -> float:

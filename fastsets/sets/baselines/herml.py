@@ -7,12 +7,8 @@ import numpy as np
 from fastsets.base import warn_unconverged
 from fastsets.kernels.bregman import project_pairs
 from fastsets.parameters import BOOLEAN, COUNT, NON_NEGATIVE, POSITIVE, draw_seed
-from fastsets.sets.baselines.gaussians import (
-    Logarithms,
-    fit_gaussians,
-    gaussian_width,
-    typical_spread,
-)
+from fastsets.sets.baselines.gaussians import fit_gaussians, gaussian_width, typical_spread
+from fastsets.sets.baselines.logarithms import Logarithms
 from fastsets.sets.baselines.nearest import NearestSetClassifier
 from fastsets.solvers.arrays import squared_distances
 from fastsets.solvers.discriminant import leading_eigenvectors
@@ -118,7 +114,7 @@ class HERML(NearestSetClassifier):
         gaussians = fit_gaussians(sets, self.unit_, self.ridge, self.unit_trace, self.n_jobs)
         return (
             np.array([gaussian.mean for gaussian in gaussians]) - self.origin_,
-            Logarithms.of_covariances(gaussians),
+            Logarithms.of_covariances(gaussians, self.n_jobs),
             Logarithms.of_embeddings(gaussians, self.n_jobs),
         )
 
@@ -150,7 +146,7 @@ class HERML(NearestSetClassifier):
         return metrics
 
     def _learn(self, sets: list[Floats], codes: Ints) -> None:
-        self.unit_ = typical_spread(sets)
+        self.unit_ = typical_spread(sets, self.n_jobs)
         self.origin_ = sets[0].mean(axis=0) / self.unit_
         self.gallery_ = self._statistics(sets)
         squared = self._squared_distances(self.gallery_)

@@ -1,42 +1,69 @@
 """Manifold discriminant analysis."""
 
+from functools import partial, reduce
 from itertools import chain
 from typing import ClassVar
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from fastsets.geometry.tiles import Stack
-from fastsets.kernels.runtime import thread_map
+from fastsets.geometry.tiles import Collection, Stack, pair_matrix
+from fastsets.kernels.runtime import chunks, thread_map
 from fastsets.parameters import COUNT, POSITIVE, one_of
 from fastsets.sets.baselines.nearest import NearestSetClassifier
 from fastsets.sets.baselines.patches import PATCH_RULES, linear_patches, match_patches
 from fastsets.sets.baselines.subspaces import pooled_axes
 from fastsets.solvers.arrays import squared_distances, unit_rows
 from fastsets.solvers.discriminant import discriminant_directions
+from fastsets.solvers.kmeans import group_sums
 from fastsets.typing import Floats, Ints
 
 
-def graph_scatters(patches: Stack, codes: Ints, n_rivals: int) -> tuple[Floats, Floats]:
+def _rival_graph(means: Floats, codes: Ints, n_rivals: int, n_jobs: int | None) -> csr_array:
+    """Join each patch, both ways, to its nearest patches of other classes."""
+    count = min(n_rivals, len(means))
+
+    def edges(run: slice) -> Ints:
+        gaps = squared_distances(means[run], means)
+        gaps[codes[run, None] == codes] = np.inf
+        nearest = np.argpartition(gaps, count - 1, axis=1)[:, :count]
+        rows, places = np.nonzero(codes[nearest] != codes[run, None])
+        return np.array([run.start + rows, nearest[rows, places]])
+
+    first, second = np.hstack(thread_map(edges, chunks(len(means), 2**17 // len(means)), n_jobs))
+    graph = csr_array((np.ones(len(first)), (first, second)), shape=(len(means), len(means)))
+    return graph.maximum(graph.T)
+
+
+def graph_scatters(
+    patches: Stack, codes: Ints, n_rivals: int, n_jobs: int | None = None
+) -> tuple[Floats, Floats]:
     """Return the sums of ``(x - y)(x - y)'`` over the separation and the compactness graph.
 
     Both follow from the patches' sizes, means and scatters, so no graph of images is formed.
     """
     sizes = np.diff(patches.offsets)
-    means = np.add.reduceat(patches.rows, patches.offsets[:-1]) / sizes[:, None]
-    rivals = codes[:, None] != codes
-    gaps = np.where(rivals, squared_distances(means, means), np.inf)
-    joined = np.zeros_like(rivals)
-    np.put_along_axis(joined, np.argsort(gaps, axis=1, kind="stable")[:, :n_rivals], True, axis=1)
-    joined = (joined | joined.T) & rivals
-    links = joined * np.outer(sizes, sizes)
-    deviations = patches.rows - np.repeat(means, sizes, axis=0)
+    sums = group_sums(patches.rows, np.repeat(np.arange(len(sizes)), sizes), len(sizes))
+    means = sums / sizes[:, None]
+    joined = _rival_graph(means, codes, n_rivals, n_jobs)
+    partners = joined @ sizes
 
-    def scatter(weights: Floats) -> Floats:
-        weighted = np.sqrt(np.repeat(weights, sizes))[:, None] * deviations
-        return weighted.T @ weighted
+    def scatters(run: slice) -> Floats:
+        deviations = patches[run].rows - np.repeat(means[run], sizes[run], axis=0)
+        roots = np.sqrt(np.repeat([partners[run], sizes[run]], sizes[run], axis=1))
+        return np.array([rows.T @ rows for rows in roots[..., None] * deviations])
 
-    between_means = means.T @ (links.sum(axis=1)[:, None] * means - links @ means)
-    return scatter(joined @ sizes) + between_means, scatter(sizes)
+    runs = chunks(len(sizes), 2048 * len(sizes) // len(patches.rows))
+    separation, compactness = reduce(np.add, thread_map(scatters, runs, n_jobs))
+    return separation + sums.T @ (partners[:, None] * means - joined @ sums), compactness
+
+
+def _tile(
+    metric: str, matching: str, left: Collection, right: Collection, diagonal: bool
+) -> Floats:
+    squared = squared_distances(left[0].rows, right[0].rows)
+    distances = squared / 2 if metric == "cosine" else np.sqrt(squared)
+    return match_patches(distances, left[0].offsets, right[0].offsets, matching)
 
 
 class MDA(NearestSetClassifier):
@@ -117,33 +144,40 @@ class MDA(NearestSetClassifier):
         self.matching = matching
         self.n_jobs = n_jobs
 
-    def _patches(self, images: Floats) -> list[Floats]:
+    def _divide(self, images: Floats) -> tuple[list[Ints], Floats]:
+        """Return the members and the mean of each patch."""
         patches = linear_patches(
             images, self.n_neighbors, self.max_nonlinearity, self.min_patch_size
         )
-        return [images[members] for members in patches]
+        groups = np.empty(len(images), np.int64)
+        for group, members in enumerate(patches):
+            groups[members] = group
+        return patches, group_sums(images, groups, len(patches)) / np.bincount(groups)[:, None]
 
-    def _embed(self, patches: list[Floats]) -> Floats:
-        means = np.array([patch.mean(axis=0) for patch in patches])
+    def _embed(self, means: Floats) -> Floats:
         mapped = (means - self.origin_) @ self.components_.T
         return unit_rows(mapped) if self.metric == "cosine" else mapped
 
     def _learn(self, sets: list[Floats], codes: Ints) -> None:
-        divided = thread_map(self._patches, sets, self.n_jobs)
-        self.origin_ = np.mean([patch.mean(axis=0) for patch in chain(*divided)], axis=0)
-        axes = pooled_axes(sets, most=self.pca_dim)
-        patches = Stack.pack([(patch - self.origin_) @ axes.T for patch in chain(*divided)])
-        patch_codes = np.repeat(codes, [len(each) for each in divided])
-        separation, compactness = graph_scatters(patches, patch_codes, self.n_rivals)
+        divided, means = zip(*thread_map(self._divide, sets, self.n_jobs), strict=True)
+        centres = Stack.pack(means, self.n_jobs)
+        self.origin_ = centres.rows.mean(axis=0)
+        axes = pooled_axes(sets, most=self.pca_dim, n_jobs=self.n_jobs)
+
+        def project(index: int) -> Floats:
+            return ((sets[index] - self.origin_) @ axes.T)[np.concatenate(divided[index])]
+
+        points = Stack.pack(thread_map(project, range(len(sets)), self.n_jobs), self.n_jobs)
+        patches = Stack(points.rows, np.cumsum([0, *map(len, chain(*divided))]))
+        patch_codes = np.repeat(codes, np.diff(centres.offsets))
+        separation, compactness = graph_scatters(patches, patch_codes, self.n_rivals, self.n_jobs)
         _, directions = discriminant_directions(
             separation, compactness, self.n_components, self.ridge
         )
         self.components_ = directions.T @ axes
-        self.gallery_ = Stack.pack([self._embed(each) for each in divided])
+        self.gallery_ = Stack(self._embed(centres.rows), centres.offsets)
 
     def _distances(self, sets: list[Floats]) -> Floats:
-        means = thread_map(lambda images: self._embed(self._patches(images)), sets, self.n_jobs)
-        queries = Stack.pack(means)
-        squared = squared_distances(queries.rows, self.gallery_.rows)
-        distances = squared / 2 if self.metric == "cosine" else np.sqrt(squared)
-        return match_patches(distances, queries.offsets, self.gallery_.offsets, self.matching)
+        means = thread_map(lambda images: self._embed(self._divide(images)[1]), sets, self.n_jobs)
+        tile = partial(_tile, self.metric, self.matching)
+        return pair_matrix(tile, (Stack.pack(means),), (self.gallery_,), n_jobs=self.n_jobs)

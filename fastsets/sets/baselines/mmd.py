@@ -1,18 +1,34 @@
 """The manifold-manifold distance."""
 
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
-from fastsets.geometry.lowrank import factor_products
-from fastsets.geometry.tiles import Stack
+from fastsets.geometry.lowrank import tile_products
+from fastsets.geometry.tiles import Collection, Stack, inner_products, pair_matrix
 from fastsets.kernels.runtime import thread_map
 from fastsets.parameters import FRACTION, one_of
 from fastsets.sets.baselines.nearest import NearestSetClassifier
 from fastsets.sets.baselines.patches import PATCH_RULES, linear_patches, match_patches
-from fastsets.sets.baselines.subspaces import correlation_sums, flat_rows
+from fastsets.sets.baselines.subspaces import flat_rows, tile_correlations
 from fastsets.solvers.arrays import unit_rows
 from fastsets.typing import Floats, Ints
+
+
+def _tile(form: str, matching: str, left: Collection, right: Collection, diagonal: bool) -> Floats:
+    axes = [Stack(side[0].rows, np.append(0, np.cumsum(side[1].rows))) for side in (left, right)]
+    ours, theirs = left[1].rows[:, None], right[1].rows
+    n_angles = np.maximum(np.minimum(ours, theirs), 1)
+    both_points = (ours == 0) & (theirs == 0)
+    cosines = inner_products(left[2], right[2])
+    if form == "projection":
+        overlap = tile_products(*axes) / n_angles + both_points
+        distances = np.sqrt(np.maximum(2.0 - cosines**2 - overlap, 0.0))
+    else:
+        overlap = tile_correlations(*axes) / n_angles + both_points
+        distances = 0.5 / np.maximum(cosines, 1e-6) + 0.5 / np.maximum(overlap, 1e-6)
+    return match_patches(distances, left[2].offsets, right[2].offsets, matching)
 
 
 class MMD(NearestSetClassifier):
@@ -73,31 +89,22 @@ class MMD(NearestSetClassifier):
         self.matching = matching
         self.n_jobs = n_jobs
 
-    def _local_models(self, images: Floats) -> list[Floats]:
+    def _local_models(self, images: Floats) -> tuple[Floats, Ints, Floats]:
+        """Return the axes of all a set's patches, the number in each, and their unit means."""
         patches = linear_patches(
             images, self.n_neighbors, self.max_nonlinearity, self.min_patch_size
         )
-        return [flat_rows(images[members], self.energy) for members in patches]
+        flats = [flat_rows(images[members], self.energy) for members in patches]
+        axes = Stack.pack([flat[1:] for flat in flats])
+        return axes.rows, np.diff(axes.offsets), unit_rows(np.array([flat[0] for flat in flats]))
 
-    def _describe(self, sets: list[Floats]) -> tuple[Stack, Stack]:
-        """Return the patches' unit means, in a block per set, and their axes, in one per patch."""
+    def _describe(self, sets: list[Floats]) -> Collection:
         models = thread_map(self._local_models, sets, self.n_jobs)
-        means = [unit_rows(np.array([flat[0] for flat in flats])) for flats in models]
-        return Stack.pack(means), Stack.pack([flat[1:] for flats in models for flat in flats])
+        return tuple(Stack.pack(blocks, self.n_jobs) for blocks in zip(*models, strict=True))
 
     def _learn(self, sets: list[Floats], codes: Ints) -> None:
-        self.means_, self.axes_ = self._describe(sets)
+        self.gallery_ = self._describe(sets)
 
     def _distances(self, sets: list[Floats]) -> Floats:
-        means, axes = self._describe(sets)
-        cosines = means.rows @ self.means_.rows.T
-        ours, theirs = np.diff(axes.offsets)[:, None], np.diff(self.axes_.offsets)
-        n_angles = np.maximum(np.minimum(ours, theirs), 1)
-        both_points = (ours == 0) & (theirs == 0)
-        if self.form == "projection":
-            overlap = factor_products(axes, self.axes_, n_jobs=self.n_jobs) / n_angles + both_points
-            distances = np.sqrt(np.maximum(2.0 - cosines**2 - overlap, 0.0))
-        else:
-            overlap = correlation_sums(axes, self.axes_, self.n_jobs) / n_angles + both_points
-            distances = 0.5 / np.maximum(cosines, 1e-6) + 0.5 / np.maximum(overlap, 1e-6)
-        return match_patches(distances, means.offsets, self.means_.offsets, self.matching)
+        tile = partial(_tile, self.form, self.matching)
+        return pair_matrix(tile, self._describe(sets), self.gallery_, n_jobs=self.n_jobs)

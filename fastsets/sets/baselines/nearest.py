@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from fastsets.base import SetClassifier
 from fastsets.geometry.tiles import Collection, Stack, inner_products
 from fastsets.kernels.blocks import Side
 from fastsets.kernels.runtime import single_threaded_blas, thread_map
+from fastsets.sets.base import GalleryClassifier
 from fastsets.solvers.arrays import best_per_class
 from fastsets.typing import Floats, Ints
 from fastsets.validation import require_memory
@@ -18,7 +18,7 @@ from fastsets.validation import require_memory
 Item = TypeVar("Item")
 
 
-class NearestSetClassifier(SetClassifier):
+class NearestSetClassifier(GalleryClassifier):
     """A classifier whose score for a class is minus the distance to its nearest training set."""
 
     @abstractmethod
@@ -48,7 +48,7 @@ def describe_sets(
 ) -> Collection:
     """Stack each set's rows and own numbers, as ``describe`` gives them, for a pair kernel."""
     rows, own = zip(*thread_map(describe, sets, n_jobs), strict=True)
-    return Stack.pack(rows), Stack.pack([numbers.ravel() for numbers in own])
+    return Stack.pack(rows, n_jobs), Stack.pack([numbers.ravel() for numbers in own], n_jobs)
 
 
 def tile_arguments(left: Collection, right: Collection) -> tuple[Floats, Side, Side]:

@@ -4,10 +4,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from fastsets.base import SetClassifier, warn_unconverged
+from fastsets.base import warn_unconverged
 from fastsets.geometry.tiles import Collection, pair_matrix
 from fastsets.kernels.stein import stein_divergences
 from fastsets.parameters import BOOLEAN, NONE, POSITIVE
+from fastsets.sets.base import GalleryClassifier
 from fastsets.sets.baselines.gaussians import fit_gaussian, typical_spread
 from fastsets.sets.baselines.nearest import describe_sets, tile_arguments
 from fastsets.solvers.arrays import one_hot
@@ -19,7 +20,7 @@ def _tile(left: Collection, right: Collection, diagonal: bool) -> Floats:
     return stein_divergences(*tile_arguments(left, right), left[0].rows.shape[1], diagonal)
 
 
-class RSR(SetClassifier):
+class RSR(GalleryClassifier):
     """Sparse coding of a set's covariance over those of the training sets, in the Stein kernel.
 
     The kernel is ``exp(-gamma S)``, ``S = logdet((A + B) / 2) - (logdet A + logdet B) / 2``. A
@@ -81,7 +82,7 @@ class RSR(SetClassifier):
         return np.sqrt(gaussian.variances)[:, None] * gaussian.axes, own
 
     def _fit(self, sets: list[Floats], codes: Ints) -> None:
-        self.unit_ = typical_spread(sets)
+        self.unit_ = typical_spread(sets, self.n_jobs)
         self.gallery_ = describe_sets(self._describe, sets, self.n_jobs)
         self.codes_ = codes
         self.divergences_ = pair_matrix(_tile, self.gallery_, n_jobs=self.n_jobs)
@@ -91,6 +92,7 @@ class RSR(SetClassifier):
         kept = values > 1e-10 * values[-1]
         self.span_ = vectors[:, kept]
         self.kernel_ = (self.span_ * values[kept]) @ self.span_.T
+        self.within_ = self.kernel_ * (codes[:, None] == codes)
 
     def _scores(self, sets: list[Floats]) -> Floats:
         queries = describe_sets(self._describe, sets, self.n_jobs)
@@ -99,6 +101,5 @@ class RSR(SetClassifier):
         similarities = np.exp(-self.gamma_ * divergences) @ self.span_ @ self.span_.T
         result = lasso_gram(self.kernel_, similarities, self.alpha / 2, n_jobs=self.n_jobs)
         warn_unconverged(int(np.sum(~result.converged)), len(sets), "raise alpha")
-        within = self.kernel_ * (self.codes_[:, None] == self.codes_)
-        explained = result.codes * (2 * similarities - result.codes @ within)
+        explained = result.codes * (2 * similarities - result.codes @ self.within_)
         return explained @ one_hot(self.codes_, len(self.classes_)) - 1.0

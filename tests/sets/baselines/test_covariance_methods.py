@@ -14,8 +14,9 @@ from sklearn.linear_model import Lasso
 
 from fastsets.kernels.bregman import project_pairs
 from fastsets.sets import CDL, DARG, HERML, RSR
-from fastsets.sets.baselines.darg import fit_mixture
-from fastsets.sets.baselines.gaussians import Logarithms, fit_gaussian
+from fastsets.sets.baselines.gaussians import fit_gaussian
+from fastsets.sets.baselines.logarithms import Logarithms
+from fastsets.sets.baselines.mixtures import fit_mixture, mahalanobis_sums, precisions
 
 SEEDS = st.integers(0, 2**16)
 LABELS = np.arange(9) % 3
@@ -148,6 +149,20 @@ def test_an_em_step_agrees_with_the_dense_formulas():
         assert_allclose(found.mean, np.average(points, axis=0, weights=row), atol=1e-6)
         dense = found.floor * np.eye(3) + (found.axes.T * found.variances) @ found.axes
         assert_allclose(dense, covariance(points, row), atol=1e-6)
+
+
+def test_mahalanobis_sums_agree_with_the_dense_formula():
+    sets = [np.random.default_rng(n).normal(3, 1, (n, 6)) for n in (2, 4, 30)]
+    means = [images.mean(axis=0) for images in sets]
+    one_way = np.array(
+        [
+            [(m - mean) @ np.linalg.solve(covariance(images), m - mean) for m in means]
+            for images, mean in zip(sets, means, strict=True)
+        ]
+    )
+    described = precisions([fit_gaussian(images, 1e-3) for images in sets])
+    for others in (None, described):
+        assert_allclose(mahalanobis_sums(described, others, None), one_way + one_way.T, atol=1e-7)
 
 
 def test_darg_finds_the_modes_of_a_set_and_uses_them():

@@ -16,6 +16,7 @@ from fastsets.sets import DCC, MDA, MMD
 from fastsets.sets.baselines.dcc import canonical_scatters
 from fastsets.sets.baselines.mda import graph_scatters
 from fastsets.sets.baselines.patches import linear_patches, match_patches, neighbour_distances
+from fastsets.sets.baselines.subspaces import pooled_axes
 
 SEEDS = st.integers(0, 2**16)
 
@@ -138,3 +139,13 @@ def test_mda_finds_a_quiet_direction_that_separates_classes(rule):
     y = np.arange(40) % 2
     sets = [rng.normal([label, 0, 0, 0], [0.05, 5, 5, 5], (8, 4)) for label in y]
     assert MDA(**rule).fit(sets[:10], y[:10]).score(sets[10:], y[10:]) == 1
+
+
+@pytest.mark.parametrize("centre", [True, False])
+@pytest.mark.parametrize("width", [4, 60])
+def test_pooled_axes_agree_with_the_svd(centre, width):
+    sets = [np.random.default_rng(n).normal(5, 1, (n, width)) for n in (1, 30, 7, 12)]
+    images = np.vstack(sets)
+    expected = np.linalg.svd(images - centre * images.mean(axis=0))[2][:3]
+    found = pooled_axes(sets, most=3, centre=centre, n_jobs=2)
+    assert_allclose(np.abs(found @ expected.T), np.eye(3), atol=1e-8)
