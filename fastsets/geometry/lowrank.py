@@ -82,7 +82,8 @@ def factor_products(
         width * (width + _PATCH) / 2
     )
     if by_factors <= by_entries or share * by_factors < 1e7:
-        return pair_matrix(_factor_tile, (left,), right and (right,), n_jobs=n_jobs)
+        others = None if right is None else (right,)
+        return pair_matrix(_factor_tile, (left,), others, n_jobs=n_jobs)
     columns = chunks(width, _PATCH)
     stacks = [left] if right is None else [left, right]
     sides = [(_panels(stack, columns, n_jobs), stack.offsets) for stack in stacks]

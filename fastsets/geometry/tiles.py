@@ -118,7 +118,7 @@ def pair_matrix(
     # The cheap diagonal tiles go last, where they even out the threads' loads.
     pairs.sort(key=lambda pair: pair[0] is pair[1])
     tiles = [(row[1], column[1], row is column) for row, column in pairs]
-    matrix = np.empty(0)
+    matrix: Array = np.empty(0)
     results = cluster_map(partial(_run_tile, function), tiles, n_jobs)
     for (row, column), values in zip(pairs, results, strict=True):
         if not matrix.size:

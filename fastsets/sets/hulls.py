@@ -94,9 +94,9 @@ class PairSolver:
         limits = float(self.tol), int(self.max_iter)
         solve_pairs(products, ours, theirs, pairs, longest, *limits, weights, out)
         for i, j in np.argwhere(out[1] < 0).tolist():
-            *problem, scale = joint_problem(products, ours, i, theirs, j)
+            H, p, c, split, groups, tau, scale = joint_problem(products, ours, i, theirs, j)
             distance, steps, converged = solve_by_barrier(
-                *problem, weights[: len(problem[0])], *limits
+                H, p, c, split, groups, tau, weights[: len(p)], *limits
             )
             steps -= out[1, i, j]
             out[:, i, j] = distance * scale**0.5, steps if converged else -steps

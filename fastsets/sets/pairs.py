@@ -9,7 +9,7 @@ from fastsets.geometry.lowrank import factor_products
 from fastsets.geometry.tiles import Collection, inner_products, pair_matrix
 from fastsets.kernels.runtime import chunks, thread_map
 from fastsets.sets.hulls import PairSolver
-from fastsets.sets.views import Description
+from fastsets.sets.views import Description, View
 from fastsets.typing import Floats
 
 # Small matrices this long keep a tile of manifold products at 8 MB.
@@ -51,7 +51,8 @@ def view_distances(
     The views are those of ``left``. Without ``right``, its sets are compared with each other.
     """
     sides = [left] if right is None else [left, right]
-    solved = {}
+    solved: dict[View, Floats] = {}
+    collections: list[Collection]
     if flat := [view for view in left.views if view.space == "euclidean"]:
         collections = [(side.images, *(side.views[view].hulls for view in flat)) for side in sides]
         matrices = pair_matrix(partial(_euclidean_tile, solver), *collections, n_jobs=n_jobs)

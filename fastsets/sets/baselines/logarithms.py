@@ -55,10 +55,11 @@ class Logarithms:
         gaussians: Sequence[Gaussian],
         n_jobs: int | None,
     ) -> Self:
-        def factorise(gaussian: Gaussian) -> tuple[tuple[float, float, float], Floats, Floats]:
+        def factorise(gaussian: Gaussian) -> tuple[Floats, Floats, Floats]:
             shift, weights, axes = logarithm(gaussian)
             rows = np.sqrt(np.abs(weights))[:, None] * axes
-            return (shift, weights.sum(), weights @ weights), rows[weights > 0], rows[weights < 0]
+            summary = np.array([shift, weights.sum(), weights @ weights])
+            return summary, rows[weights > 0], rows[weights < 0]
 
         numbers, positive, negative = zip(*thread_map(factorise, gaussians, n_jobs), strict=True)
         factors = {1: Stack.pack(positive, n_jobs)}
