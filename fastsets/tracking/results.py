@@ -2,7 +2,9 @@
 
 import json
 import math
+import subprocess
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product, zip_longest
 from pathlib import Path
@@ -83,6 +85,16 @@ def _read_run(path: Path, benchmarks: dict[str, Any]) -> Run:
     return Run(commit, date, path.parent.name, content["env_name"], measurements)
 
 
+def _oldest_first(runs: list[Run], folder: Path) -> list[Run]:
+    """Follow Git's order where it knows every commit, since dates can tie or run backwards."""
+    with suppress(OSError, KeyError):
+        command = ["git", "rev-list", "--all", "--date-order", "--reverse"]
+        reply = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        places = {commit: place for place, commit in enumerate(reply.stdout.split())}
+        return sorted(runs, key=lambda run: places[run.commit])
+    return sorted(runs, key=lambda run: run.date)
+
+
 def read_runs(results_dir: Path) -> list[Run]:
     """Return the runs in one of asv's result folders, oldest commit first."""
     paths = sorted(path for path in results_dir.glob("*/*.json") if path.name != "machine.json")
@@ -93,4 +105,4 @@ def read_runs(results_dir: Path) -> list[Run]:
             runs.append(_read_run(path, benchmarks))
     except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise ValueError(f"{path} is not in asv's format: {error!r}.") from error
-    return sorted(runs, key=lambda run: run.date)
+    return _oldest_first(runs, results_dir)
