@@ -297,10 +297,12 @@ def _transfer_tasks() -> Iterator[Entry]:
         yield _task(
             source, target, "Gong et al. 2012; Saenko et al. 2010; Griffin et al. 2007", files
         )
-    for source, target in permutations(("PIE05", "PIE07", "PIE09", "PIE27", "PIE29"), 2):
+    poses = ("PIE05", "PIE07", "PIE09", "PIE27", "PIE29")
+    names_of_files = ", ".join(f"transfer/{pose}.mat" for pose in poses)
+    advice = f"Put your copies, with fea and gnd, in the data folder as {names_of_files}."
+    for source, target in permutations(poses, 2):
         paths = [f"transfer/{domain}.mat" for domain in (source, target)]
         files = Source(partial(loaders.domain_files, names=(source, target)), *paths)
-        advice = f"Put your copies, with fea and gnd, in the data folder as {' and '.join(paths)}."
         yield _task(source, target, "CMU PIE face database", files, advice)
 
 
