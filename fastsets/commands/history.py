@@ -65,8 +65,7 @@ def _save(out: Path, groups: dict[str, list["Series"]], runs: list["Run"], facto
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from rich.console import Console
-
+    from fastsets.commands._run_options import print_table
     from fastsets.tracking import history
     from fastsets.tracking.results import read_runs
 
@@ -82,10 +81,11 @@ def run(arguments: argparse.Namespace) -> int:
     groups = history.timing_series(runs)
     if arguments.out:
         _save(arguments.out, groups, runs, factor)
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = 200
-    tables = [t for group in groups.values() for t in history.timing_tables(group, runs, factor)]
-    for table in [*tables, history.change_table(groups, runs, factor)]:
-        console.print(table.caption, table if table.rows else "None.", "", sep="\n")
+    for group in groups.values():
+        for table in history.timing_tables(group, runs, factor):
+            print_table(table)
+    if (changes := history.change_table(groups, runs, factor)).rows:
+        print_table(changes)
+    else:
+        print("No time changed.")
     return 0
