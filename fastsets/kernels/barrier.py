@@ -13,7 +13,8 @@ import math
 
 import numpy as np
 
-from fastsets.kernels.dense import backward_solve, cholesky, dot, forward_solve
+from fastsets.kernels.blocked import blocked_cholesky
+from fastsets.kernels.dense import backward_solve, dot, forward_solve
 from fastsets.kernels.pair_problem import ALPHA, N_GROUPS, SPREAD, Hulls, allowed_error, centre_pair
 from fastsets.kernels.runtime import inner, jit
 from fastsets.typing import Floats, Ints
@@ -55,7 +56,7 @@ def _solve_ridge(
         factor[i, i] += 1.0 / t[groups[i]]
         basis[0, i], basis[1, i] = i < split, i >= split
         z[i] = -p[i]
-    if not cholesky(factor, n):
+    if not blocked_cholesky(factor, n):
         return math.inf
     forward_solve(factor, z, n)
     value = -0.5 * dot(z, z, n)
@@ -98,7 +99,7 @@ def _newton_step(
         for h in range(g + 1):
             hessian[g, h] = -dot(response, responses[h], n)
         hessian[g, g] += diagonal[g] * (1.0 + _ROUNDING)
-    if cholesky(hessian, n_groups):
+    if blocked_cholesky(hessian, n_groups):
         forward_solve(hessian, step, n_groups)
         backward_solve(hessian, step, n_groups)
     else:
