@@ -17,7 +17,6 @@ from fastsets.kernels.lasso_factor import (
     delete_row,
     factor_size,
     solve,
-    step_kernel,
 )
 from fastsets.kernels.lasso_search import (
     N_CANDIDATES,
@@ -25,7 +24,7 @@ from fastsets.kernels.lasso_search import (
     largest_magnitude,
     shortlist,
 )
-from fastsets.kernels.runtime import jit
+from fastsets.kernels.runtime import inner, jit
 from fastsets.typing import Bools, Floats, Ints
 
 # Squared distances from the active atoms' span below this share of an atom's own are rounding.
@@ -70,7 +69,7 @@ def workspace(n_atoms: int) -> tuple[ActiveSet, Search]:
     )
 
 
-@step_kernel
+@inner
 def _project(active: ActiveSet, size: int, gram: Floats, atom: int) -> float:
     """Express an atom by the active ones, in ``direction``; return the squared remainder."""
     for i in range(size):
@@ -78,7 +77,7 @@ def _project(active: ActiveSet, size: int, gram: Floats, atom: int) -> float:
     return gram[atom, atom] - solve(active.factor, size, active.right, active.direction)
 
 
-@step_kernel
+@inner
 def _append(active: ActiveSet, size: int, atom: int, weight: float, pivot: float) -> int:
     append_row(active.factor, size, active.direction, pivot)
     active.atoms[size] = atom
@@ -87,7 +86,7 @@ def _append(active: ActiveSet, size: int, atom: int, weight: float, pivot: float
     return size + 1
 
 
-@step_kernel
+@inner
 def _advance(active: ActiveSet, size: int, step: float) -> tuple[int, float]:
     """Add ``step * direction`` to the weights, or the share of it that takes one to zero.
 
@@ -111,7 +110,7 @@ def _advance(active: ActiveSet, size: int, step: float) -> tuple[int, float]:
     return size - 1, share
 
 
-@step_kernel
+@inner
 def _enter(active: ActiveSet, size: int, gram: Floats, atom: int, excess: float) -> int:
     """Grow an atom's weight until its signed ``excess`` of correlation over alpha is gone."""
     weight = 0.0
@@ -126,7 +125,7 @@ def _enter(active: ActiveSet, size: int, gram: Floats, atom: int, excess: float)
         excess *= 1.0 - share
 
 
-@step_kernel
+@inner
 def _settle(active: ActiveSet, size: int, residual: Floats, alpha: float) -> int:
     """Bring the active atoms' correlations with the residual to alpha, letting none in."""
     left = 1.0
@@ -141,7 +140,7 @@ def _settle(active: ActiveSet, size: int, residual: Floats, alpha: float) -> int
         left *= 1.0 - share
 
 
-@step_kernel
+@inner
 def _enter_shortlist(
     active: ActiveSet, size: int, search: Search, gram: Floats, correlations: Floats, alpha: float
 ) -> tuple[int, int]:
@@ -169,7 +168,7 @@ def _enter_shortlist(
     return size, max(steps, 1)
 
 
-@step_kernel
+@inner
 def _is_active(active: ActiveSet, size: int, atom: int) -> bool:
     found = False
     for i in range(size):
@@ -177,7 +176,7 @@ def _is_active(active: ActiveSet, size: int, atom: int) -> bool:
     return found
 
 
-@step_kernel
+@inner
 def _descend(
     active: ActiveSet,
     size: int,
@@ -216,7 +215,7 @@ def _descend(
         steps_left = max(steps_left - steps, 0)
 
 
-@step_kernel
+@inner
 def _squared_penalty(
     active: ActiveSet, size: int, correlations: Floats, alpha: float, wanted: float
 ) -> float:
@@ -232,7 +231,7 @@ def _squared_penalty(
     return alpha * alpha + (explained - wanted) / slope
 
 
-@jit(_nrt=False, no_cfunc_wrapper=True)
+@jit(_nrt=False)
 def solve_rows(
     active: ActiveSet,
     search: Search,

@@ -17,13 +17,10 @@ from fastsets.kernels.lanes import (
     where_less,
     zeros,
 )
-from fastsets.kernels.runtime import jit
+from fastsets.kernels.runtime import inner
 from fastsets.typing import Floats
 
 PADDING = 8
-# For kernels that only kernels call: they allocate nothing, counting references would cost as
-# much as their work, and entry points for Python would take a third of the time to compile.
-step_kernel = jit(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
 
 
 def factor_size(n_rows: int) -> int:
@@ -31,7 +28,7 @@ def factor_size(n_rows: int) -> int:
     return (n_rows + 20) ** 2 // 2
 
 
-@step_kernel
+@inner
 def _locate(row: int) -> tuple[int, int]:
     """Return where a row starts and its padded length."""
     group = row >> 2
@@ -39,7 +36,7 @@ def _locate(row: int) -> tuple[int, int]:
     return 8 * group * (group + 3) + (row & 3) * length, length
 
 
-@step_kernel
+@inner
 def solve(factor: Floats, size: int, right: Floats, out: Floats) -> float:
     """Write ``inv(G) right`` to ``out`` and return its product with ``right``."""
     energy = 0.0
@@ -66,7 +63,7 @@ def solve(factor: Floats, size: int, right: Floats, out: Floats) -> float:
     return energy
 
 
-@step_kernel
+@inner
 def append_row(factor: Floats, size: int, projection: Floats, pivot: float) -> None:
     """Add an atom given its ``projection`` on the others and its squared distance from them."""
     start, length = _locate(size)
@@ -79,7 +76,7 @@ def append_row(factor: Floats, size: int, projection: Floats, pivot: float) -> N
     factor[start + size] = scale
 
 
-@step_kernel
+@inner
 def delete_row(factor: Floats, size: int, position: int, carried: Floats) -> None:
     """Remove an atom: rotate its column into one ``carried`` row, and discard both."""
     start, _ = _locate(position)

@@ -11,13 +11,13 @@ from fastsets.kernels.lanes import (
     where_less,
     zeros,
 )
-from fastsets.kernels.lasso_factor import step_kernel
+from fastsets.kernels.runtime import inner
 from fastsets.typing import Floats, Ints
 
 N_CANDIDATES = 64
 
 
-@step_kernel
+@inner
 def correlate_residual(
     gram: Floats, correlations: Floats, atoms: Ints, weights: Floats, size: int, out: Floats
 ) -> None:
@@ -47,7 +47,7 @@ def correlate_residual(
     store(out, width - 32, last)
 
 
-@step_kernel
+@inner
 def largest_magnitude(values: Floats, count: int) -> int:
     """Return where ``abs(values[:count])`` is largest; zeros pad it to a multiple of 16."""
     best = places = zeros(16)
@@ -58,7 +58,7 @@ def largest_magnitude(values: Floats, count: int) -> int:
     return int(largest(where_less(best, largest(best), 0.0, add(places, lane_numbers(16)))))
 
 
-@step_kernel
+@inner
 def shortlist(values: Floats, count: int, candidates: Ints) -> None:
     """Deal ``values[:count]`` into ``N_CANDIDATES`` heaps and take the largest of each.
 

@@ -1,8 +1,5 @@
 """Operations on kernel matrices, cut into tasks for threads and for Ctrl-C."""
 
-import math
-from itertools import combinations
-
 import numpy as np
 
 from fastsets.kernels.ensemble import mix_kernels
@@ -10,7 +7,6 @@ from fastsets.kernels.runtime import chunks, thread_map
 from fastsets.typing import Floats, Ints
 from fastsets.validation import require_memory
 
-_TILE = 512
 _VALUES_PER_TASK = 2**17
 _NO_OFFSETS = np.empty(0)
 
@@ -44,19 +40,3 @@ def mix(
 
     thread_map(task, row_chunks(*out.shape), n_jobs)
     return out
-
-
-def gram(X: Floats, out: Floats, n_jobs: int | None, plus: Floats | None = None) -> None:
-    """Fill ``out`` with ``X X'``, ``plus`` a symmetric matrix if one is given."""
-
-    def task(tile: tuple[slice, ...]) -> None:
-        rows, columns = tile
-        np.matmul(X[rows], X[columns].T, out=out[rows, columns])
-        if plus is not None:
-            out[rows, columns] += plus[rows, columns]
-        if rows != columns:
-            out[columns, rows] = out[rows, columns].T
-
-    bands = chunks(len(out), math.ceil(len(out) / math.ceil(len(out) / _TILE)))
-    # A diagonal tile costs half; taking those last evens out the threads.
-    thread_map(task, [*combinations(bands, 2), *zip(bands, bands, strict=True)], n_jobs)

@@ -12,9 +12,10 @@ import numpy as np
 
 from fastsets.kernels.ensemble import alignments, dual_products
 from fastsets.kernels.runtime import chunks, thread_map
-from fastsets.multikernel.matrices import gram, mix, row_chunks
+from fastsets.multikernel.matrices import mix, row_chunks
 from fastsets.multikernel.pairs import Effort, PairwiseSVM
 from fastsets.multikernel.predictor import Predictor
+from fastsets.solvers.gram import gram_matrix
 from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly
 
@@ -101,7 +102,7 @@ class EnsembleSolver:
         mix(self.kernels, weights, self._mixed, n_jobs, means - 0.5 * means.mean())
         few = n < max(_MANY_SAMPLES, _MANY_PER_PAIR * len(self.svm.pairs))
         if few or not self._solve_working_sets(C):
-            gram(self._mixed, self._effective, n_jobs, self._unshared)
+            gram_matrix(self._mixed, n_jobs, out=self._effective, plus=self._unshared)
             self._run(self.svm, self._effective, C)
 
     def _run(self, svm: PairwiseSVM, kernel: Floats, C: float) -> None:
@@ -140,7 +141,7 @@ class EnsembleSolver:
                 return False
             rows, kernel = buffer[: m * n].reshape(m, n), buffer[m * n : m * (n + m)].reshape(m, m)
             self._mixed.take(members, axis=0, out=rows, mode="clip")
-            gram(rows, kernel, self.settings.n_jobs)
+            gram_matrix(rows, self.settings.n_jobs, out=kernel)
             for part in row_chunks(m, n):
                 kernel[part] += self._unshared[members[part]].take(members, axis=1)
             subset = PairwiseSVM(svm.codes[members])

@@ -9,6 +9,7 @@ from fastsets.base import warn_unconverged
 from fastsets.kernels.runtime import chunks, single_threaded_blas, thread_map
 from fastsets.parameters import COUNT, NON_NEGATIVE, NONE, POSITIVE, check_parameters
 from fastsets.solvers.arrays import squared_lengths
+from fastsets.solvers.gram import gram_matrix
 from fastsets.solvers.lasso import LassoResult, bounded_lasso_gram, lasso_gram
 from fastsets.typing import Floats
 from fastsets.validation import check_matrix, require_memory
@@ -22,20 +23,6 @@ _GRAM_ROWS_PER_SAMPLE = 250
 # A Gram matrix of fewer products is quicker to make than to avoid.
 _CHEAP_GRAM = 2**25
 _BLOCK = 256
-
-
-def gram_matrix(atoms: Floats, n_jobs: int | None = None) -> Floats:
-    """Return ``atoms @ atoms.T``, computing each product once."""
-    require_memory(8 * len(atoms) ** 2, f"The Gram matrix of {len(atoms)} atoms")
-    gram = np.empty((len(atoms), len(atoms)))
-
-    def fill(rows: slice) -> None:
-        np.matmul(atoms[rows], atoms[rows].T, out=gram[rows, rows])
-        np.matmul(atoms[rows], atoms[: rows.start].T, out=gram[rows, : rows.start])
-        gram[: rows.start, rows] = gram[rows, : rows.start].T
-
-    thread_map(fill, reversed(chunks(len(atoms), _BLOCK // 2 + len(atoms) // 16)), n_jobs)
-    return gram
 
 
 def encode(

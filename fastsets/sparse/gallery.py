@@ -8,7 +8,8 @@ import numpy as np
 from fastsets.base import warn_unconverged
 from fastsets.kernels.residuals import class_residuals
 from fastsets.kernels.runtime import chunks, thread_map
-from fastsets.solvers.encoding import encode, gram_matrix
+from fastsets.solvers.encoding import encode
+from fastsets.solvers.gram import gram_matrix
 from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly
 

@@ -4,8 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cvxpy as cp
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_blobs
 from sklearn.exceptions import ConvergenceWarning
@@ -17,6 +16,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from fastsets.kernels import smo
 from fastsets.multikernel import KernelEnsembleSVM, matrices, pairs, solver
+from fastsets.solvers.gram import gram_matrix
 from fastsets.validation import TooLargeError
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -100,7 +100,9 @@ def test_working_sets_tiles_bursts_and_threads_change_nothing(monkeypatch, n_cla
     train, y, queries = problem(300, n_classes, spread=2.0)
     expected = KernelEnsembleSVM(tol=1e-8).fit(train, y).decision_function(queries)
     sizes = []
-    monkeypatch.setattr(solver, "gram", lambda *a: sizes.append(len(a[0])) or matrices.gram(*a))
+    monkeypatch.setattr(
+        solver, "gram_matrix", lambda X, *a, **k: sizes.append(len(X)) or gram_matrix(X, *a, **k)
+    )
     monkeypatch.setattr(solver, "_MANY_SAMPLES", 1)
     monkeypatch.setattr(matrices, "_TILE", 32)
     monkeypatch.setattr(matrices, "_VALUES_PER_TASK", 200)

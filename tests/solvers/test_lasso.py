@@ -7,7 +7,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from fastsets.datasets import load_dataset
 from fastsets.solvers.arrays import unit_rows
-from fastsets.solvers.encoding import gram_matrix
+from fastsets.solvers.gram import gram_matrix
 from fastsets.solvers.lasso import bounded_lasso_gram, lasso_gram
 from fastsets.sparse import sparse_encode
 from fastsets.validation import TooLargeError
