@@ -104,7 +104,7 @@ def test_working_sets_tiles_bursts_and_threads_change_nothing(monkeypatch, n_cla
         solver, "gram_matrix", lambda X, *a, **k: sizes.append(len(X)) or gram_matrix(X, *a, **k)
     )
     monkeypatch.setattr(solver, "_MANY_SAMPLES", 1)
-    monkeypatch.setattr(matrices, "_TILE", 32)
+    monkeypatch.setattr("fastsets.solvers.gram._TILE", 32)
     monkeypatch.setattr(matrices, "_VALUES_PER_TASK", 200)
     monkeypatch.setattr(solver, "_SUPPORT_PER_TASK", 7)
     monkeypatch.setattr(pairs, "_SAMPLES_PER_TASK", 1)
