@@ -71,7 +71,7 @@ def _code_name(code: Any) -> str:
             Path(inspect.getfile(sys.modules[module])).read_bytes()
         ).hexdigest()
     except (KeyError, OSError, TypeError):
-        # Code typed into a session has no file to compare, so its runs are never reused.
+        # Code typed at a prompt has no file to compare, so its runs are never reused.
         version = uuid.uuid4().hex
     return f"{name}@{version[:12]}"
 
