@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import cvxpy as cp
@@ -93,16 +94,18 @@ def races(data: Path) -> Iterator[Race]:
 
     rng = np.random.default_rng(0)
     sources = rng.integers(len(small), size=600)
-    many = [small[i][rng.choice(41, 12, replace=False)] for i in sources]
+    for length in (30, 12):
+        many = [small[i][rng.choice(41, length, replace=False)] for i in sources]
+        yield Race(
+            f"Six-view DSRID fit, 600 sets of {length} images, 400 features",
+            partial(DSRID().fit, many, sources // 10),
+            {"one matrix of E distances": Rival(partial(set_distances, many), 0.25)},
+            repeats=1,
+        )
+    everything = Rival(partial(set_distances, many))
     yield Race(
-        "Six-view DSRID fit, 600 sets of 12 images, 400 features",
-        lambda: DSRID().fit(many, sources // 10),
-        {"one matrix of E distances": Rival(lambda: set_distances(many), 0.25)},
-        repeats=1,
-    )
-    yield Race(
-        "E distances, 60 of those sets",
-        lambda: set_distances(many[:60]),
-        {"all 600 (at most 110 times as long)": Rival(lambda: set_distances(many))},
+        "E distances, 60 sets of 12 images",
+        partial(set_distances, many[:60]),
+        {"600 sets (at most 110 times as long)": everything},
         repeats=3,
     )

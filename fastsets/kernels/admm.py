@@ -10,6 +10,7 @@ import math
 import numpy as np
 
 from fastsets.kernels.dense import dot
+from fastsets.kernels.lanes import add, add_product, load, multiply, store, total
 from fastsets.kernels.pair_problem import (
     ALPHA,
     N_GROUPS,
@@ -20,8 +21,8 @@ from fastsets.kernels.pair_problem import (
     centre_pair,
 )
 from fastsets.kernels.runtime import inner, jit
-from fastsets.kernels.simd import combine_rows, padded
-from fastsets.kernels.threshold import group_threshold
+from fastsets.kernels.simd import LANES, combine_rows, padded
+from fastsets.kernels.threshold import group_threshold, soft_threshold
 from fastsets.typing import Array, Floats
 
 _RELAXATION = np.float32(1.6)
@@ -61,7 +62,7 @@ def _couple(
             row[k] = cross[k, h] / step_a if k < n else 0.0
 
 
-@inner
+@inner(forceinline=True)
 def _update_side(
     work: Array, other: Array, n_other: int, cross: Array, inverse: Array, n: int, n_groups: int
 ) -> float:
@@ -69,19 +70,26 @@ def _update_side(
     width = padded(n)
     weights, split, sparse = work[_WEIGHTS], work[_SPLIT, :width], work[_SPARSE]
     given, result, linear = work[_INPUT], work[_OUTPUT], work[_LINEAR]
-    group_threshold(split, work[_GROUPS], work[_THRESHOLDS, :n_groups], sparse)
+    if n_groups == n:
+        soft_threshold(split, work[_THRESHOLDS, 0], sparse)
+    else:
+        group_threshold(split, work[_GROUPS], work[_THRESHOLDS, :n_groups], sparse)
     combine_rows(cross, other[_WEIGHTS], given, n_other, width)
-    for i in range(width):
-        given[i] += sparse[i] + sparse[i] - split[i] - linear[i]
+    for at in range(0, width, LANES):
+        pull = add_product(load(given, at, LANES), load(sparse, at, LANES), 2.0)
+        store(
+            given, at, add_product(pull, add(load(split, at, LANES), load(linear, at, LANES)), -1.0)
+        )
     combine_rows(inverse, given, result, n, width)
-    equal, change = work[_EQUAL], np.float32(0.0)
-    for i in range(width):
-        weight = equal[i] + result[i]
-        residual, moved = weight - sparse[i], weight - weights[i]
-        change += residual * residual + moved * moved
-        split[i] += _RELAXATION * residual
-        weights[i] = weight
-    return float(change)
+    change = multiply(load(result, 0, LANES), 0.0)
+    for at in range(0, width, LANES):
+        weight = add(load(work[_EQUAL], at, LANES), load(result, at, LANES))
+        residual = add_product(weight, load(sparse, at, LANES), -1.0)
+        moved = add_product(weight, load(weights, at, LANES), -1.0)
+        change = add_product(add_product(change, residual, residual), moved, moved)
+        store(split, at, add_product(load(split, at, LANES), residual, _RELAXATION))
+        store(weights, at, weight)
+    return float(total(change))
 
 
 @inner

@@ -2,32 +2,44 @@
 
 import numpy as np
 
+from fastsets.kernels.lanes import (
+    add,
+    add_product,
+    load,
+    magnitude,
+    multiply,
+    store,
+    total,
+    where_less,
+)
 from fastsets.kernels.runtime import jit
+from fastsets.kernels.simd import LANES
 from fastsets.typing import Array
-
-
-@jit
-def soft_threshold(value: float, threshold: float) -> float:
-    """Return the minimiser of ``(x - value)^2 / 2 + threshold |x|``."""
-    return max(value - threshold, 0.0) + min(value + threshold, 0.0)
 
 
 @jit(_nrt=False, forceinline=True)
 def group_threshold(values: Array, groups: Array, thresholds: Array, out: Array) -> None:
     """Shorten the part of ``values`` where ``groups == g`` by ``thresholds[g]``, into ``out``.
 
-    This minimises ``|x - values|^2 / 2 + sum_g thresholds[g] |x_g|``. All arrays are float32.
-    A masked pass for each group vectorises and lets the groups lie in any order.
+    This minimises ``|x - values|^2 / 2 + sum_g thresholds[g] |x_g|``. The arrays are float32 and
+    padded to whole vectors. A masked pass for each group lets the groups lie in any order.
     """
-    zero = np.float32(0.0)
-    for i in range(len(values)):
-        out[i] = zero
-    for index in range(len(thresholds)):
-        group, squares = np.float32(index), zero
-        for i in range(len(values)):
-            squares += np.float32(groups[i] == group) * values[i] * values[i]
-        length = np.sqrt(squares)
-        if length > thresholds[index]:
-            factor = (length - thresholds[index]) / length
-            for i in range(len(values)):
-                out[i] += np.float32(groups[i] == group) * factor * values[i]
+    for group in range(len(thresholds)):
+        squares = multiply(load(values, 0, LANES), 0.0)
+        for at in range(0, len(values), LANES):
+            apart, part = magnitude(add(load(groups, at, LANES), -group)), load(values, at, LANES)
+            squares = add_product(squares, where_less(apart, 0.5, part, 0.0), part)
+        length = np.sqrt(total(squares))
+        factor = (length - thresholds[group]) / length if length > thresholds[group] else 0.0
+        for at in range(0, len(values), LANES):
+            apart, part = magnitude(add(load(groups, at, LANES), -group)), load(values, at, LANES)
+            store(out, at, where_less(apart, 0.5, multiply(part, factor), load(out, at, LANES)))
+
+
+@jit(_nrt=False, forceinline=True)
+def soft_threshold(values: Array, threshold: float, out: Array) -> None:
+    """Minimise ``|x - values|^2 / 2 + threshold |x|_1``, for arrays padded to whole vectors."""
+    for at in range(0, len(values), LANES):
+        part = load(values, at, LANES)
+        shrunk = add(part, where_less(part, 0.0, threshold, -threshold))
+        store(out, at, where_less(threshold, magnitude(part), shrunk, 0.0))
