@@ -34,7 +34,10 @@ def fitting(name: str, X: Floats, y: Ints, n_atoms: int) -> Iterator[Race]:
         return time.process_time() - start if plain_ascent(setting) >= goal else np.inf
 
     first_step = np.linalg.norm(problem.solve(1, 0).point.atoms - problem.start.atoms)
-    best = min(settings(first_step), key=seconds)
+    best = min(settings(float(first_step)), key=seconds)
+
+    def our_fit(ours: TADL) -> float:
+        return ours.fit(X, y).objective_[-1]
 
     def plain_fit() -> float:
         posed = plain_pose()
@@ -47,7 +50,7 @@ def fitting(name: str, X: Floats, y: Ints, n_atoms: int) -> Iterator[Race]:
     ):
         yield Race(
             f"{what}, {job}",
-            lambda ours=ours: ours.fit(X, y).objective_[-1],
+            partial(our_fit, ours),
             {"NumPy and pymanopt, ridge given": Rival(plain_fit, target)},
             quality,
             repeats=3,
@@ -76,16 +79,15 @@ def predicting(
 
     job = f"{name}, {len(ours.dictionary_)} atoms{'' if ours.block_weight else ', embedding only'}"
     runs = {f"{len(queries)} queries": lambda model: model.predict(queries)}
+    # Being faster than the other two is the paper's claim: it is shown, but is not our target.
+    targets = {rival: 2 if isinstance(model, DPL) else None for rival, model in rivals.items()}
     if ours.n_atoms == TADL().n_atoms:
         runs["100 single queries"] = singly
     for what, run in runs.items():
         yield Race(
             f"TADL predict, {what}, {job}",
             partial(run, ours),
-            {
-                rival: Rival(partial(run, model), 2 if rival.startswith("DPL") else 1)
-                for rival, model in rivals.items()
-            },
+            {rival: Rival(partial(run, model), targets[rival]) for rival, model in rivals.items()},
             lambda labels: f"{np.mean(labels == truth[: len(labels)]):.1%}",
             repeats=3,
         )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastsets.kernels import atoms as kernels
+from fastsets.kernels import atoms as kernels, gallery
 from fastsets.kernels.tridiagonal import solve_root
 from fastsets.solvers.arrays import unit_rows
 from fastsets.typing import Floats
@@ -29,7 +29,9 @@ def _barrier(size: str) -> Callable[[], object]:
 def _penalties(size: str) -> Callable[[], object]:
     gradient, shift = (_atoms(100 * _SCALE[size], 500, seed) for seed in (0, 1))
     repulsion = shift.astype(np.float32)
-    return _repeated(lambda: kernels.subtract_penalties(gradient, 1.0, repulsion, 1.0, shift), 250)
+    return _repeated(
+        lambda: kernels.subtract_penalties(gradient, 1.0, repulsion, 1.0, shift, shift), 250
+    )
 
 
 def _tridiagonal(size: str) -> Callable[[], object]:
@@ -64,6 +66,28 @@ def _support_solves(size: str) -> Callable[[], object]:
     return lambda: kernels.solve_on_supports(gram, codes, vectors.copy())
 
 
+def _turn(size: str) -> Callable[[], object]:
+    atoms, direction, gradient = (_atoms(100 * _SCALE[size], 500, seed) for seed in (0, 1, 2))
+    return _repeated(lambda: kernels.turn_direction(atoms, direction, 0.5, gradient), 200)
+
+
+def _rounding(size: str) -> Callable[[], object]:
+    atoms, origin = (_atoms(100 * _SCALE[size], 500, seed) for seed in (0, 1))
+    rounded = atoms.astype(np.float32)
+    return _repeated(lambda: kernels.round_and_measure(atoms, origin, rounded), 200)
+
+
+def _directions(size: str) -> Callable[[], object]:
+    points = _atoms(500 * _SCALE[size], 40)
+    return _repeated(lambda: gallery.directions_from_above(points, points[0], 0.1), 250)
+
+
+def _block_shares(size: str) -> Callable[[], object]:
+    responses, starts = _atoms(100 * _SCALE[size], 400), np.arange(0, 400, 10)
+    scores = np.zeros((len(responses), len(starts)))
+    return _repeated(lambda: gallery.add_block_shares(responses, starts, 1.0, scores), 100)
+
+
 WORKLOADS: dict[str, Callable[[str], Callable[[], object]]] = {
     "coherence_barrier": _barrier,
     "subtract_penalties": _penalties,
@@ -72,4 +96,8 @@ WORKLOADS: dict[str, Callable[[str], Callable[[], object]]] = {
     "step_on_spheres": _retraction,
     "fit_bounded_atoms": _bounded_atoms,
     "solve_on_supports": _support_solves,
+    "turn_direction": _turn,
+    "round_and_measure": _rounding,
+    "directions_from_above": _directions,
+    "add_block_shares": _block_shares,
 }

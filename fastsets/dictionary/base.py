@@ -8,6 +8,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fastsets.base import MatrixClassifier
+from fastsets.kernels.gallery import directions_from_above
 from fastsets.kernels.runtime import chunks, single_threaded_blas
 from fastsets.parameters import one_of
 from fastsets.solvers.arrays import squared_lengths, unit_rows
@@ -34,6 +35,8 @@ class UnitClassifier(MatrixClassifier):
         self._fit_unit(unit_rows(X), codes)
 
     def _scores(self, X: Floats, /) -> Floats:
+        if len(X) <= _BATCH:
+            return self._score_unit(unit_rows(X))
         return np.vstack([self._score_unit(unit_rows(X[rows])) for rows in chunks(len(X), _BATCH)])
 
 
@@ -53,21 +56,18 @@ class Gallery:
         if self.by_angle:
             points = 0.5 * (points + class_means(points, codes)[0][codes])
             self.height = np.sqrt(np.mean(points**2))
-            points = self._directions(points)
+            points = directions_from_above(points, np.zeros_like(self.centre), self.height)
         order = np.argsort(codes, kind="stable")
         self.points = points[order]
         self.half_squares = 0.5 * squared_lengths(self.points)
         self.starts = np.searchsorted(codes[order], np.arange(codes.max() + 1))
 
-    def _directions(self, centred: Floats) -> Floats:
-        return unit_rows(np.hstack([centred, np.full((len(centred), 1), self.height)]))
-
     def scores(self, embedded: Floats) -> Floats:
         """Return the scores of embedded queries, ``(n_queries, n_classes)``."""
-        queries = embedded - self.centre
         if self.by_angle:
-            cosines = self._directions(queries) @ self.points.T
+            cosines = directions_from_above(embedded, self.centre, self.height) @ self.points.T
             return np.maximum.reduceat(cosines, self.starts, axis=1)
+        queries = embedded - self.centre
         products = queries @ self.points.T
         products -= self.half_squares
         best = np.maximum.reduceat(products, self.starts, axis=1)

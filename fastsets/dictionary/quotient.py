@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import blas
 
-from fastsets.kernels.atoms import coherence_barrier, subtract_penalties
+from fastsets.kernels.atoms import coherence_barrier, round_and_measure, subtract_penalties
 from fastsets.solvers.discriminant import leading_eigenvectors
 from fastsets.solvers.manifold import Ascent, Evaluation, Objective, Pair, maximize
 from fastsets.typing import Array, Floats
 from fastsets.validation import require_memory
-
-_KRYLOV_BLOCKS = 3
 
 
 def check_dictionary_size(n_atoms: int, width: int) -> None:
@@ -26,16 +24,20 @@ def denominator_guard(share: float, between: Floats, within_trace: float) -> flo
 
 
 def best_subspace(
-    between: Floats, apply_within: Callable[[Floats], Floats], guard: float, n_components: int
+    between: Floats,
+    apply_within: Callable[[Floats], Floats],
+    guard: float,
+    n_components: int,
+    n_blocks: int = 3,
 ) -> tuple[Floats, float]:
     """Return an orthonormal ``U`` that nearly maximises a trace quotient, and that quotient.
 
     The quotient is ``|between U|^2 / (tr(U.T B U) + guard)``, where ``apply_within(U) = B U``.
-    The best columns have the form ``(c I + B)^-1 between.T v``, so Newton's iteration runs in a
-    few Krylov blocks of ``B`` instead of the whole space.
+    The best columns have the form ``(c I + B)^-1 between.T v``, so Newton's iteration runs in
+    ``n_blocks`` Krylov blocks of ``B`` instead of the whole space.
     """
     blocks = [np.linalg.qr(between.T)[0]]
-    for _ in range(_KRYLOV_BLOCKS - 1):
+    for _ in range(n_blocks - 1):
         blocks.append(np.linalg.qr(apply_within(blocks[-1]))[0])
     space = np.linalg.qr(np.hstack(blocks))[0]
     factor = between @ space
@@ -67,19 +69,21 @@ class Penalised:
 
     def __call__(self, point: Pair) -> Evaluation:
         value, finish_quotient = self.quotient(point)
-        shift = point.atoms - self.origin
+        rounded: Array = np.empty(point.atoms.shape, self.precision)
+        value -= 0.5 * self.anchor * round_and_measure(point.atoms, self.origin, rounded)
         # BLAS sees the transposes, so its upper triangle is the kernel's lower one.
-        columns: Array = point.atoms.astype(self.precision).T
+        columns = rounded.T
         syrk, symm = blas.get_blas_funcs(("syrk", "symm"), (columns,))
         slopes = syrk(1.0, columns, trans=True)
         smallest_gap = 100 * float(np.finfo(columns.dtype).eps)
         value -= self.barrier * coherence_barrier(slopes.T, smallest_gap)
-        value -= 0.5 * self.anchor * float(np.vdot(shift, shift))
 
         def finish_gradient() -> Pair:
             gradient = finish_quotient()
             repulsion = symm(1.0, slopes, columns, side=1).T
-            subtract_penalties(gradient.atoms, 2.0 * self.barrier, repulsion, self.anchor, shift)
+            subtract_penalties(
+                gradient.atoms, 2.0 * self.barrier, repulsion, self.anchor, point.atoms, self.origin
+            )
             return gradient
 
         return value, finish_gradient
@@ -91,12 +95,20 @@ class Problem:
 
     objective: Penalised
     start: Pair
+    basis_pace: float = 1.0
 
     def solve(self, max_iter: int, tol: float) -> Ascent:
         """Climb by conjugate gradient."""
         # The anchor gives most of the curvature, which sizes the first step.
         curvature = 1.2 * self.objective.anchor
-        return maximize(self.objective, self.start, max_iter=max_iter, tol=tol, curvature=curvature)
+        return maximize(
+            self.objective,
+            self.start,
+            max_iter=max_iter,
+            tol=tol,
+            curvature=curvature,
+            basis_pace=self.basis_pace,
+        )
 
 
 def penalise(

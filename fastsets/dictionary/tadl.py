@@ -1,7 +1,7 @@
 """Task-driven analysis dictionary learning (Gao, Chen and Wei)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -17,6 +17,7 @@ from fastsets.dictionary.quotient import (
     penalise,
 )
 from fastsets.dictionary.whitening import RIDGE, Whitening, class_filters, principal_mixtures
+from fastsets.kernels.gallery import add_block_shares
 from fastsets.parameters import BOOLEAN, COUNT, NON_NEGATIVE, POSITIVE, Rule, integer
 from fastsets.solvers.arrays import unit_rows
 from fastsets.solvers.discriminant import between_factor, class_means
@@ -25,6 +26,8 @@ from fastsets.typing import Floats, Ints
 
 # The atoms are fitted to single classes, and do best with more ridge than a regression on all.
 _RIDGE_FACTOR = 2.0
+# The curvature along the basis is about this many times the quotient per component.
+_BASIS_CURVATURE = 5.0
 
 
 def structured_dictionary(
@@ -39,7 +42,10 @@ def structured_dictionary(
     for code in range(codes.max() + 1):
         rows = np.flatnonzero(codes == code)
         mixtures = principal_mixtures(samples[rows])[1]
-        block = class_filters(mixtures @ whitened[rows], suppression, n_atoms)
+        own = whitened[rows]
+        if len(mixtures) < len(rows):  # Fewer rows then hold the whole class.
+            own, mixtures = mixtures @ own, np.eye(len(mixtures))
+        block = class_filters(own, suppression, mixtures[:n_atoms])
         block[~block.any(axis=1), 0] = 1.0  # A class of zero samples has no direction.
         blocks.append(block)
     return blocks
@@ -90,10 +96,18 @@ def analysis_problem(
     between = scatters.between @ atoms.T
     within = scatters.times_within(atoms)
     guard = denominator_guard(guard, between, float(np.vdot(atoms, within)))
+    n_components = len(between) - 1
+    # A better start saves steps, and is cheap while the Krylov space has about 100 dimensions.
+    n_blocks = min(max(100 // len(between), 3), 6)
     basis, value = best_subspace(
-        between, lambda columns: atoms @ (within.T @ columns), guard, len(between) - 1
+        between, lambda columns: atoms @ (within.T @ columns), guard, n_components, n_blocks
     )
-    return penalise(AnalysisQuotient(scatters, guard), Pair(atoms, basis), value, barrier, anchor)
+    problem = penalise(
+        AnalysisQuotient(scatters, guard), Pair(atoms, basis), value, barrier, anchor
+    )
+    # Along the atoms the anchor gives the curvature; without a firm one, no ratio is known.
+    ratio = anchor * n_components / (_BASIS_CURVATURE * len(atoms))
+    return replace(problem, basis_pace=ratio) if anchor >= 10 else problem
 
 
 class TADL(EmbeddingClassifier):
@@ -238,7 +252,5 @@ class TADL(EmbeddingClassifier):
         scores = super()._score_unit(X)
         if self.block_weight and self.gallery_.by_angle:
             responses = X @ self.dictionary_.T
-            responses *= responses
-            energies = np.add.reduceat(responses, self.block_starts_, axis=1)
-            scores += self.block_weight * unit_rows(np.sqrt(energies))
+            add_block_shares(responses, self.block_starts_, float(self.block_weight), scores)
         return scores

@@ -110,13 +110,13 @@ def principal_mixtures(samples: Floats) -> tuple[Floats, Floats]:
     return lengths, (rows / lengths[:, None]) @ samples.T if tall else np.ascontiguousarray(rows)
 
 
-def class_filters(whitened: Floats, suppression: float, n_filters: int | None = None) -> Floats:
-    """Return filters that respond to one each of a class's first samples, and to little else.
+def class_filters(whitened: Floats, suppression: float, responses: Floats | None = None) -> Floats:
+    """Return filters that respond to one each of a class's samples, and to little else.
 
     They are the rows of ``Y (Y.T Y + suppression (I - Y.T Y))^-1``, for the class's whitened
     samples ``Y``; ``I - Y.T Y`` holds the other classes and the ridge. Woodbury's identity makes
-    the solve as small as the class.
+    the solve as small as the class. Rows of ``responses`` ask for mixtures of these filters.
     """
     identity = np.eye(len(whitened))
     system = (1.0 - suppression) * (whitened @ whitened.T) + suppression * identity
-    return np.linalg.solve(system, identity[:, :n_filters]).T @ whitened
+    return np.linalg.solve(system, identity if responses is None else responses.T).T @ whitened

@@ -21,6 +21,17 @@ def remove_radial_parts(atoms: Floats, vectors: Floats) -> None:
 
 
 @jit
+def turn_direction(atoms: Floats, direction: Floats, kept: float, gradient: Floats) -> None:
+    """Overwrite ``direction`` by ``gradient`` plus ``kept`` times its own tangent part."""
+    for i in range(len(atoms)):
+        along = 0.0
+        for j in range(atoms.shape[1]):
+            along += atoms[i, j] * direction[i, j]
+        for j in range(atoms.shape[1]):
+            direction[i, j] = gradient[i, j] + kept * (direction[i, j] - along * atoms[i, j])
+
+
+@jit
 def step_on_spheres(atoms: Floats, direction: Floats, step: float, out: Floats) -> None:
     """Write the rows of ``atoms + step * direction``, scaled to unit length, into ``out``."""
     for i in range(len(atoms)):
@@ -32,6 +43,18 @@ def step_on_spheres(atoms: Floats, direction: Floats, step: float, out: Floats) 
         scale = 1.0 / math.sqrt(squares)
         for j in range(atoms.shape[1]):
             out[i, j] *= scale
+
+
+@jit
+def round_and_measure(atoms: Floats, origin: Floats, rounded: Array) -> float:
+    """Copy ``atoms`` into ``rounded``, and return ``|atoms - origin|^2`` from the same pass."""
+    total = 0.0
+    for i in range(len(atoms)):
+        for j in range(atoms.shape[1]):
+            total += (atoms[i, j] - origin[i, j]) ** 2
+        for j in range(atoms.shape[1]):
+            rounded[i, j] = atoms[i, j]
+    return total
 
 
 @jit
@@ -58,12 +81,12 @@ def coherence_barrier(gram: Array, smallest_gap: float) -> float:
 
 @jit
 def subtract_penalties(
-    gradient: Floats, barrier: float, repulsion: Array, anchor: float, shift: Floats
+    gradient: Floats, barrier: float, repulsion: Array, anchor: float, atoms: Floats, origin: Floats
 ) -> None:
-    """Take ``barrier * repulsion + anchor * shift`` from ``gradient``, in one pass."""
+    """Take ``barrier * repulsion + anchor * (atoms - origin)`` from ``gradient``."""
     for i in range(len(gradient)):
         for j in range(gradient.shape[1]):
-            gradient[i, j] -= barrier * repulsion[i, j] + anchor * shift[i, j]
+            gradient[i, j] -= barrier * repulsion[i, j] + anchor * (atoms[i, j] - origin[i, j])
 
 
 @jit

@@ -7,8 +7,8 @@ from fastsets.solvers.arrays import unit_rows
 from fastsets.solvers.manifold import Pair, maximize
 
 
-@given(st.integers(0, 1000), st.sampled_from([1e-6, 1.0, 1e6]))
-def test_ascent_stays_on_the_manifold_and_finds_a_known_optimum(seed, scale):
+@given(st.integers(0, 1000), st.sampled_from([1e-6, 1.0, 1e6]), st.sampled_from([0.2, 1.0, 3.0]))
+def test_ascent_stays_on_the_manifold_and_finds_a_known_optimum(seed, scale, pace):
     """Atoms should align with their targets, and the basis with the leading eigenvectors."""
     rng = np.random.default_rng(seed)
     targets, root = scale * rng.normal(size=(7, 4)), rng.normal(size=(7, 7))
@@ -22,7 +22,7 @@ def test_ascent_stays_on_the_manifold_and_finds_a_known_optimum(seed, scale):
         return value, lambda: Pair(targets.copy(), 2 * matrix @ basis)
 
     start = Pair(unit_rows(rng.normal(size=(7, 4))), np.eye(7, 2))
-    ascent = maximize(objective, start, max_iter=500, tol=1e-13)
+    ascent = maximize(objective, start, max_iter=500, tol=1e-13, basis_pace=pace)
     best = np.linalg.norm(targets, axis=1).sum() + np.linalg.eigvalsh(matrix)[-2:].sum()
     assert ascent.converged
     assert (np.diff(ascent.values) > 0).all()
