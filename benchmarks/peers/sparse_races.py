@@ -27,6 +27,8 @@ def _shuffled_unit_rows(data: Dataset) -> Floats:
 def _lasso_race(what: str, X: Floats, atoms: Floats, alpha: float, *, lars: bool = True) -> Race:
     def optimality(codes: Any) -> str:
         codes = codes.T.toarray() if scipy.sparse.issparse(codes) else codes
+        # LARS leaves crumbs of rounding, of either sign, on the atoms that it has dropped.
+        codes = np.where(np.abs(codes) > 1e-12, codes, 0.0)
         products = (X - codes @ atoms) @ atoms.T / alpha
         breach = np.where(codes, np.abs(products - np.sign(codes)), np.abs(products) - 1)
         return f"optimal to {breach.max():.0e} of alpha"
@@ -42,12 +44,17 @@ def _lasso_race(what: str, X: Floats, atoms: Floats, alpha: float, *, lars: bool
             lambda: (atoms @ atoms.T, X @ atoms.T), judged=False
         ),
     }
+    if len(X) == 1:
+        rivals = {"`spams.lasso`": Rival(rivals["`spams.lasso`"].run)}
     if lars:
-        rivals["scikit-learn LARS"] = Rival(
-            lambda: sklearn.decomposition.sparse_encode(X, atoms, alpha=alpha)
+        # The same problem in larger units: LARS has absolute tolerances, and stops short otherwise.
+        larger = 1e3 * X, 1e3 * atoms
+        rivals["scikit-learn LARS, inputs scaled by 1000"] = Rival(
+            lambda: sklearn.decomposition.sparse_encode(*larger, alpha=1e6 * alpha)
         )
     job = f"Lasso: {len(X)} {what} on {len(atoms)} atoms, alpha {alpha:g}"
-    return Race(job, lambda: sparse_encode(X, atoms, alpha=alpha), rivals, optimality, repeats=3)
+    repeats = 101 if len(X) == 1 else 3
+    return Race(job, lambda: sparse_encode(X, atoms, alpha=alpha), rivals, optimality, repeats)
 
 
 def _volterra_race(what: str, data: Dataset, per_class: int) -> Race:
@@ -70,5 +77,7 @@ def races(data: Path) -> Iterator[Race]:
     yield _lasso_race("YaleB faces", faces[-200:], faces[:1216], 1e-3, lars=False)
     yield _lasso_race("YaleB faces", faces[-500:], faces[:304], 1e-2)
     yield _lasso_race("digits", digits, digits[:128], 0.05, lars=False)
+    yield _lasso_race("YaleB face", faces[-1:], faces[:304], 1e-2, lars=False)
+    yield _lasso_race("digit", digits[-1:], digits[:128], 0.05, lars=False)
     yield _volterra_race("YaleB", yale, 32)
     yield _volterra_race("ORL", load_dataset("orl", data), 7)

@@ -1,8 +1,10 @@
 """Polynomial filters, one bank for each patch position, that tell classes apart."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy.linalg.lapack import dsygvx
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -106,6 +108,16 @@ class VolterraFeatures(TransformerMixin, Estimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn the kernels from grey images ``(n_images, height, width)`` and their labels."""
+        self._fit(X, y)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:  # type: ignore[override]
+        """Do as ``fit(X, y).transform(X)``, checking the images and adjusting their tones once."""
+        pixels = self._fit(X, y)
+        return self._filter(len(pixels), pixels.__getitem__)
+
+    def _fit(self, X: Any, y: Any) -> Floats:
+        """Learn the kernels, and return the flat images with their tones adjusted."""
         self._check_parameters()
         images = check_images(X, "X")
         classes, codes = encode_labels(y, len(images))
@@ -130,21 +142,20 @@ class VolterraFeatures(TransformerMixin, Estimator):
         tables = design.displacements, design.summed_rows
         tiles = design.of_image.tiles, design.of_class.tiles
 
-        def learn(group: int) -> list[Floats]:
+        def learn(group: int) -> Floats:
             sums = product_sums(pixels, members, bounds, self._windows[group], *tables, *tiles)
             plain, weighted = map(design.of_image.matrices, sums[:2])
             of_classes, of_overall = map(design.of_class.matrices, sums[2:])
             # The pairs of n matrices with sum S have the scatter n sum(A'A) - S'S.
             within = weighted - of_classes
             between = len(images) * plain - of_overall - within
-            return [
-                self._best_kernels(between[i], within[i], np.trace(weighted[i]))
-                for i in range(min(GROUP, len(self.corners_) - group * GROUP))
-            ]
+            count = min(GROUP, len(self.corners_) - group * GROUP)
+            magnitudes = np.einsum("pii->p", weighted[:count])
+            return self._best_kernels(between[:count], within[:count], magnitudes)
 
         self.kernels_ = np.concatenate(thread_map(learn, range(len(self._windows)), self.n_jobs))
         self._grouped_kernels = layout.grouped(self.kernels_)
-        return self
+        return pixels
 
     def _lay_out(self, shape: tuple[int, ...]) -> None:
         size, order = int(self.kernel_size), int(self.order)
@@ -164,10 +175,23 @@ class VolterraFeatures(TransformerMixin, Estimator):
     def _adjust_tones(self, images: Floats, out: Floats) -> None:
         adjust_tones(images.reshape(out.shape), float(self.gamma), self._scale, out)
 
-    def _best_kernels(self, between: Floats, within: Floats, magnitude: float) -> Floats:
-        size = len(within)
-        shift = max(self.ridge * np.trace(within) / size, _ROUNDING * magnitude) or 1.0
-        return leading_eigenvectors(between, self.n_kernels, within + shift * np.eye(size))[1].T
+    def _best_kernels(self, between: Floats, within: Floats, magnitudes: Floats) -> Floats:
+        """Solve a stack of eigenproblems, adding the ridge to ``within`` in place."""
+        size = within.shape[1]
+        count = min(int(self.n_kernels), size)
+        diagonals = np.einsum("pii->pi", within)
+        shifts = np.maximum(self.ridge * diagonals.mean(axis=1), _ROUNDING * magnitudes)
+        diagonals += np.where(shifts, shifts, 1.0)[:, None]
+        kernels = np.empty((len(within), count, size))
+        for patch, (matrix, metric) in enumerate(zip(between, within, strict=True)):
+            # At this size SciPy's checks and workspace query would cost half as much again.
+            _, vectors, found, _, failed = dsygvx(matrix, metric, range="I", il=size - count + 1)
+            if failed or found < count:
+                kernels[patch] = leading_eigenvectors(matrix, count, metric)[1].T
+            else:
+                kernels[patch] = vectors[:, count - 1 :: -1].T
+        peaks = np.take_along_axis(kernels, np.abs(kernels).argmax(axis=2, keepdims=True), axis=2)
+        return kernels * np.sign(peaks)
 
     def transform(self, X: Any) -> Floats:
         """Return the features of all patches side by side, ``(n_images, n_patches * n_values)``.
@@ -181,23 +205,31 @@ class VolterraFeatures(TransformerMixin, Estimator):
                 f"X has images of shape {images.shape[1:]}, but VolterraFeatures was fitted on "
                 f"{self.image_shape_}."
             )
+
+        def adjusted(part: slice) -> Floats:
+            pixels = np.empty((part.stop - part.start, images[0].size))
+            self._adjust_tones(images[part], pixels)
+            return pixels
+
+        return self._filter(len(images), adjusted)
+
+    def _filter(self, n_images: int, adjusted: Callable[[slice], Floats]) -> Floats:
         design = self._design
         n_patches, n_kernels, _ = self.kernels_.shape
-        shape = len(images), n_patches, n_kernels, len(design.rows)
-        require_memory(8.0 * np.prod(shape), f"The Volterra features of {len(images)} images")
+        shape = n_images, n_patches, n_kernels, len(design.rows)
+        require_memory(8.0 * np.prod(shape), f"The Volterra features of {n_images} images")
         features = np.empty(shape)
         tables = design.displacements, design.rows, self.patch_shape_[1], design.columns
 
         def fill(part: slice) -> None:
-            pixels = np.empty((part.stop - part.start, images[0].size))
-            self._adjust_tones(images[part], pixels)
+            pixels = adjusted(part)
             for group, kernels in enumerate(self._grouped_kernels):
                 window = self._windows[group]
                 filter_patches(pixels, window, *tables, kernels, group * GROUP, features[part])
 
         per_task = _PIXELS_PER_TASK // (n_patches * len(design.rows))
-        thread_map(fill, chunks(len(images), per_task), self.n_jobs)
-        return features.reshape(len(images), -1)
+        thread_map(fill, chunks(n_images, per_task), self.n_jobs)
+        return features.reshape(n_images, -1)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

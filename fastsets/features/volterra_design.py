@@ -14,8 +14,11 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse
 
-from fastsets.kernels.volterra import GROUP, PARTNERS
+from fastsets.kernels.volterra import GROUP, LEADERS, PARTNERS, TILE
 from fastsets.typing import Array, Bools, Floats, Ints
+
+# A tile's leaders are sought among this many consecutive columns, which bounds the planning.
+_REACH = 64
 
 
 class Tiling(NamedTuple):
@@ -44,16 +47,30 @@ class Design(NamedTuple):
     of_class: Tiling
 
 
-def _cover(kinds: Ints, wanted: Bools) -> Iterator[tuple[int, Ints]]:
-    """Yield a row and some of its columns until each wanted kind of entry has occurred once."""
+def _cover(kinds: Ints, wanted: Bools) -> Iterator[tuple[Ints, Ints]]:
+    """Yield the rows and columns of tiles, fullest first, until each wanted kind has occurred."""
     missing = np.zeros(kinds.max() + 1, bool)
     missing[kinds[wanted]] = True
-    for least in (PARTNERS, PARTNERS // 2, 1):
-        for first, row in enumerate(kinds):
-            found = np.flatnonzero(missing[row])
-            for start in range(0, len(found) - least + 1, PARTNERS):
-                missing[row[found[start : start + PARTNERS]]] = False
-                yield first, found[start : start + PARTNERS]
+    for least in (TILE, TILE - 2, TILE // 2, 1):
+        for first in np.flatnonzero(missing[kinds].any(axis=1)):
+            if not missing[kinds[first]].any():
+                continue
+            nearby = np.arange(first, first + min(_REACH, len(kinds))) % len(kinds)
+            useful = missing[kinds[nearby]]
+            # Each further leader is the row that needs most of the same partners.
+            chosen, counts = [0], useful[0].astype(np.int64)
+            for _ in range(LEADERS - 1):
+                overlaps = useful @ counts**2
+                overlaps[chosen] = -1
+                chosen.append(int(overlaps.argmax()))
+                counts += useful[chosen[-1]]
+            leaders = nearby[chosen]
+            n_tiles = -(-np.count_nonzero(PARTNERS * counts >= least) // PARTNERS)
+            for partners in np.resize(np.argsort(-counts, kind="stable"), (n_tiles, PARTNERS)):
+                block = kinds[leaders[:, None], partners]
+                if len(set(block[missing[block]].tolist())) >= least:
+                    missing[block] = False
+                    yield leaders, partners
 
 
 def _tiling(kinds: Ints, columns: Ints, shifts: list[Ints], runs: Ints) -> Tiling:
@@ -71,9 +88,12 @@ def _tiling(kinds: Ints, columns: Ints, shifts: list[Ints], runs: Ints) -> Tilin
     places = np.empty(kinds.max() + 1, np.int64)
     tiles: list[Ints] = []
     for step, run in enumerate(runs):
-        for first, partners in _cover(kinds, steps == step):
-            places[kinds[first, partners]] = len(tiles) * PARTNERS + np.arange(len(partners))
-            tiles.append(np.r_[columns[first], np.resize(columns[partners], PARTNERS), run])
+        for leaders, partners in _cover(kinds, steps == step):
+            block = leaders[:, None], partners
+            # A tile may hold spare entries, which this run of rows does not suit.
+            suited = np.flatnonzero(steps[block] == step)
+            places[kinds[block].flat[suited]] = len(tiles) * TILE + suited
+            tiles.append(np.concatenate([columns[leaders], columns[partners], run]))
     entries = ancestors = np.arange(kinds.size)
     terms = []
     while len(entries):
@@ -81,7 +101,7 @@ def _tiling(kinds: Ints, columns: Ints, shifts: list[Ints], runs: Ints) -> Tilin
         ancestors = parents.flat[ancestors]
         entries, ancestors = entries[ancestors >= 0], ancestors[ancestors >= 0]
     where = np.hstack(terms)
-    shape = kinds.size, len(tiles) * PARTNERS
+    shape = kinds.size, len(tiles) * TILE
     return Tiling(np.array(tiles), scipy.sparse.csr_array((np.ones(where.shape[1]), where), shape))
 
 

@@ -9,17 +9,20 @@ last axis of its arrays has that length and all offsets are multiples of it.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from fastsets.kernels.dense import dot
-from fastsets.kernels.lanes import add, add_product, load, multiply, repeat, store, zeros
-from fastsets.kernels.runtime import jit
+from fastsets.kernels.lanes import add, add_product, load, multiply, store, zeros
+from fastsets.kernels.runtime import inner, jit
 from fastsets.typing import Floats, Ints
 
 GROUP = 4
-# The columns that one column is multiplied with in a pass: their sums fill half the registers.
-PARTNERS = 8
+# A tile multiplies its leaders with its partners, all columns. The sums and the columns in use
+# just fill sixteen registers, and seven loads feed twelve products.
+LEADERS, PARTNERS = 3, 4
+TILE = LEADERS * PARTNERS
 # A filter runs over this many pixels of a row at once, and may pass the row's end.
 _RUN = 4
 _RUN_LANES = _RUN * GROUP
@@ -58,34 +61,53 @@ def _fill_channels(image: Floats, window: Ints, displacements: Ints, channels: F
 
 @jit
 def _add_scaled(sums: Floats, scale: float, values: Floats) -> None:
-    for i in range(len(values)):
-        sums[i] += scale * values[i]
+    for block in range(len(values) // GROUP):
+        i = block * GROUP
+        store(sums, i, add_product(load(sums, i, GROUP), load(values, i, GROUP), scale))
+
+
+@inner(forceinline=True)
+def _negated(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, Any, Any, Any]:
+    return multiply(a, -1.0), multiply(b, -1.0), multiply(c, -1.0), multiply(d, -1.0)
 
 
 @jit
 def _add_products(channels: Floats, rows: Ints, tiles: Ints, sums: Floats) -> None:
-    """Add the inner products of the first column of each tile with its ``PARTNERS``.
+    """Add the inner products of each tile's ``LEADERS`` with its ``PARTNERS``.
 
     The tile's last three items bound two runs of ``rows``: one to subtract and one to add.
     """
     for tile in range(len(tiles)):
         columns = tiles[tile]
-        a = b = c = d = e = f = g = h = zeros(GROUP)
-        for run in range(2):
-            sign = 2.0 * run - 1.0
-            for i in range(columns[PARTNERS + 1 + run], columns[PARTNERS + 2 + run]):
+        a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = c0 = c1 = c2 = c3 = zeros(GROUP)
+        for run in range(LEADERS + PARTNERS, LEADERS + PARTNERS + 2):
+            # Before the second run, this negates what the first has summed.
+            a0, a1, a2, a3 = _negated(a0, a1, a2, a3)
+            b0, b1, b2, b3 = _negated(b0, b1, b2, b3)
+            c0, c1, c2, c3 = _negated(c0, c1, c2, c3)
+            for i in range(columns[run], columns[run + 1]):
                 row = rows[np.uint64(i)]
-                first = multiply(load(channels, row + columns[0], GROUP), sign)
-                a = add_product(a, first, load(channels, row + columns[1], GROUP))
-                b = add_product(b, first, load(channels, row + columns[2], GROUP))
-                c = add_product(c, first, load(channels, row + columns[3], GROUP))
-                d = add_product(d, first, load(channels, row + columns[4], GROUP))
-                e = add_product(e, first, load(channels, row + columns[5], GROUP))
-                f = add_product(f, first, load(channels, row + columns[6], GROUP))
-                g = add_product(g, first, load(channels, row + columns[7], GROUP))
-                h = add_product(h, first, load(channels, row + columns[8], GROUP))
-        at = tile * PARTNERS * GROUP
-        for result in (a, b, c, d, e, f, g, h):
+                a = load(channels, row + columns[0], GROUP)
+                b = load(channels, row + columns[1], GROUP)
+                c = load(channels, row + columns[2], GROUP)
+                partner = load(channels, row + columns[3], GROUP)
+                a0 = add_product(a0, a, partner)
+                b0 = add_product(b0, b, partner)
+                c0 = add_product(c0, c, partner)
+                partner = load(channels, row + columns[4], GROUP)
+                a1 = add_product(a1, a, partner)
+                b1 = add_product(b1, b, partner)
+                c1 = add_product(c1, c, partner)
+                partner = load(channels, row + columns[5], GROUP)
+                a2 = add_product(a2, a, partner)
+                b2 = add_product(b2, b, partner)
+                c2 = add_product(c2, c, partner)
+                partner = load(channels, row + columns[6], GROUP)
+                a3 = add_product(a3, a, partner)
+                b3 = add_product(b3, b, partner)
+                c3 = add_product(c3, c, partner)
+        at = tile * TILE * GROUP
+        for result in (a0, a1, a2, a3, b0, b1, b2, b3, c0, c1, c2, c3):
             store(sums, at, add(load(sums, at, GROUP), result))
             at += GROUP
 
@@ -109,23 +131,29 @@ def product_sums(
     """
     size = len(window) * (len(displacements) + 1)
     channels, class_sum, overall = np.zeros(size), np.zeros(size), np.zeros(size)
-    size = len(image_tiles) * PARTNERS * GROUP
+    size = len(image_tiles) * TILE * GROUP
     in_class, plain, weighted = np.zeros(size), np.zeros(size), np.zeros(size)
-    size = len(class_tiles) * PARTNERS * GROUP
+    size = len(class_tiles) * TILE * GROUP
     of_classes, of_overall = np.zeros(size), np.zeros(size)
     for k in range(len(bounds) - 1):
         class_sum[:] = 0.0
         in_class[:] = 0.0
         for i in range(bounds[k], bounds[k + 1]):
             _fill_channels(images[members[i]], window, displacements, channels)
-            _add_products(channels, rows, image_tiles, in_class)
             _add_scaled(class_sum, 1.0, channels)
+            _add_products(channels, rows, image_tiles, in_class)
         _add_products(class_sum, rows, class_tiles, of_classes)
         _add_scaled(overall, 1.0, class_sum)
         _add_scaled(plain, 1.0, in_class)
         _add_scaled(weighted, float(bounds[k + 1] - bounds[k]), in_class)
     _add_products(overall, rows, class_tiles, of_overall)
     return plain, weighted, of_classes, of_overall
+
+
+@inner(forceinline=True)
+def _store_run(responses: Floats, at: int, run: Any) -> None:
+    for pixel in range(_RUN):
+        store(responses, at + pixel * GROUP, run[pixel])
 
 
 @jit
@@ -153,24 +181,38 @@ def filter_patches(
     lengths = np.zeros(GROUP)
     for image in range(len(images)):
         _fill_channels(images[image], window, displacements, channels)
-        # Three kernels share each load; the last is repeated to make up the number.
+        # Three kernels share each load; the last is repeated to make up the number. One wide
+        # vector for the whole run would need a seventeenth register.
         for first in range(0, n_kernels, 3):
             second, third = min(first + 1, n_kernels - 1), min(first + 2, n_kernels - 1)
             for line in range(0, len(rows), width):
                 for start in range(line, line + width, _RUN):
-                    a = b = c = zeros(_RUN_LANES)
                     row = rows[start]
+                    a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = c0 = c1 = c2 = c3 = zeros(GROUP)
                     for j in range(n_columns):
-                        values = load(channels, row + columns[j], _RUN_LANES)
-                        weights = load(kernels, (first * n_columns + j) * GROUP, GROUP)
-                        a = add_product(a, values, repeat(weights, _RUN))
-                        weights = load(kernels, (second * n_columns + j) * GROUP, GROUP)
-                        b = add_product(b, values, repeat(weights, _RUN))
-                        weights = load(kernels, (third * n_columns + j) * GROUP, GROUP)
-                        c = add_product(c, values, repeat(weights, _RUN))
-                    store(responses, first * stride + start * GROUP, a)
-                    store(responses, second * stride + start * GROUP, b)
-                    store(responses, third * stride + start * GROUP, c)
+                        a = load(kernels, (first * n_columns + j) * GROUP, GROUP)
+                        b = load(kernels, (second * n_columns + j) * GROUP, GROUP)
+                        c = load(kernels, (third * n_columns + j) * GROUP, GROUP)
+                        at = row + columns[j]
+                        values = load(channels, at, GROUP)
+                        a0 = add_product(a0, a, values)
+                        b0 = add_product(b0, b, values)
+                        c0 = add_product(c0, c, values)
+                        values = load(channels, at + GROUP, GROUP)
+                        a1 = add_product(a1, a, values)
+                        b1 = add_product(b1, b, values)
+                        c1 = add_product(c1, c, values)
+                        values = load(channels, at + 2 * GROUP, GROUP)
+                        a2 = add_product(a2, a, values)
+                        b2 = add_product(b2, b, values)
+                        c2 = add_product(c2, c, values)
+                        values = load(channels, at + 3 * GROUP, GROUP)
+                        a3 = add_product(a3, a, values)
+                        b3 = add_product(b3, b, values)
+                        c3 = add_product(c3, c, values)
+                    _store_run(responses, first * stride + start * GROUP, (a0, a1, a2, a3))
+                    _store_run(responses, second * stride + start * GROUP, (b0, b1, b2, b3))
+                    _store_run(responses, third * stride + start * GROUP, (c0, c1, c2, c3))
         squares = zeros(GROUP)
         for kernel in range(n_kernels):
             for i in range(len(rows)):

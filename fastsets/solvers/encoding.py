@@ -7,21 +7,23 @@ import numpy as np
 
 from fastsets.base import warn_unconverged
 from fastsets.kernels.runtime import chunks, single_threaded_blas, thread_map
+from fastsets.kernels.working_set import grow
 from fastsets.parameters import COUNT, NON_NEGATIVE, NONE, POSITIVE, check_parameters
 from fastsets.solvers.arrays import squared_lengths
 from fastsets.solvers.gram import gram_matrix
 from fastsets.solvers.lasso import LassoResult, bounded_lasso_gram, lasso_gram
 from fastsets.typing import Floats
-from fastsets.validation import check_matrix, require_memory
+from fastsets.validation import check_matrix, readonly, require_memory
 
 LASSO_RULES = {"alpha": POSITIVE, "max_residual": NON_NEGATIVE | NONE}
+_RULES = LASSO_RULES | {"alpha": POSITIVE | NONE, "max_iter": COUNT | NONE}
 
 # The Gram matrix of more atoms would take over 2 GB.
 _MOST_GRAM_ATOMS = 2**14
 # Coding a sample without the Gram matrix costs about as much as this many of its rows.
 _GRAM_ROWS_PER_SAMPLE = 250
-# A Gram matrix of fewer products is quicker to make than to avoid.
-_CHEAP_GRAM = 2**25
+# A Gram matrix of fewer products for each sample is quicker to make than to avoid.
+_CHEAP_GRAM = 2**21
 _BLOCK = 256
 
 
@@ -40,7 +42,17 @@ def encode(
     ``alpha`` is not used if ``max_residual`` is given.
     """
 
-    def solve(X: Floats, atoms: Floats, gram: Floats, n_jobs: int | None) -> LassoResult:
+    def solve(
+        X: Floats, gram: Floats, products: Floats, start: Floats | None, n_jobs: int | None
+    ) -> LassoResult:
+        options: dict[str, Any] = {"max_iter": max_iter, "overwrite": True, "n_jobs": n_jobs}
+        if max_residual is None:
+            return lasso_gram(gram, products, alpha, start=start, **options)
+        return bounded_lasso_gram(gram, products, squared_lengths(X), max_residual, **options)
+
+    few = len(X) == 1 or _GRAM_ROWS_PER_SAMPLE * len(X) < len(atoms)
+    few = few and len(atoms) * atoms.size > _CHEAP_GRAM * len(X)
+    if gram is not None or not (few or len(atoms) > _MOST_GRAM_ATOMS):
         products = np.empty((len(X), len(atoms)))
 
         def fill(tile: tuple[slice, slice]) -> None:
@@ -48,36 +60,27 @@ def encode(
 
         tiles = itertools.product(chunks(len(X), _BLOCK), chunks(len(atoms), 2 * _BLOCK))
         thread_map(fill, tiles, n_jobs)
-        options: dict[str, Any] = {"max_iter": max_iter, "overwrite": True, "n_jobs": n_jobs}
-        if max_residual is None:
-            return lasso_gram(gram, products, alpha, **options)
-        return bounded_lasso_gram(gram, products, squared_lengths(X), max_residual, **options)
-
-    few = _GRAM_ROWS_PER_SAMPLE * len(X) < len(atoms) and len(atoms) * atoms.size > _CHEAP_GRAM
-    if gram is not None or not (few or len(atoms) > _MOST_GRAM_ATOMS):
-        return solve(X, atoms, gram_matrix(atoms, n_jobs) if gram is None else gram, n_jobs)
+        gram = gram_matrix(atoms, n_jobs) if gram is None else gram
+        return solve(X, gram, products, None, n_jobs)
 
     result = LassoResult(
         np.zeros((len(X), len(atoms))), np.zeros(len(X), np.int64), np.ones(len(X), bool)
     )
+    X, atoms = readonly(X), readonly(atoms)
+    least_penalty = float(alpha) if max_residual is None else 0.0
 
     def grow_working_set(row: int) -> None:
         """Code on a few atoms, adding those that break the optimality conditions."""
-        chosen, residual = np.empty(0, np.int64), X[row]
+        chosen, gram, code = np.empty(0, np.int64), np.empty((0, 0)), np.empty((1, 0))
         while result.converged[row]:
-            sizes = np.abs(atoms @ residual)
-            level = sizes[chosen].max(initial=alpha if max_residual is None else 0.0)
-            breaking = np.flatnonzero(sizes > level * (1 + 1e-9))
-            if len(breaking) == 0:
+            larger, gram, products, start = grow(atoms, X[row], least_penalty, chosen, gram, code)
+            if len(larger) == len(chosen):
                 break
-            worst = np.argsort(-sizes[breaking])[: 48 + len(chosen) // 4]
-            chosen = np.append(chosen, breaking[worst])
-            subset = atoms[chosen]
-            codes, n_iter, converged = solve(X[row, None], subset, subset @ subset.T, None)
-            result.codes[row, chosen] = codes[0]
+            chosen = larger
+            code, n_iter, converged = solve(X[row, None], gram, products, start, None)
             result.n_iter[row] += n_iter[0]
             result.converged[row] = converged[0]
-            residual = X[row] - codes[0] @ subset
+        result.codes[row, chosen] = code[0]
 
     thread_map(grow_working_set, range(len(X)), n_jobs)
     return result
@@ -123,8 +126,7 @@ def sparse_encode(
     array([[2., 0.]])
     """
     options: dict[str, Any] = {"max_residual": max_residual, "max_iter": max_iter, "n_jobs": n_jobs}
-    rules = LASSO_RULES | {"alpha": POSITIVE | NONE, "max_iter": COUNT | NONE}
-    check_parameters(rules, alpha=alpha, **options)
+    check_parameters(_RULES, alpha=alpha, **options)
     if (alpha is None) == (max_residual is None):
         raise ValueError(
             f"Give exactly one of alpha and max_residual, got {alpha!r} and {max_residual!r}."

@@ -39,6 +39,11 @@ def _solve(
     gram, correlations, wanted = readonly(gram), readonly(correlations), readonly(wanted)
     result = LassoResult(codes, np.empty(n_samples, np.int64), np.empty(n_samples, bool))
     cap = 1000 + 20 * n_atoms if max_iter is None else int(max_iter)
+    if n_samples == 1:  # Sharing out the work would take longer than a small problem does.
+        solve_rows(
+            *workspace(n_atoms), gram, correlations, float(alpha), wanted, starts, cap, *result
+        )
+        return result
 
     def solve_some(rows: slice) -> slice:
         problem = gram, correlations[rows], float(alpha), wanted[rows], starts[rows], cap

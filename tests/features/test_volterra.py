@@ -107,3 +107,9 @@ def test_mistakes_are_named():
         VolterraFeatures().fit(images, LABELS).transform(images[:, 1:])
     with pytest.raises(TooLargeError, match="kernel_size=40"):
         VolterraFeatures(kernel_size=40).fit(images, LABELS)
+
+
+def test_fit_transform_gives_what_fit_and_transform_do():
+    images, y = np.random.default_rng(0).random((9, 19, 21)), np.arange(9) % 3
+    expected = VolterraFeatures().fit(images, y).transform(images)
+    np.testing.assert_array_equal(VolterraFeatures().fit_transform(images, y), expected)

@@ -111,6 +111,16 @@ def test_few_samples_on_many_atoms_get_the_same_codes_without_the_gram_matrix():
     assert_allclose(sparse_encode(X, atoms, max_residual=0.05, n_jobs=2), expected, atol=1e-7)
 
 
+@pytest.mark.parametrize("goal", [{"alpha": 0.01}, {"alpha": 5.0}, {"max_residual": 0.3}])
+def test_a_sample_is_fitted_alone_as_in_a_batch_despite_repeated_and_zero_atoms(goal):
+    X, atoms = problem(4, 100, 120, offset=1)
+    atoms = np.vstack([atoms, -atoms[:50], atoms[:50], np.zeros((5, 120))])
+    alone = np.vstack([sparse_encode(x[None], atoms, **goal) for x in X])
+    together = sparse_encode(X, atoms, **goal)
+    assert_allclose(alone @ atoms, together @ atoms, atol=1e-6)
+    assert_allclose(np.abs(alone).sum(axis=1), np.abs(together).sum(axis=1), rtol=1e-6)
+
+
 def test_a_dictionary_whose_gram_matrix_would_not_fit():
     X, atoms = problem(2, 200_000, 8)
     assert violation(X, atoms, sparse_encode(X, atoms, alpha=0.01), 0.01) < 1e-5
