@@ -111,7 +111,7 @@ class VolterraFeatures(TransformerMixin, Estimator):
         self._fit(X, y)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> Floats:  # type: ignore[override]
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
         """Do as ``fit(X, y).transform(X)``, checking the images and adjusting their tones once."""
         pixels = self._fit(X, y)
         return self._filter(len(pixels), pixels.__getitem__)

@@ -2,13 +2,27 @@
 
 import numpy as np
 
-from fastsets.kernels.dense import dot
-from fastsets.kernels.runtime import jit
+from fastsets.kernels.runtime import inner, jit
 from fastsets.typing import Floats, Ints
 
 _LEAST_GROWTH = 20
-# Atoms this close to a breach join too, which saves the rounds in which they would come singly.
-_NEAR = 0.8
+
+
+@inner
+def _products(atoms: Floats, which: Ints, count: int, vector: Floats, out: Floats) -> None:
+    """Write ``atoms[which[:count]] @ vector`` to ``out``; four atoms share each load."""
+    last = count - 1
+    for first in range(0, count, 4):
+        second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        p, q = atoms[which[first]], atoms[which[second]]
+        r, s = atoms[which[third]], atoms[which[fourth]]
+        a = b = c = d = 0.0
+        for k in range(len(vector)):
+            a += p[k] * vector[k]
+            b += q[k] * vector[k]
+            c += r[k] * vector[k]
+            d += s[k] * vector[k]
+        out[first], out[second], out[third], out[fourth] = a, b, c, d
 
 
 @jit
@@ -31,19 +45,16 @@ def grow(
             row = atoms[chosen[i]]
             for k in range(n_features):
                 residual[k] -= weight * row[k]
+    _products(atoms, np.arange(n_atoms), n_atoms, residual, sizes)
     for atom in range(n_atoms):
-        sizes[atom] = abs(dot(atoms[atom], residual, n_features))
+        sizes[atom] = abs(sizes[atom])
 
     larger = np.empty(old + _LEAST_GROWTH + old // 4, np.int64)
     level, size = alpha, old
     for i in range(old):
         larger[i] = chosen[i]
         level = max(level, sizes[chosen[i]])
-        sizes[chosen[i]] = 0.0
-    worst = 0.0
-    for atom in range(n_atoms):
-        worst = max(worst, sizes[atom])
-    level = _NEAR * level if worst > level * (1 + 1e-9) else worst
+    level *= 1 + 1e-9
     # An insertion sort keeps the worst breaches; few atoms get past its first test.
     for atom in range(n_atoms):
         if sizes[atom] > level:
@@ -57,15 +68,14 @@ def grow(
                 level = sizes[larger[size - 1]]
 
     grown, products, start = np.empty((size, size)), np.empty((1, size)), np.empty((1, size))
-    for i in range(size if size > old else 0):
-        row = atoms[larger[i]]
-        products[0, i] = dot(row, sample, n_features)
+    _products(atoms, larger, size, sample, products[0])
+    for i in range(old):
+        start[0, i] = code[0, i]
+        for j in range(old):
+            grown[i, j] = gram[i, j]
+    for i in range(old, size):
         start[0, i] = 0.0
-        if i < old:
-            start[0, i] = code[0, i]
-            for j in range(old):
-                grown[i, j] = gram[i, j]
-        for j in range(max(i, old), size):
-            grown[i, j] = dot(row, atoms[larger[j]], n_features)
+        _products(atoms, larger, i + 1, atoms[larger[i]], grown[i])
+        for j in range(i):
             grown[j, i] = grown[i, j]
     return larger[:size], grown, products, start

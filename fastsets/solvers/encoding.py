@@ -139,5 +139,5 @@ def sparse_encode(
         )
     require_memory(8 * len(X) * len(atoms), f"The codes of {len(X)} samples on {len(atoms)} atoms")
     result = encode(X, atoms, None, alpha=alpha or 0.0, **options)
-    warn_unconverged(np.count_nonzero(~result.converged), len(X))
+    warn_unconverged(int(np.count_nonzero(~result.converged)), len(X))
     return result.codes

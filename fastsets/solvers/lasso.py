@@ -39,17 +39,17 @@ def _solve(
     gram, correlations, wanted = readonly(gram), readonly(correlations), readonly(wanted)
     result = LassoResult(codes, np.empty(n_samples, np.int64), np.empty(n_samples, bool))
     cap = 1000 + 20 * n_atoms if max_iter is None else int(max_iter)
-    if n_samples == 1:  # Sharing out the work would take longer than a small problem does.
-        solve_rows(
-            *workspace(n_atoms), gram, correlations, float(alpha), wanted, starts, cap, *result
-        )
-        return result
 
     def solve_some(rows: slice) -> slice:
         problem = gram, correlations[rows], float(alpha), wanted[rows], starts[rows], cap
-        done = solve_rows(*workspace(n_atoms), *problem, *(part[rows] for part in result))
+        active, search = workspace(n_atoms)
+        outputs = codes[rows], result.n_iter[rows], result.converged[rows]
+        done = solve_rows(active, search, *problem, *outputs)
         return slice(rows.start + done, rows.stop)
 
+    if n_samples == 1:  # Sharing out the work would take longer than a small problem does.
+        solve_some(slice(0, 1))
+        return result
     pending = chunks(n_samples, min(max(2**14 // n_atoms, 12), 512))
     while pending:
         pending = [r for r in thread_map(solve_some, pending, n_jobs) if r.start < r.stop]
