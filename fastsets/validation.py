@@ -33,7 +33,7 @@ def require_memory(n_bytes: float, job: str) -> None:
 
 def readonly(array: Array, dtype: type = np.float64) -> Array:
     """Return ``array`` in the kernels' form, without checking its values."""
-    view = np.asarray(array, dtype, order="C")
+    view: Array = np.asarray(array, dtype, order="C")
     view = view.view() if view.flags.aligned else view.copy()
     view.flags.writeable = False
     return view

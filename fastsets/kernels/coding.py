@@ -67,7 +67,7 @@ def _descend(
             key = np.int32(np.float32(error).view(np.int32) & value_bits) | np.int32(j)
             worst = max(worst, np.int32(key))
         if worst <= enough or worst >= _INFINITY_BITS:
-            return worst <= enough
+            return bool(worst <= enough)
         atom = worst & index_bits
         held[atom] = pull[atom] - min(max(pull[atom], -bound), bound)
         weight = held[atom] / (gram[atom, atom] + shift)

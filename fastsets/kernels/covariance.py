@@ -7,7 +7,9 @@ from fastsets.typing import Floats, Ints
 
 
 @jit
-def _differences(pixels: Floats, start: int, step: int, first: Floats, second: Floats) -> None:
+def _differences(
+    pixels: Floats, start: int, step: int | np.int64, first: Floats, second: Floats
+) -> None:
     """Write the absolute central differences along the axis whose stride is ``step``."""
     before, centre, after = pixels[start - step :], pixels[start:], pixels[start + step :]
     for i in range(len(first)):

@@ -2,12 +2,14 @@
 
 import math
 
+import numpy as np
+
 from fastsets.kernels.runtime import jit
 from fastsets.typing import Floats
 
 
 @jit
-def dot(x: Floats, y: Floats, n: int) -> float:
+def dot(x: Floats, y: Floats, n: int | np.int64) -> float:
     """Return the inner product of the first ``n`` entries."""
     total = 0.0
     for i in range(n):
@@ -16,7 +18,7 @@ def dot(x: Floats, y: Floats, n: int) -> float:
 
 
 @jit
-def cholesky(matrix: Floats, n: int) -> bool:
+def cholesky(matrix: Floats, n: int | np.int64) -> bool:
     """Overwrite the lower triangle of ``matrix[:n, :n]`` with its Cholesky factor.
 
     Returns False, leaving the factor unfinished, if the matrix is not positive definite.
@@ -38,7 +40,7 @@ def cholesky(matrix: Floats, n: int) -> bool:
 
 
 @jit
-def forward_solve(factor: Floats, x: Floats, n: int) -> None:
+def forward_solve(factor: Floats, x: Floats, n: int | np.int64) -> None:
     """Overwrite ``x[:n]`` with ``L^-1 x``, for ``L`` in the lower triangle of ``factor``."""
     for i in range(n):
         total = 0.0
@@ -48,7 +50,7 @@ def forward_solve(factor: Floats, x: Floats, n: int) -> None:
 
 
 @jit
-def backward_solve(factor: Floats, x: Floats, n: int) -> None:
+def backward_solve(factor: Floats, x: Floats, n: int | np.int64) -> None:
     """Overwrite ``x[:n]`` with ``L^-T x``, the second half of solving ``L L' x = b``."""
     for i in range(n - 1, -1, -1):
         value = x[i] / factor[i, i]

@@ -103,7 +103,8 @@ def load(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     result = Vector(lanes.literal_value, array.dtype)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, *values[:2], result.lanes), align=4)
+        address = _address(context, builder, array, values[0], values[1], result.lanes)
+        return builder.load(address, align=4)
 
     return result(array, types.intp, lanes), generate
 
@@ -113,7 +114,7 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     """Write ``vector`` to ``array.flat[index:]``."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, array, *values[:2], vector.lanes)
+        address = _address(context, builder, array, values[0], values[1], vector.lanes)
         builder.store(values[2], address, align=4)
 
     return types.void(array, types.intp, vector), generate

@@ -65,13 +65,13 @@ def prepare_hull(gram: Floats, n_groups: int, alpha: float) -> tuple[Floats, Arr
         for j in range(n):
             centred[i, j] = gram[i, j] - centred[n, i] - centred[n, j] + mean_square
             system[i, j] = centred[i, j] / step + (i == j)
-    system = np.linalg.inv(system)
+    inverted = np.linalg.inv(system)
     width = padded(n)
     inverse = np.empty(n * width, np.float32)
     for i in range(n):
         centred[n, i] -= mean_square
         for j in range(width):
-            inverse[i * width + j] = system[i, j] - 1.0 / n if j < n else 0.0
+            inverse[i * width + j] = inverted[i, j] - 1.0 / n if j < n else 0.0
     constants = np.empty(5)
     constants[ALPHA], constants[STEP], constants[SPREAD] = alpha, step, spread
     constants[MEAN_SQUARE], constants[N_GROUPS] = mean_square, n_groups
