@@ -112,8 +112,15 @@ class Problem:
 
 
 def penalise(
-    quotient: Objective, start: Pair, start_value: float, barrier: float, anchor: float
+    quotient: Objective,
+    start: Pair,
+    start_value: float,
+    barrier: float,
+    anchor: float,
+    precision: type = np.float32,
 ) -> Problem:
     """Add the penalties, weighted relative to the quotient per atom at the start."""
     unit = start_value / len(start.atoms)
-    return Problem(Penalised(quotient, start.atoms, barrier * unit, anchor * unit), start)
+    return Problem(
+        Penalised(quotient, start.atoms, barrier * unit, anchor * unit, precision), start
+    )

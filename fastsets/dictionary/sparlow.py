@@ -177,7 +177,10 @@ class SparLow(EmbeddingClassifier):
         require_memory(48 * size * len(X), f"The codes of {len(X)} samples on {size} atoms")
         quotient = SynthesisQuotient(X, codes, self.alpha, self.ridge, self.n_jobs)
         start, value = quotient.start(self._starting_atoms(X, codes), self.guard)
-        ascent = penalise(quotient, start, value, self.barrier, self.anchor).solve(self.n_steps, 0)
+        # In float32, the last-digit noise of the codes would grow into visible differences.
+        ascent = penalise(quotient, start, value, self.barrier, self.anchor, np.float64).solve(
+            self.n_steps, 0
+        )
         self.dictionary_, self.basis_ = ascent.point
         self.objective_, self.n_iter_ = ascent.values, len(ascent.values) - 1
         self.gallery_ = Gallery(quotient.encode(self.dictionary_) @ self.basis_, codes, self.rule)
