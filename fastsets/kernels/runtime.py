@@ -147,31 +147,38 @@ def _pooled(
 ) -> Iterator[Result]:
     """Yield results in order from threads that share a queue.
 
-    The caller waits on a ``SimpleQueue`` alone. ``concurrent.futures`` takes locks in Python code,
-    where a Ctrl-C can leave one held and the pool waiting for ever.
+    The caller is one of them: if it only waited, each result would wake it to take the GIL from
+    a worker. It waits on a ``SimpleQueue`` alone. ``concurrent.futures`` takes locks in Python
+    code, where a Ctrl-C can leave one held and the pool waiting for ever.
     """
     waiting = deque(enumerate(items))
     finished: SimpleQueue[tuple[int, Result] | BaseException] = SimpleQueue()
 
-    def work() -> None:
-        while True:
-            try:
-                index, item = waiting.popleft()
-            except IndexError:
-                return
-            try:
-                finished.put((index, task(item)))
-            except BaseException as error:
-                waiting.clear()
-                finished.put(error)
+    def run_next() -> bool:
+        try:
+            index, item = waiting.popleft()
+        except IndexError:
+            return False
+        finished.put((index, task(item)))
+        return True
 
-    threads = [threading.Thread(target=work, daemon=True) for _ in range(n_threads)]
+    def work() -> None:
+        try:
+            while run_next():
+                pass
+        except BaseException as error:
+            waiting.clear()
+            finished.put(error)
+
+    threads = [threading.Thread(target=work, daemon=True) for _ in range(n_threads - 1)]
     early: dict[int, Result] = {}
     try:
         for thread in threads:
             thread.start()
         for index in range(len(items)):
             while index not in early:
+                if finished.empty():
+                    run_next()
                 if isinstance(outcome := finished.get(), BaseException):
                     raise outcome
                 early[outcome[0]] = outcome[1]
