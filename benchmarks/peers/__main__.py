@@ -3,16 +3,15 @@
 import argparse
 import importlib
 import os
-import re
 import sys
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from benchmarks.pages import markdown_table, write_table
 from benchmarks.peers.race import run_race
 
 HERE = Path(__file__).parent
-PAGE = HERE.parents[1] / "docs" / "speed.md"
 FAMILIES = sorted(path.stem.removesuffix("_races") for path in HERE.glob("*_races.py"))
 HEADER = ["Job", "fastsets", "Against", "Its time", "Ratio", "Target"]
 
@@ -20,13 +19,13 @@ HEADER = ["Job", "fastsets", "Against", "Its time", "Ratio", "Target"]
 def family_table(family: str, data: Path, only: str) -> str:
     """Run one family's races on one thread and return their Markdown table."""
     module = importlib.import_module(f"benchmarks.peers.{family}_races")
-    rows = [HEADER, ["---"] * len(HEADER)]
+    rows = []
     for race in module.races(data):
         if only in race.job:
             print(race.job, file=sys.stderr)
             with threadpool_limits(1):
                 rows += run_race(race)
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    return markdown_table(HEADER, rows)
 
 
 def main() -> None:
@@ -43,10 +42,7 @@ def main() -> None:
         table = family_table(family, options.data, options.only)
         print(table, flush=True)
         if options.write:
-            before, _, after = re.split(rf"(?m)^<!-- /?{family} -->\n", PAGE.read_text("utf-8"))
-            PAGE.write_text(
-                f"{before}<!-- {family} -->\n{table}<!-- /{family} -->\n{after}", "utf-8"
-            )
+            write_table("speed.md", family, table)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """Training time, test time, peak memory and error rate of every method of every study."""
 
-import tracemalloc
 from functools import partial
 
+from benchmarks.memory import peak_bytes
 from benchmarks.suites.common import absent, register, register_time
 from fastsets.studies.discovery import load_study, study_names
 from fastsets.studies.trial import Trial
@@ -18,16 +18,9 @@ def _fitted(study: str, method: str) -> Trial:
 
 
 def _peak_bytes(study: str, method: str) -> int:
-    """Count what the method allocates; the whole process's peak would be mostly libraries."""
     trial = _fitted(study, method)
     trial.predict()
-    tracemalloc.start()
-    try:
-        trial.fit()
-        trial.predict()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    return peak_bytes(trial.fit, trial.predict)
 
 
 def _register(study: str, method: str) -> None:

@@ -1,0 +1,1 @@
+"""Time and memory of every public name at several sizes: ``python -m benchmarks.survey``."""

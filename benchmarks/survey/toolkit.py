@@ -1,0 +1,124 @@
+"""The jobs of the readers and commands. They run in this process, so start-up is left out."""
+
+import io
+from collections.abc import Callable, Iterator
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import mkdtemp
+
+import numpy as np
+import pandas as pd
+import scipy.io
+from PIL import Image
+
+from benchmarks.survey.inputs import IMAGES, SETS, VECTORS, Problem
+from benchmarks.survey.job import Call, Calls, Job
+from fastsets import DSRID, SRC, cli, compare, read_dataset
+from fastsets.studies import Fraction
+
+HISTORY = Path(__file__).parents[1] / "results"
+N_SPLITS = 2
+
+
+def _save_npz(problem: Problem, folder: Path) -> Path:
+    np.savez(folder / "data.npz", X=problem.X, y=problem.y)
+    return folder / "data.npz"
+
+
+def _save_mat(problem: Problem, folder: Path) -> Path:
+    scipy.io.savemat(folder / "data.mat", {"X": problem.X, "y": problem.y})
+    return folder / "data.mat"
+
+
+def _save_csv(problem: Problem, folder: Path) -> Path:
+    table = pd.DataFrame(problem.X.round(6)).add_prefix("f").assign(label=problem.y)
+    table.to_csv(folder / "data.csv", index=False)
+    return folder / "data.csv"
+
+
+def _save_images(problem: Problem, folder: Path) -> Path:
+    for index, (image, label) in enumerate(zip(problem.X, problem.y, strict=True)):
+        (folder / str(label)).mkdir(exist_ok=True)
+        Image.fromarray(np.uint8(255 * image)).save(folder / str(label) / f"{index}.png")
+    return folder
+
+
+def _load_npz(path: Path) -> object:
+    with np.load(path) as arrays:
+        return dict(arrays)
+
+
+def _load_images(folder: Path) -> object:
+    return [np.asarray(Image.open(path)) for path in folder.glob("*/*.png")]
+
+
+def _command(*words: object) -> None:
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as messages:
+        status = cli.main([str(word) for word in words])
+    if status:
+        raise RuntimeError(messages.getvalue())
+
+
+def _bench(problem: Problem, folder: Path, *options: object) -> Call:
+    data = _save_npz(problem, folder)
+    return partial(_command, "bench", data, "--methods", "SRC", "--splits", N_SPLITS, *options)
+
+
+def _bare_splits(problem: Problem) -> Call:
+    """The fits and predictions of ``_bench`` with nothing around them."""
+    half = len(problem.X) // 2
+    X, y, queries = problem.X[:half], problem.y[:half], problem.X[half:]
+    return lambda: [SRC().fit(X, y).predict(queries) for _ in range(N_SPLITS)]
+
+
+def _classify(problem: Problem, folder: Path) -> Call:
+    np.savez(folder / "query.npz", X=problem.queries)
+    data = _save_npz(problem, folder)
+    return partial(_command, "classify", data, folder / "query.npz", "--kind", "sets")
+
+
+def _report(problem: Problem, folder: Path) -> Call:
+    _bench(problem, folder, "--out", folder / "report")()
+    return partial(_command, "report", folder / "report")
+
+
+def jobs(scratch: Path) -> Iterator[Job]:
+    """Yield the jobs, which keep their files under ``scratch``."""
+
+    def with_files(make: Callable[[Problem, Path], Call]) -> Callable[[Problem], Call]:
+        return lambda problem: make(problem, Path(mkdtemp(dir=scratch)))
+
+    def single(make: Callable[[Problem], Call]) -> Callable[[Problem, int | None], Calls]:
+        return lambda problem, _: Calls(make(problem))
+
+    def reading(save: Callable[..., Path], read: Callable[..., object]) -> Callable[..., Call]:
+        return with_files(lambda problem, folder: partial(read, save(problem, folder)))
+
+    formats = [
+        (".npz", VECTORS, _save_npz, _load_npz),
+        (".mat", VECTORS, _save_mat, scipy.io.loadmat),
+        (".csv", VECTORS, _save_csv, pd.read_csv),
+        ("images", IMAGES, _save_images, _load_images),
+    ]
+    for name, kind, save, plain in formats:
+        ours = single(reading(save, read_dataset))
+        yield Job(f"read_dataset ({name})", kind, ours, reading(save, plain))
+
+    def comparison(problem: Problem) -> Call:
+        halvings = Fraction(0.5, n_splits=N_SPLITS)
+        return partial(compare, problem.X, problem.y, ["SRC"], protocol=halvings, verbose=False)
+
+    def bare_dsrid(problem: Problem) -> Call:
+        return lambda: DSRID().fit(problem.X, problem.y).predict(problem.queries)
+
+    yield Job("compare", VECTORS, single(comparison), _bare_splits)
+    yield Job("fastsets bench", VECTORS, single(with_files(_bench)), _bare_splits)
+    few_axes = replace(SETS, axes=("features",))
+    yield Job("fastsets classify", few_axes, single(with_files(_classify)), bare_dsrid)
+    fixed = replace(VECTORS, axes=())
+    yield Job("fastsets report", fixed, single(with_files(_report)))
+    for words in (["list"], ["history", "--results", HISTORY]):
+        call = partial(_command, *words)
+        yield Job(f"fastsets {words[0]}", fixed, lambda *_, call=call: Calls(call))

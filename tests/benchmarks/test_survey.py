@@ -1,0 +1,41 @@
+import pytest
+
+import fastsets
+from benchmarks.survey import library, toolkit
+from benchmarks.survey.measuring import Figures, measure
+from benchmarks.survey.table import tables
+
+JOBS = {job.name: job for job in library.jobs()}
+
+
+def test_every_public_name_is_surveyed(tmp_path):
+    names = {job.name.split()[0] for job in [*JOBS.values(), *toolkit.jobs(tmp_path)]}
+    assert set(fastsets.__all__) - names == {"SetMatch"}
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_each_library_job_runs_at_its_tiny_size(name):
+    job = JOBS[name]
+    assert all(result is not None for result in job.run(job.kind.tiny))
+    assert job.floor(job.kind.draw(job.kind.tiny))() is not None
+
+
+def test_each_reader_and_command_is_measured(tmp_path):
+    for job in toolkit.jobs(tmp_path):
+        figures = measure(job, job.kind.tiny, two_threads=False)
+        assert (figures.floor is None) == (job.floor is None)
+
+
+def test_jobs_are_ranked_by_their_worst_size():
+    def sizes(usual, tenfold):
+        seconds = {"tiny": 1e-4, "usual": usual, "samples": tenfold}
+        return {
+            size: Figures(value, None, None, 1e-3, 10**6, []) for size, value in seconds.items()
+        }
+
+    result = tables({"steady": sizes(0.004, 0.004), "steep": sizes(0.002, 0.05)})
+    assert result["times"].splitlines()[2:] == [
+        "| `steep` | 0.10 | 2.0 |  |  | 1.0 | 2.0 | 50 |",
+        "| `steady` | 0.10 | 4.0 |  |  | 1.0 | 4.0 | 4.0 |",
+    ]
+    assert result["growth"].splitlines()[2].startswith("| `steep` | 25 |")
