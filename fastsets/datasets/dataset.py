@@ -32,7 +32,7 @@ class Dataset:
     sample_names : ndarray of shape (n,)
         File, folder or set names; by default the positions, from 1.
     groups : ndarray of shape (n,), optional
-        What must not span a split, such as the recording session or the domain.
+        What ``LeaveOneGroupOut`` keeps whole, such as the recording session or the domain.
     is_train : boolean ndarray of shape (n,), optional
         The data's own split. In a transfer task it marks the source domain.
     frame_names : object ndarray of shape (n,), optional

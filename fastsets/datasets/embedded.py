@@ -1,6 +1,7 @@
 """Small data sets made from the digits and the two photographs that scikit-learn bundles.
 
 They exercise every method without a download. They say nothing about any published figure.
+SciPy and scikit-learn are imported on use, so that the catalogue loads quickly.
 """
 
 from dataclasses import replace
@@ -8,8 +9,6 @@ from functools import cache
 
 import numpy as np
 from PIL import Image
-from scipy.ndimage import map_coordinates
-from sklearn.datasets import load_digits, load_sample_images
 
 from fastsets.datasets.dataset import Dataset, as_collection, transfer_pair
 from fastsets.typing import Array, Floats, Ints
@@ -22,6 +21,8 @@ _PER_DIGIT = 174  # The rarest digit has this many images.
 @cache
 def _digits() -> tuple[Floats, Ints]:
     """Return the 8x8 images on a scale of 0 to 255, and a row of their indices for each digit."""
+    from sklearn.datasets import load_digits
+
     digits = load_digits()
     rng = np.random.default_rng(0)
     rows = [rng.permutation(np.flatnonzero(digits.target == k))[:_PER_DIGIT] for k in range(10)]
@@ -36,6 +37,8 @@ def _first_digits(per_class: int) -> Ints:
 
 def _render(indices: Ints, size: int, angle: Floats | float = 0.0, zoom: float = 1.0) -> Floats:
     """Draw digits at ``size`` pixels a side, each turned by its ``angle`` in radians."""
+    from scipy.ndimage import map_coordinates
+
     offsets = ((np.arange(size) + 0.5) * 8 / size - 4) / zoom
     down, across = offsets[:, None], offsets[None, :]
     cosine, sine = (turn(np.reshape(angle, (-1, 1, 1))) for turn in (np.cos, np.sin))
@@ -120,6 +123,8 @@ def photo_textures(
     n_classes: int = 8, per_class: int = 20, size: int = 40, *, colour: bool = False
 ) -> Dataset:
     """Return tiles of two photographs, without overlap. A class is one region of a photograph."""
+    from sklearn.datasets import load_sample_images
+
     side, band = 20, 4
     photographs = np.concatenate([photo[:400] for photo in load_sample_images().images])
     # Bands of four rows of tiles, read column by column, keep a run of tiles close together.

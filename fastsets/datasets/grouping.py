@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from fastsets.datasets.dataset import Dataset, as_collection
 from fastsets.datasets.options import listing, option
@@ -12,8 +11,11 @@ from fastsets.typing import Array
 
 def group_into_sets(items: Dataset, keys: Array, *, sort: bool) -> Dataset:
     """Make a set of the items that share a key. Sets are sorted by key, or as they appear."""
-    codes, names = pd.factorize(keys, sort=sort)
+    names, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
     members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    if not sort:
+        order = np.argsort(firsts)
+        names, members = names[order], [members[code] for code in order]
     for name, rows in zip(names, members, strict=True):
         if len(labels := np.unique(items.y[rows])) > 1:
             raise ValueError(

@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pymatreader
-import scipy.sparse
 
 from fastsets.validation import TooLargeError, require_memory
 
@@ -30,6 +28,8 @@ def _npz_variables(path: Path) -> dict[str, Any]:
 
 
 def _matlab_variables(path: Path) -> dict[str, Any]:
+    import pymatreader  # It brings in SciPy and HDF5, which no other format needs.
+
     n_values = sum(prod(shape) for _, shape, kind in pymatreader.whosmat(path) if kind != "sparse")
     require_memory(8 * n_values, "Its variables")
     # The reader warns of objects that it skips; they matter only if they are asked for.
@@ -61,7 +61,7 @@ def read_variables(path: Path) -> dict[str, Any]:
 
 def dense(value: Any, name: str) -> Any:
     """Expand a sparse variable; return any other as it is."""
-    if not scipy.sparse.issparse(value):
+    if not hasattr(value, "toarray"):
         return value
     require_memory(8 * prod(value.shape), f"The sparse variable {name}, made dense,")
     value.check_format()

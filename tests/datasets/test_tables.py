@@ -1,3 +1,5 @@
+import csv
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,7 @@ from hypothesis import HealthCheck, given, settings, strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import Image
 
-from fastsets.datasets import read_dataset
+from fastsets.datasets import cells, read_dataset
 
 CLEAN = "label,a,b\ncat,0.5,-1234.5\nMüller,2,1.125\n"
 SEMICOLONS = CLEAN.replace(",", ";")
@@ -98,6 +100,26 @@ def test_options_settle_what_is_unclear(read):
     assert read(CLEAN.encode("cp1252"), encoding="cp1252").y[1] == "Müller"
     data = read("path,Art,a,note\n1.png,007,3,odd", labels="art", names="path", ignore=["no*"])
     assert (data.X.tolist(), data.y[0], data.sample_names[0]) == ([[3]], "007", "1.png")
+
+
+@pytest.mark.parametrize("marks", [",.", ";,", "\t."])
+@pytest.mark.parametrize(
+    "name", ["a.b", '"a,b;c"', ' "a,b;c"', '"say ""a"""', "#1", "\N{EM SPACE}a"]
+)
+def test_text_and_numbers_survive_beside_each_other(read, marks, name):
+    delimiter, mark = marks
+    header = delimiter.join(["0", "name", "label", "1"])
+    rows = [delimiter.join([f"0{mark}1", name, "x.y", f"-{n}e-3"]) for n in (1, 2)]
+    data = read("\n".join([header, rows[0], header.replace("0", " 0"), rows[1]]))
+    expected = next(csv.reader([name], skipinitialspace=True))[0].strip()
+    assert data.X.tolist() == [[0.1, -0.001], [0.1, -0.002]]
+    assert (data.sample_names.tolist(), data.y.tolist()) == ([expected] * 2, ["x.y"] * 2)
+
+
+def test_plain_tables_are_not_read_cell_by_cell(read, monkeypatch):
+    monkeypatch.delattr(cells, "_read_each")
+    for text in CLEAN, SEMICOLONS.replace(".", ","), CLEAN.replace("\n", ",\r\n,,,\r\n"):
+        assert read(text).X.tolist() == [[0.5, -1234.5], [2, 1.125]]
 
 
 def test_y_is_a_feature_beside_a_label_column(read):
