@@ -4,7 +4,7 @@ A check maps :class:`Results` to contrasts. The builders here cover the usual cl
 function that yields :class:`Contrast` objects serves as well.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -26,9 +26,9 @@ class Contrast:
     label : str
         What is compared, as in "TADL against DPL".
     differences : array-like
-    task : str, optional
-        The task whose splits these are, so that the test can allow for their overlap. Without
-        it the differences count as independent, as do those of separate tasks or of timings.
+    task : str or list of str, optional
+        The task whose splits these are, or the tasks that they combine, so that the test can
+        allow for their overlap. Without it the differences count as independent, as timings do.
     unit : str
         "points" of accuracy, "log ratio" (shown as a factor), or any other word.
     margin : float
@@ -37,9 +37,20 @@ class Contrast:
 
     label: str
     differences: Any
-    task: str | None = None
+    task: Names = None
     unit: str = "points"
     margin: float = 0.0
+
+
+def mean_lead(label: str, leads: Mapping[str, pd.Series], margin: float = 0.0) -> Contrast:
+    """Return the contrast of the mean over tasks, from each task's leads by split.
+
+    Leads are averaged split by split, which allows for tasks that share their samples. The
+    tasks are those that the claim names, not a sample, so their differences are not noise.
+    """
+    ahead = sum(np.mean(each) > 0 for each in leads.values())
+    label = f"{label}, mean of {len(leads)} tasks (ahead on {ahead})"
+    return Contrast(label, pd.DataFrame(leads).dropna().mean(axis=1), list(leads), margin=margin)
 
 
 Check: TypeAlias = Callable[[Results], Iterable[Contrast]]
@@ -53,10 +64,15 @@ class Claim:
     check: Check
 
 
+def as_list(names: Names) -> list[str]:
+    """Return no name, one or several as a list."""
+    return [names] if isinstance(names, str) else list(names or ())
+
+
 def _rivals(results: Results, method: str, than: Names) -> list[str]:
     if than is None:
         return [m.name for m in results.study.methods if m.name != method and not m.control]
-    return [results.study.method(name).name for name in ([than] if isinstance(than, str) else than)]
+    return [results.study.method(name).name for name in as_list(than)]
 
 
 def _by_task(
@@ -85,8 +101,7 @@ def more_accurate(
         for rival in _rivals(results, method, than):
             leads = _by_task(results, on, lead, rival)
             if pooled and len(leads) > 1:
-                means = [each.mean() for each in leads.values()]
-                yield Contrast(f"{method} against {rival}, {len(means)} tasks", means, margin=by)
+                yield mean_lead(f"{method} against {rival}", leads, by)
             else:
                 for task, each in leads.items():
                     yield Contrast(f"{method} against {rival}", each, task, margin=by)
@@ -124,7 +139,8 @@ def _timing(method: str, than: Names, phase: str, on: Names, sign: int) -> Check
         for rival in _rivals(results, method, than):
             slow, fast = (rival, method)[::sign]
             for task, each in _by_task(results, on, log_ratio, slow, fast).items():
-                yield Contrast(f"{phase} time of {slow} over {fast}", each, task, "log ratio")
+                label = f"{phase.replace('train', 'training')} time of {slow} over {fast}"
+                yield Contrast(label, each, task, "log ratio")
 
     return check
 

@@ -39,10 +39,13 @@ def _as_dataset(X: Any, y: Any, kind: Kind | None) -> Dataset:
     return Dataset("data", kind, samples, check_labels(y, len(samples)))  # type: ignore[arg-type]
 
 
+def _with_grid_if(method: Method, tune: bool) -> Method:
+    return method if tune else replace(method, grid={})
+
+
 def _as_method(item: Any, kind: Kind, tune: bool) -> Method:
     if isinstance(item, str):
-        method = resolve_method(item, kind)
-        return method if tune else replace(method, grid={})
+        return _with_grid_if(resolve_method(item, kind), tune)
     if isinstance(item, Method):
         return item
     if isinstance(item, type) or not hasattr(item, "fit"):
@@ -55,7 +58,7 @@ def _as_methods(methods: Any, data: Dataset, tune: bool) -> list[Method]:
     if methods is None:
         in_colour = len(data.item_shape) == 3
         suited = [m for m in default_methods(kind) if not (in_colour and needs_grey(m))]
-        return [m if tune else replace(m, grid={}) for m in suited]
+        return [_with_grid_if(method, tune) for method in suited]
     if isinstance(methods, Mapping):
         named = [replace(_as_method(m, kind, tune), name=str(key)) for key, m in methods.items()]
     else:

@@ -26,7 +26,11 @@ def _mended(dask_backend: Any) -> Any:
             future.add_done_callback(pass_on)
             return future
 
-    return Mended(client=dask_backend.client, **dask_backend.submit_kwargs)
+    return Mended(
+        client=dask_backend.client,
+        wait_for_workers_timeout=dask_backend.wait_for_workers_timeout,
+        **dask_backend.submit_kwargs,
+    )
 
 
 def execution(n_jobs: int | None) -> dict[str, Any]:

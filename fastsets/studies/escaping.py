@@ -21,6 +21,7 @@ _LATEX = {
     "\N{LESS-THAN OR EQUAL TO}": r"$\leq$",
     "\N{GREATER-THAN OR EQUAL TO}": r"$\geq$",
     "\N{EN DASH}": "--",
+    "\N{DAGGER}": r"\dag{}",
     **{
         unicodedata.lookup(f"GREEK SMALL LETTER {name.replace('lambda', 'lamda')}"): f"$\\{name}$"
         for name in ["alpha", "beta", "gamma", "lambda", "mu", "nu", "rho", "sigma", "tau"]

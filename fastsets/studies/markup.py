@@ -16,12 +16,16 @@ class Bold(str):
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of unescaped text. ``align`` has an "l" or an "r" for each column."""
+    """Rows of unescaped text. ``align`` has an "l" or an "r" for each column.
+
+    ``sources`` end the caption in LaTeX, where a table is pasted without its report.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     align: str
     caption: str = ""
+    sources: Sequence[str] = ()
 
     def _cells(self, escape: Callable[[str], str], bold: str) -> Iterator[list[str]]:
         for row in [self.header, *self.rows]:
@@ -41,10 +45,11 @@ class Table:
         header, *rows = (
             " & ".join(row) + r" \\" for row in self._cells(latex_text, r"\textbf{%s}")
         )
+        caption = latex_text(" ".join([self.caption, *self.sources]))
         lines = [
             r"\begin{table}",
             r"\centering",
-            rf"\caption{{{latex_text(self.caption)}}}",
+            rf"\caption{{{caption}}}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{self.align}}}",
             *[r"\toprule", header, r"\midrule", *rows, r"\bottomrule"],

@@ -3,20 +3,20 @@
 import re
 import textwrap
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
-import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from fastsets.studies.declaration import Sweep
 from fastsets.studies.escaping import plot_text
+from fastsets.studies.point_names import name_points
 from fastsets.studies.results import NotRunError, Results
-from fastsets.studies.tables import by_task, measure_name, shown, task_name
+from fastsets.studies.tables import by_task, figure_text, measure_name, row_name, shown, task_name
 
 STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
@@ -32,38 +32,23 @@ STYLE: dict[Any, Any] = {
 }
 _MARKERS = "osD^vPX"
 _MOST_PANELS = 6
-_MOST_BAR_COLUMNS = 5
+_MOST_BAR_COLUMNS = 4
+_MOST_IN_NARROW_PANEL = 8
 
 
-def _colour(results: Results, method: str) -> Any:
-    """Give a method one colour throughout a report; black is for the paper's own."""
+def _colour(results: Results, method: str) -> str:
+    """Tell the paper's own method from its rivals and from the controls."""
     if method == results.study.proposed:
-        return "black"
-    others = [m.name for m in results.study.methods if m.name != results.study.proposed]
-    index = others.index(method) % 20
-    return matplotlib.colormaps["tab20"](2 * index % 20 + index // 10)
+        return "tab:red"
+    return "0.6" if results.study.method(method).control else "tab:blue"
 
 
-def _marker(results: Results, method: str) -> dict[str, Any]:
-    index = [each.name for each in results.study.methods].index(method)
-    own = method == results.study.proposed
-    return {
-        "color": _colour(results, method),
-        "marker": "*" if own else _MARKERS[index % len(_MARKERS)],
-        "markersize": 11 if own else 6.5,
-    }
-
-
-def _panels(figure: Figure, count: int, legend_rows: int = 0) -> list[Axes]:
-    n_columns = count if count <= 3 else 2 if count == 4 else 3
-    n_rows = -(-count // n_columns)
-    height = max(3.8 if count == 1 else 3.0 * n_rows, 0.19 * legend_rows + 0.3)
-    figure.set_size_inches({1: 7, 2: 8.5, 3: 9.5}[n_columns], height)
+def _panels(figure: Figure, count: int, most_columns: int, size: tuple[float, float]) -> list[Axes]:
+    """Fill the figure with panels of ``size`` inches, in rows of nearly equal length."""
+    n_rows = -(-count // most_columns)
+    n_columns = -(-count // n_rows)
+    figure.set_size_inches(max(size[0] * n_columns, 6.5), size[1] * n_rows)
     return [figure.add_subplot(n_rows, n_columns, index + 1) for index in range(count)]
-
-
-def _legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> None:
-    figure.legend(handles, list(map(plot_text, names)), loc="outside right upper")
 
 
 def _title(results: Results, task: str) -> str:
@@ -74,27 +59,43 @@ def _title(results: Results, task: str) -> str:
 
 def draw_bars(results: Results, figure: Figure, *, tasks: Sequence[str]) -> None:
     """Draw each method's mean and deviation, with a panel for each task."""
-    means = shown(results, 100 * by_task(results, tasks, "accuracy"))
+    percents = 100 * by_task(results, tasks, "accuracy")
+    means = shown(results, percents)
     deviations = 100 * by_task(results, tasks, "deviation").fillna(0)
     methods, places = list(means), np.arange(means.shape[1])
     colours = [_colour(results, method) for method in methods]
+    longest = means.max(axis=None)
     n_rows = -(-len(tasks) // _MOST_BAR_COLUMNS)
     n_columns = -(-len(tasks) // n_rows)
     figure.set_size_inches(min(5 + 1.5 * n_columns, 10), n_rows * (0.2 * len(methods) + 0.6) + 0.4)
     panels = figure.subplots(n_rows, n_columns, sharex=True, sharey=True, squeeze=False).ravel()
     for axes, task in zip(panels, tasks, strict=False):
-        whiskers = {"xerr": deviations.loc[task], "error_kw": {"elinewidth": 0.8, "ecolor": "0.5"}}
-        axes.barh(places, means.loc[task], color=colours, **whiskers)
-        for place in places[means.loc[task].isna()]:
-            axes.text(0, place, " no result", va="center", color="0.5", size="small")
+        whiskers = {"xerr": deviations.loc[task], "error_kw": {"elinewidth": 0.9}}
+        axes.barh(places, means.loc[task], color=colours, alpha=0.55, **whiskers)
+        for place, method in enumerate(methods):
+            mean, deviation = means.at[task, method], deviations.at[task, method]
+            text = (
+                "no result" if np.isnan(mean) else figure_text(results, percents.at[task, method])
+            )
+            # A figure stands inside its bar, or after a bar that is too short.
+            start = mean + deviation if mean - deviation < longest / 4 else 0
+            axes.text(start, place, f" {text}", va="center_baseline", size="small")
         axes.set_title(_title(results, task), size="medium")
         axes.tick_params(labelbottom=True, left=False)
         axes.grid(axis="x")
     for unused in panels[len(tasks) :]:
         unused.remove()
-    panels[0].set_yticks(places, list(map(plot_text, methods)))
+    panels[0].set_yticks(places, [plot_text(row_name(results, method)) for method in methods])
     panels[0].set(xlim=(0, min(100, panels[0].get_xlim()[1])), ylim=(len(methods) - 0.4, -0.6))
     figure.supxlabel(measure_name(results), size="medium")
+
+
+def _time_axis(axes: Axes, times: pd.Series) -> None:
+    axes.set(xscale="log", xlim=(times.min() / 2, times.max() * 2))
+    steps = [(1, 2, 5), (1, 3), (1,)][np.digitize(times.max() / times.min(), [4, 100])]
+    axes.xaxis.set_major_locator(LogLocator(subs=steps))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axes.xaxis.set_minor_formatter(NullFormatter())
 
 
 def draw_against_time(results: Results, figure: Figure, *, tasks: Sequence[str]) -> None:
@@ -107,23 +108,36 @@ def draw_against_time(results: Results, figure: Figure, *, tasks: Sequence[str])
         title = f"Mean of {len(tasks)} tasks"
         title += " (with stand-ins)" if any(map(results.is_stand_in, tasks)) else ""
         panels = {title: (times.mean(skipna=False), scores.mean(skipna=False))}
-    methods = list(scores)
-    for axes, title in zip(_panels(figure, len(panels), len(methods)), panels, strict=True):
-        x, y = panels[title]
-        for method in methods:
-            axes.plot(x[method], y[method], linestyle="", alpha=0.85, **_marker(results, method))
+    are_many = scores.shape[1] > _MOST_IN_NARROW_PANEL
+    layout = (1, (8.5, 3.6)) if are_many else (2, (5, 3.6))
+    drawn = []
+    for axes, title in zip(_panels(figure, len(panels), *layout), panels, strict=True):
         axes.set(title=plot_text(title), xlabel="Training and test time (s)")
         axes.set_ylabel(measure_name(results))
-        axes.margins(0.08)
+        axes.margins(y=0.15)
         axes.grid()
-        if x.notna().any():
-            axes.set_xscale("log")
-            axes.set_xlim(x.min() / 2, x.max() * 2)
-            steps = [(1, 2, 5), (1, 3), (1,)][np.digitize(x.max() / x.min(), [4, 50])]
-            axes.xaxis.set_major_locator(LogLocator(subs=steps))
-            axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-            axes.xaxis.set_minor_formatter(NullFormatter())
-    _legend(figure, [Line2D([], [], linestyle="", **_marker(results, m)) for m in methods], methods)
+        points = pd.concat(panels[title], axis=1).dropna()
+        for method, time, score in points.itertuples():
+            marker, size = ("*", 12) if method == results.study.proposed else ("o", 6)
+            axes.plot(time, score, marker, color=_colour(results, method), ms=size, alpha=0.85)
+        if len(points):
+            _time_axis(axes, points.iloc[:, 0])
+            axes.set_yticks([tick for tick in axes.get_yticks()[1:-1] if 0 <= tick <= 100])
+            drawn.append((axes, points))
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    for axes, points in drawn:
+        name_points(
+            axes, points.to_numpy(), [plot_text(row_name(results, m)) for m in points.index]
+        )
+
+
+def draw_band(axes: Axes, places: Any, percents: pd.DataFrame, **style: Any) -> None:
+    """Draw the mean of each column as a curve, in a band of one standard deviation."""
+    mean, deviation = percents.mean().to_numpy(), percents.std().fillna(0).to_numpy()
+    (curve,) = axes.plot(places, mean, **style)
+    low, high = np.clip([mean - deviation, mean + deviation], 0, 100)
+    axes.fill_between(places, low, high, color=curve.get_color(), alpha=0.12, lw=0)
 
 
 def _tick(value: Any) -> str:
@@ -135,19 +149,17 @@ def _tick(value: Any) -> str:
 def _draw_curves(results: Results, figure: Figure, sweep: Sweep, pairs: pd.DataFrame) -> None:
     (parameter,) = sweep.grid
     tasks, methods = pairs["dataset"].unique(), pairs["method"].unique()
-    panels = dict(zip(tasks, _panels(figure, len(tasks)), strict=True))
+    size = (4.5 if len(tasks) == 2 else 3.2, 3)
+    panels = dict(zip(tasks, _panels(figure, len(tasks), 3, size), strict=True))
+    markers = dict(zip(methods, cycle(_MARKERS), strict=False))
     tables = {(m, t): shown(results, results.swept(sweep.name, m, t)) for m, t in pairs.to_numpy()}
     # Settings are evenly spaced, which suits linear, logarithmic and named values alike.
     settings = list(max(tables.values(), key=lambda table: table.shape[1]))
     for (method, task), table in tables.items():
         places = [settings.index(setting) for setting in table if setting in settings]
         table = table.loc[:, [setting in settings for setting in table]]
-        mean, deviation = table.mean().to_numpy(), table.std().fillna(0).to_numpy()
-        axes, colour = panels[task], _colour(results, method)
-        axes.plot(places, mean, **_marker(results, method))
-        axes.fill_between(
-            places, mean - deviation, mean + deviation, color=colour, alpha=0.12, lw=0
-        )
+        style = {"color": f"C{list(methods).index(method)}", "marker": markers[method]}
+        draw_band(panels[task], places, table, label=plot_text(method), **style)
     for task, axes in panels.items():
         axes.set_xticks(range(len(settings)), list(map(_tick, settings)))
         axes.set(title=plot_text(task_name(results, task)), ylabel=measure_name(results))
@@ -157,12 +169,14 @@ def _draw_curves(results: Results, figure: Figure, sweep: Sweep, pairs: pd.DataF
         padding = max(0, 4 - (high - low)) / 2
         axes.set_ylim(max(low - padding, -0.5), min(high + padding, 100.5))
         axes.grid()
-    _legend(figure, [Line2D([], [], **_marker(results, m)) for m in methods], methods)
+    curves = {curve.get_label(): curve for axes in panels.values() for curve in axes.lines}
+    figure.legend(handles=list(curves.values()), loc="outside upper center", ncols=4)
 
 
 def _draw_heat_maps(results: Results, figure: Figure, sweep: Sweep, pairs: pd.DataFrame) -> None:
     down, across = (sweep.labels.get(name, name) for name in sweep.grid)
-    for axes, (method, task) in zip(_panels(figure, len(pairs)), pairs.to_numpy(), strict=True):
+    panels = _panels(figure, len(pairs), 2, (4.5, 3.5))
+    for axes, (method, task) in zip(panels, pairs.to_numpy(), strict=True):
         means = dict(shown(results, results.swept(sweep.name, method, task)).mean().items())
         rows, columns = (list(dict.fromkeys(values)) for values in zip(*means, strict=True))
         cells = np.array([[means.get((row, column), np.nan) for column in columns] for row in rows])

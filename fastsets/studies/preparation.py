@@ -43,14 +43,9 @@ def with_splits(study: Study, n_splits: int) -> Study:
     return replace(study, tasks=tasks)
 
 
-def without_grids(study: Study) -> Study:
-    """Return the study with every method left at its declared parameters."""
-    return replace(study, methods=[replace(method, grid={}) for method in study.methods])
-
-
 def quick_form(study: Study) -> Study:
     """Return the study with few splits and test samples, no grids and short sweeps."""
-    study = without_grids(with_splits(study, study.quick.n_splits))
+    study = with_splits(study, study.quick.n_splits)
     tasks = []
     for task in study.tasks:
         # A transductive method learns from the target, so a part of it is another problem.
@@ -64,7 +59,8 @@ def quick_form(study: Study) -> Study:
         replace(sweep, grid={name: _thinned(v) for name, v in sweep.grid.items()}, n_splits=1)
         for sweep in study.sweeps
     ]
-    return replace(study, tasks=tasks, sweeps=sweeps)
+    methods = [replace(method, grid={}) for method in study.methods]
+    return replace(study, tasks=tasks, methods=methods, sweeps=sweeps)
 
 
 @dataclass(frozen=True)

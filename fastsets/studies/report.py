@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from fastsets.studies import plots, tables
-from fastsets.studies.declaration import Plot
-from fastsets.studies.escaping import markdown_text, one_line
+from fastsets.studies.declaration import Plot, Sweep
+from fastsets.studies.escaping import markdown_text
 from fastsets.studies.folder import ENVIRONMENT, PLOTS, REPORT, RUNS, TABLES, write_text
 from fastsets.studies.markup import Table
 from fastsets.studies.results import NotRunError, Results
@@ -22,12 +22,14 @@ from fastsets.studies.verdict_tables import evidence_table, verdict_table
 from fastsets.studies.verdicts import judge
 
 _MOST_OPEN_TABLES = 3
+_MOST_NAMED_TASKS = 4
 _HOW_JUDGED = (
     "A claim **holds** if every comparison that it makes is significant in its favour, and "
     "**does not hold** if any is significant against it after Bonferroni's correction. "
-    "Accuracies are compared split by split with the corrected resampled t-test at the 5% level, "
-    "which allows for the overlap between splits; ± gives the 95% interval. Verdicts on time "
-    "concern the implementations in this package, on the machine named below."
+    "Otherwise it is **within noise**: these runs cannot decide it, which does not make the "
+    "methods equal. Accuracies are compared split by split with the corrected resampled t-test "
+    "at the 5% level, which allows for the overlap between splits; ± gives the 95% interval. "
+    "Verdicts on time concern the implementations in this package, on the machine named below."
 )
 
 
@@ -46,12 +48,13 @@ def _figure(results: Results, plot: Plot, folder: Path) -> Iterator[str]:
         except NotRunError:
             return
         figure.savefig(image, format="png")
-    stem = re.sub("[^a-z0-9]+", "-", plot.name.lower()).strip("-")
+    stem = re.sub(r"[\W_]+", "-", plot.name.lower()).strip("-")
     (folder / PLOTS).mkdir(exist_ok=True)
     # A palette makes a plot a third of the size, and it looks the same.
     palette = Image.open(image).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
     palette.save(folder / PLOTS / f"{stem}.png")
-    yield f"![{markdown_text(plot.name)}]({PLOTS}/{stem}.png)\n\n{plot.caption}"
+    description = re.split(r"(?<!\\)\.(?: |$)", plot.caption)[0]
+    yield f"![{description}]({PLOTS}/{stem}.png)\n\n{plot.caption}"
 
 
 def _cautions(results: Results) -> Iterator[str]:
@@ -82,17 +85,8 @@ def _claims(results: Results) -> Iterator[str]:
         yield _folded("Every comparison", evidence_table(results, verdicts).markdown())
 
 
-def _sources(results: Results) -> list[str]:
-    tasks = [task for task in results.tasks() if not results.is_stand_in(task)]
-    return [
-        f"[{number}] {source.source.rstrip('.')}. {source.note}".strip()
-        for number, source in enumerate(results.study.published, start=1)
-        if any(task in source.accuracy for task in tasks)
-    ]
-
-
 def _group(
-    results: Results, number: int, title: str, tasks: list[str], folder: Path, made: list[Table]
+    results: Results, title: str, tasks: list[str], folder: Path, made: list[Table]
 ) -> Iterator[str]:
     """Yield one table's section, and add its tables to ``made``."""
     yield f"## {markdown_text(title) or 'Results'}"
@@ -109,20 +103,41 @@ def _group(
     yield from (table.markdown() for table in shown)
     if folded:
         also = ", with the published figures" if cited and not opened else ""
-        yield _folded(f"A table for each task{also}", *(table.markdown() for table in folded))
+        which = "each other task" if opened else "each task"
+        yield _folded(f"A table for {which}{also}", *(table.markdown() for table in folded))
     if not results.rows()["dataset"].isin(tasks).any():
         return
-    measure = results.study.shows.capitalize()
-    for name, caption, draw in (
-        (measure, f"{measure}, with the standard deviation between splits.", plots.draw_bars),
-        (
-            f"{measure} against time",
-            f"{measure} against the time for a split.",
-            plots.draw_against_time,
-        ),
-    ):
-        plot = Plot(f"{name} {number}", caption, partial(draw, tasks=tasks))
+    for plot in _usual_plots(results, title, tasks):
         yield from _figure(results, plot, folder)
+
+
+def _usual_plots(results: Results, title: str, tasks: list[str]) -> list[Plot]:
+    measure = results.study.shows.capitalize()
+    names = [tables.task_name(results, task) for task in tasks]
+    where = (
+        markdown_text(", ".join(names))
+        if len(names) <= _MOST_NAMED_TASKS
+        else f"{len(names)} tasks"
+    )
+    controls = tables.controls_note(results, tables.methods_on(results, tasks))
+    repeats = tables.repeats(results, tasks[0])
+    bars = f"{measure} of each method on {where}, with the standard deviation between {repeats}."
+    times = (
+        f"{measure} on {where} against the median time of a run. Any grid search is timed apart."
+    )
+    return [
+        Plot(f"{name} {title}", caption + controls, partial(draw, tasks=tasks))
+        for name, caption, draw in [
+            (measure, bars, plots.draw_bars),
+            (f"{measure} against time", times, plots.draw_against_time),
+        ]
+    ]
+
+
+def _sweep_plot(sweep: Sweep) -> Plot:
+    key = " Settings are evenly spaced; bands are one standard deviation."
+    caption = sweep.caption + (key if len(sweep.grid) == 1 else "")
+    return Plot(f"Sweep {sweep.name}", caption, partial(plots.draw_sweep, sweep=sweep))
 
 
 def _draw_marked(plot: Plot, results: Results, figure: Figure) -> None:
@@ -134,10 +149,7 @@ def _draw_marked(plot: Plot, results: Results, figure: Figure) -> None:
 
 def _further_plots(results: Results, folder: Path) -> Iterator[str]:
     own = [replace(plot, draw=partial(_draw_marked, plot)) for plot in results.study.plots]
-    sweeps = [
-        Plot(f"Sweep {sweep.name}", sweep.caption, partial(plots.draw_sweep, sweep=sweep))
-        for sweep in results.study.sweeps
-    ]
+    sweeps = list(map(_sweep_plot, results.study.sweeps))
     for heading, declared in ("Further plots", own), ("Parameters", sweeps):
         if blocks := [block for plot in declared for block in _figure(results, plot, folder)]:
             yield from [f"## {heading}", *blocks]
@@ -212,19 +224,18 @@ def write_report(results: Results, folder: Path) -> None:
     made: list[Table] = []
     blocks = [
         f"# {markdown_text(study.title)}",
-        study.paper,
+        study.paper and f"The paper: {study.paper}.",
         *_cautions(results),
         *_claims(results),
     ]
     if study.notes:
         blocks += ["## Notes", *study.notes]
-    for number, (title, tasks) in enumerate(tables.task_groups(results).items(), start=1):
-        blocks += _group(results, number, title, tasks, folder, made)
-    if sources := _sources(results):
+    for title, tasks in tables.task_groups(results).items():
+        blocks += _group(results, title, tasks, folder, made)
+    if sources := tables.sources(results, results.tasks()):
         blocks += ["## Sources of the published figures", *map(markdown_text, sources)]
     blocks += [*_further_plots(results, folder), *_data_and_methods(results), *_provenance(results)]
     write_text(folder / REPORT, "\n\n".join(filter(None, blocks)) + "\n")
 
-    remarks = [r"Needs \usepackage{booktabs,graphicx}.", *sources]
-    preamble = "\n".join(f"% {one_line(remark)}" for remark in remarks)
+    preamble = r"% Needs \usepackage{booktabs,graphicx}."
     write_text(folder / TABLES, "\n\n".join([preamble, *(table.latex() for table in made)]) + "\n")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -40,22 +41,25 @@ class Results:
             if task.name in run and (wanted is None or task.name in wanted or task.table in wanted)
         ]
 
+    @cached_property
+    def _successes(self) -> dict[Any, pd.DataFrame]:
+        runs = self.runs[self.runs["error"] == ""].set_index("split", drop=False)
+        return dict(iter(runs.groupby(["method", "dataset", "sweep"])))
+
     def _select(self, method: str, task: str, sweep: str) -> pd.DataFrame:
-        rows = self.rows(sweep)
-        rows = rows[(rows["method"] == method) & (rows["dataset"] == task)]
-        if rows.empty:
+        if (method, task, sweep) not in self._successes:
             raise NotRunError(f"{method} was not run on {task}.")
-        return rows
+        return self._successes[method, task, sweep]
 
     def accuracy(self, method: str, task: str) -> pd.Series:
         """Return the accuracy in percent, indexed by split."""
-        return 100 * self._select(method, task, "").set_index("split")["accuracy"]
+        return 100 * self._select(method, task, "")["accuracy"]
 
     def seconds(self, method: str, task: str, phase: str = "total") -> pd.Series:
         """Return the time of ``phase`` ("train", "test" or "total"), indexed by split."""
         phases = ["train", "test"] if phase == "total" else [phase]
-        rows = self._select(method, task, "").set_index("split")
-        return rows[[f"{name}_seconds" for name in phases]].sum(axis=1)
+        rows = self._select(method, task, "")
+        return sum(rows[f"{name}_seconds"] for name in phases)
 
     def recorded(self, method: str, task: str, key: str) -> list[Array]:
         """Return what ``Method.record`` stored under ``key``, for each split that has it."""
@@ -101,6 +105,10 @@ class Results:
 
     def summary(self) -> pd.DataFrame:
         """Return mean accuracy, its deviation and median times, by data set and method."""
+        return self._summary.copy()
+
+    @cached_property
+    def _summary(self) -> pd.DataFrame:
         return (
             self.rows()
             .groupby(["dataset", "method"], sort=False)

@@ -27,6 +27,11 @@ def task_name(results: Results, task: str) -> str:
     return f"{task.removesuffix(' (stand-in)')} (embedded stand-in)" if embedded else task
 
 
+def repeats(results: Results, task: str) -> str:
+    """Return what differs between the runs of a method on a task: "splits" or "seeds"."""
+    return "splits" if results.study.task(task).protocol.resamples else "seeds"
+
+
 def task_groups(results: Results) -> dict[str, list[str]]:
     """Return the tasks that were run, by the title of their table."""
     groups: dict[str, list[str]] = {}
@@ -48,11 +53,13 @@ def by_task(results: Results, tasks: Sequence[str], column: str) -> pd.DataFrame
     return table.reindex(index=tasks, columns=methods_on(results, tasks))
 
 
-def _row_name(results: Results, method: str) -> str:
+def row_name(results: Results, method: str) -> str:
+    """Return a method's name, marked if it is a control."""
     return f"{method} †" if results.study.method(method).control else method
 
 
-def _controls(results: Results, methods: Sequence[str]) -> str:
+def controls_note(results: Results, methods: Sequence[str]) -> str:
+    """Return the end of a caption that explains the mark of the controls, if there are any."""
     marked = any(results.study.method(name).control for name in methods)
     return " † Not in the paper's own comparison." if marked else ""
 
@@ -69,9 +76,17 @@ def seconds_text(seconds: float) -> str:
     return f"{seconds:.{min(max(2 - exponent, 0), 5)}f}"
 
 
-def _figure(results: Results, percent: float, deviation: float = np.nan, digits: int = 1) -> str:
-    spread = "" if np.isnan(deviation) else f" ± {round(float(deviation), digits)}"
-    return f"{round(float(shown(results, percent)), digits)}{spread}"
+def figure_text(
+    results: Results, percent: float, deviation: float = np.nan, digits: int = 1
+) -> str:
+    """Return an accuracy as the study shows it, with its deviation if it has one."""
+    # Means often end in a half, which rounding errors would send either way.
+    mean, spread = (round(float(x) + 1e-7, digits) for x in (shown(results, percent), deviation))
+    return f"{mean}" if np.isnan(spread) else f"{mean} ± {spread}"
+
+
+def _ranked(results: Results, percent: float, best: float, text: str) -> str:
+    return Bold(text) if figure_text(results, percent) == figure_text(results, best) else text
 
 
 def _accuracy_cells(
@@ -79,16 +94,16 @@ def _accuracy_cells(
 ) -> list[str]:
     summary, failures = results.summary(), results.failures()
     failed = set(failures.loc[(failures["dataset"] == task) & (failures["sweep"] == ""), "method"])
-    best = (100 * summary["accuracy"][summary.index.get_level_values(0) == task]).round(1).max()
+    best = 100 * summary["accuracy"][summary.index.get_level_values(0) == task].max()
     cells = []
     for method in methods:
         if (task, method) not in summary.index:
             cells.append("failed" if method in failed else "")
             continue
-        mean, deviation = 100 * summary.loc[(task, method), ["accuracy", "deviation"]]
-        text = _figure(results, mean, deviation if deviations else np.nan)
+        mean, deviation = (100 * summary.at[(task, method), c] for c in ("accuracy", "deviation"))
+        text = figure_text(results, mean, deviation if deviations else np.nan)
         text += " (some failed)" if method in failed else ""
-        cells.append(Bold(text) if np.round(mean, 1) == best else text)
+        cells.append(_ranked(results, mean, best, text))
     return cells
 
 
@@ -98,9 +113,18 @@ def published_figures(results: Results, task: str) -> dict[str, str]:
     for number, source in enumerate(results.study.published, start=1):
         for method, value in source.accuracy.get(task, {}).items():
             mean, deviation = value if isinstance(value, tuple) else (value, np.nan)
-            text = f"{_figure(results, mean, deviation, digits=2)} [{number}]"
+            text = f"{figure_text(results, mean, deviation, digits=2)} [{number}]"
             figures.setdefault(method, []).append(text)
     return {} if results.is_stand_in(task) else {m: "; ".join(f) for m, f in figures.items()}
+
+
+def sources(results: Results, tasks: Sequence[str]) -> list[str]:
+    """Return the numbered sources of the published figures for ``tasks``."""
+    return [
+        f"[{number}] {source.source.rstrip('.')}. {source.note}".strip()
+        for number, source in enumerate(results.study.published, start=1)
+        if any(task in source.accuracy and not results.is_stand_in(task) for task in tasks)
+    ]
 
 
 def task_table(results: Results, task: str, *, published: bool = True) -> Table:
@@ -108,13 +132,14 @@ def task_table(results: Results, task: str, *, published: bool = True) -> Table:
     methods = methods_on(results, [task])
     summary = results.summary().reindex([(task, method) for method in methods])
     columns = {
-        "Method": [_row_name(results, method) for method in methods],
+        "Method": [row_name(results, method) for method in methods],
         measure_name(results): _accuracy_cells(results, task, methods),
     }
     for phase, title in {"train": "Training", "test": "Test", "tune": "Tuning"}.items():
         times = summary[f"{phase}_seconds"]
-        if phase != "tune" or (times > 0).any():
-            columns[f"{title} (s)"] = [seconds_text(t) if t > 0 else "" for t in times]
+        times = times.where(times > 0) if phase == "tune" else times
+        if phase != "tune" or times.notna().any():
+            columns[f"{title} (s)"] = ["" if np.isnan(t) else seconds_text(t) for t in times]
     splits = summary["splits"].fillna(0).astype(int)
     if splits[splits > 0].nunique() > 1:
         columns["Splits"] = [str(count) for count in splits]
@@ -127,20 +152,20 @@ def task_table(results: Results, task: str, *, published: bool = True) -> Table:
         header, align = [*header, "Published"], f"{align}l"
     runs = results.runs[results.runs["dataset"] == task]
     n_splits = runs.loc[runs["sweep"] == "", "split"].nunique()
-    unit = "split" if results.overlap(task) else "seed"
-    over = f"Mean ± standard deviation and median times over {n_splits} {unit}s"
+    over = f"Mean ± standard deviation and median times over {n_splits} {repeats(results, task)}"
     caption = (
         f"{task_name(results, task)}: {runs['n_train'].mean():.0f} training and "
         f"{runs['n_test'].mean():.0f} test samples. {over if n_splits > 1 else 'One run'}."
     )
-    return Table(header, rows, align, caption + _controls(results, methods))
+    cited = sources(results, [task]) if published else []
+    return Table(header, rows, align, caption + controls_note(results, methods), cited)
 
 
 def _task_matrix(
     results: Results, methods: Sequence[str], lines: list[list[str]], n_tasks: int, caption: str
 ) -> Table:
     """Lay out a line for each task as a column, or as a row if the tasks are many."""
-    names = [_row_name(results, method) for method in methods]
+    names = [row_name(results, method) for method in methods]
     if n_tasks > _MOST_TASK_COLUMNS:
         header, *rows = [["Task", *names], *lines]
     else:
@@ -156,14 +181,16 @@ def overview_table(
     lines = [
         [task_name(results, t), *_accuracy_cells(results, t, methods, deviations)] for t in tasks
     ]
-    means = (100 * by_task(results, tasks, "accuracy").mean(skipna=False)).round(1)
-    texts = [("" if np.isnan(mean) else _figure(results, mean)) for mean in means]
-    best = means == means.max()
-    lines.append(["Mean", *(Bold(t) if top else t for t, top in zip(texts, best, strict=True))])
+    means = 100 * by_task(results, tasks, "accuracy").mean(skipna=False)
+    texts = (
+        "" if np.isnan(mean) else _ranked(results, mean, means.max(), figure_text(results, mean))
+        for mean in means
+    )
+    lines.append(["Mean", *texts])
     spread = " ± standard deviation" if deviations else ""
     caption = (
         f"{title or 'All tasks'}: mean {measure_name(results).lower()}{spread}, the best in "
-        f"bold.{_controls(results, methods)}"
+        f"bold.{controls_note(results, methods)}"
     )
     return _task_matrix(results, methods, lines, len(tasks), caption)
 
@@ -175,7 +202,7 @@ def time_table(results: Results, title: str, tasks: Sequence[str]) -> Table:
     def cell(task: str, method: str) -> str:
         if (task, method) not in summary.index:
             return ""
-        times = summary.loc[(task, method), ["train_seconds", "test_seconds"]]
+        times = (summary.at[(task, method), c] for c in ("train_seconds", "test_seconds"))
         return " / ".join(map(seconds_text, times))
 
     lines = [[task_name(results, task), *(cell(task, m) for m in methods)] for task in tasks]

@@ -138,7 +138,8 @@ class Trial:
         return {
             "accuracy": _agreement(predicted, self.test.y),
             "train_seconds": fitted - start,
-            "test_seconds": end - fitted,
+            # A transductive method has labelled the target while it trained.
+            "test_seconds": 0.0 if self._is_transductive else end - fitted,
             "tune_seconds": tune_seconds,
             "parameters": dict(self.parameters),
             "recorded": self._recorded(),

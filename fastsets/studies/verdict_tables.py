@@ -10,6 +10,9 @@ from fastsets.studies.results import Results
 from fastsets.studies.tables import task_name
 from fastsets.studies.verdicts import Evidence, Verdict
 
+_FINDINGS = {"holds": "for", "within noise": "within noise", "does not hold": "against"}
+_ALONE = "against before the correction"
+
 
 def _factor(ratio: float) -> str:
     return f"{ratio:.0f}" if 100 <= ratio < 1e6 else f"{ratio:.3g}"
@@ -24,26 +27,33 @@ def _estimate(evidence: Evidence) -> str:
     digits = ".1f" if contrast.unit == "points" else ".3g"
     spread = f" ± {width:{digits}}" if np.isfinite(width) else ""
     margin = f", where the claim needs over {contrast.margin:+g}" if contrast.margin else ""
-    return f"{mean:+{digits}}{spread} {contrast.unit}{margin}"
+    return f"{mean:+z{digits}}{spread} {contrast.unit}{margin}"
 
 
 def _subject(results: Results, evidence: Evidence) -> str:
-    task = evidence.contrast.task
-    return evidence.contrast.label + (f" on {task_name(results, task)}" if task else "")
+    label, task = evidence.contrast.label, evidence.contrast.task
+    return f"{label} on {task_name(results, task)}" if isinstance(task, str) else label
+
+
+def _findings(verdict: Verdict) -> list[str]:
+    """Word each comparison, and show those that only Bonferroni's correction leaves undecided."""
+    return [
+        _ALONE if each.outcome() != outcome else _FINDINGS[outcome]
+        for each, outcome in zip(verdict.evidence, verdict.outcomes, strict=True)
+    ]
 
 
 def verdict_table(results: Results, verdicts: Sequence[Verdict]) -> Table:
     """Return each claim with its verdict and its least favourable comparison."""
-    words = {"holds": "for", "within noise": "within noise", "does not hold": "against"}
     rows = []
     for number, verdict in enumerate(verdicts, start=1):
-        evidence = ""
+        evidence = "Its data or its runs are missing."
         if verdict.evidence:
             worst = verdict.evidence[0]
             evidence = f"{_subject(results, worst)}: {_estimate(worst)}."
         if len(verdict.evidence) > 1:
-            counts = Counter(map(str, verdict.outcomes))
-            tally = ", ".join(f"{counts[key]} {word}" for key, word in words.items() if counts[key])
+            counts = Counter(reversed(_findings(verdict)))
+            tally = ", ".join(f"{count} {finding}" for finding, count in counts.items())
             evidence = f"{tally}. Least favourable: {evidence}"
         rows.append([str(number), verdict.claim.text, Bold(verdict), evidence])
     return Table(["", "Claim", "Verdict", "Comparisons"], rows, "rlll")
@@ -52,8 +62,8 @@ def verdict_table(results: Results, verdicts: Sequence[Verdict]) -> Table:
 def evidence_table(results: Results, verdicts: Sequence[Verdict]) -> Table:
     """Return every comparison behind the verdicts."""
     rows = [
-        [str(number), _subject(results, each), _estimate(each), f"{each.p_value:.2g}", outcome]
+        [str(number), _subject(results, each), _estimate(each), f"{each.p_value:.2g}", finding]
         for number, verdict in enumerate(verdicts, start=1)
-        for each, outcome in zip(verdict.evidence, verdict.outcomes, strict=True)
+        for each, finding in zip(verdict.evidence, _findings(verdict), strict=True)
     ]
-    return Table(["Claim", "Comparison", "Estimate (95% interval)", "p", "Outcome"], rows, "rlrrl")
+    return Table(["Claim", "Comparison", "Estimate (95% interval)", "p", "Finding"], rows, "rlrrl")

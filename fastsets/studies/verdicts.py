@@ -1,12 +1,13 @@
 """Deciding claims by paired tests that allow for overlapping splits."""
 
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Literal
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from fastsets.studies.claims import Claim, Contrast
+from fastsets.studies.claims import Claim, Contrast, as_list
 from fastsets.studies.results import NotRunError, Results
 
 LEVEL = 0.05
@@ -77,21 +78,27 @@ class Verdict:
         return self.outcome + (" on stand-ins" if self.on_stand_ins and self.evidence else "")
 
 
+def _tested(contrast: Contrast, results: Results) -> Evidence:
+    tasks = as_list(contrast.task)
+    if not tasks or contrast.unit == "log ratio":
+        return paired_test(contrast)
+    overlap = fmean(map(results.overlap, tasks))
+    step = fmean(map(results.step, tasks)) / len(tasks) if contrast.unit == "points" else 0.0
+    return paired_test(contrast, overlap, step)
+
+
 def judge(claim: Claim, results: Results) -> Verdict:
     """Compute a claim's verdict, from the runs on real data if there are any."""
     real = results.runs[results.runs["stand_in"] == 0]
-    results = replace(results, runs=real) if len(real) else results
+    results = replace(results, runs=real) if 0 < len(real) < len(results.runs) else results
     try:
         contrasts = [each for each in claim.check(results) if len(each.differences)]
     except NotRunError:
         contrasts = []
-    evidence = []
-    for contrast in contrasts:
-        if contrast.task is None or contrast.unit == "log ratio":
-            evidence.append(paired_test(contrast))
-        else:
-            step = results.step(contrast.task) if contrast.unit == "points" else 0.0
-            evidence.append(paired_test(contrast, results.overlap(contrast.task), step))
+    evidence = [_tested(contrast, results) for contrast in contrasts]
     order = ["does not hold", "within noise", "holds"]
-    evidence.sort(key=lambda each: (order.index(each.outcome(len(contrasts))), each.excess))
-    return Verdict(claim, evidence, on_stand_ins=real.empty)
+
+    def favour(each: Evidence) -> tuple[int, int, float]:
+        return order.index(each.outcome(len(evidence))), order.index(each.outcome()), each.excess
+
+    return Verdict(claim, sorted(evidence, key=favour), on_stand_ins=real.empty)

@@ -2,9 +2,11 @@ import csv
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 from markdown_it import MarkdownIt
+from matplotlib.figure import Figure
 from PIL import Image
 from sklearn.linear_model import RidgeClassifier
 
@@ -12,11 +14,12 @@ from fastsets.cli import main
 from fastsets.datasets import digit_vectors
 from fastsets.studies import Method, Study, compare, runs
 from fastsets.studies.escaping import latex_text, markdown_text, one_line
+from fastsets.studies.point_names import name_points
 from fastsets.studies.preparation import gather
 from fastsets.studies.progress import Monitor
 from fastsets.studies.report import write_report
 from fastsets.studies.runner import Settings, run_study
-from fastsets.studies.tables import overview_table, task_table
+from fastsets.studies.tables import figure_text, overview_table, task_table
 
 AWKWARD = st.text("ab1 =+-@'\"\\`*_[]()<>|&~$#!%^{}:/.,;\n\té", min_size=1, max_size=20)
 
@@ -45,6 +48,7 @@ def test_the_report_has_verdicts_plots_and_says_what_is_missing(results, tmp_pat
     assert "ar: Put your copy" in page
     linked = re.findall(r"!\[.*?\]\((.*?)\)", page)
     assert len(linked) == 5
+    assert "![Lengths of the weights](plots/norms.png)" in page
     assert all(Image.open(tmp_path / path).getextrema()[1] > 20 for path in linked)
     assert (tmp_path / "tables.tex").read_text("utf-8").count(r"\begin{tabular}") == 4
 
@@ -55,8 +59,23 @@ def test_a_table_gives_the_runs_figures_beside_the_published_ones(as_if_real):
     accuracy = as_if_real.accuracy("Ridge", "Few")
     assert rows["Ridge"]["Accuracy (%)"] == f"{accuracy.mean():.1f} ± {accuracy.std():.1f}"
     assert rows["Ridge"]["Published"] == "80.5 ± 1.25 [1]"
+    assert "{[}1{]} A source.}" in table.latex()
     assert rows["Theirs"]["Published"] == "99.0 [1]"
     assert (rows["Ridge"]["Splits"], rows["Guess"]["Splits"]) == ("4", "3")
+
+
+def test_a_mean_that_ends_in_a_half_rounds_up_whatever_its_last_bits(results):
+    assert {figure_text(results, 95.25 + error) for error in (-1e-9, 0, 1e-9)} == {"95.3"}
+
+
+def test_names_of_crowded_points_stay_apart_and_inside_their_panel():
+    figure = Figure(figsize=(7, 4))
+    axes = figure.add_subplot(xlim=(0, 1), ylim=(0, 1))
+    points = np.random.default_rng(0).normal([0.8, 0.85], 0.03, (12, 2)).round(1)
+    name_points(axes, points, [f"Method {number}" for number in range(12)])
+    boxes = [text.get_window_extent() for text in axes.texts if text.get_text()]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 12
+    assert all(axes.bbox.count_contains(box.corners()) == 4 for box in boxes)
 
 
 def test_a_study_of_errors_shows_errors_throughout(as_if_real):

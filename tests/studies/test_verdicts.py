@@ -19,6 +19,7 @@ from fastsets.studies import (
     runs,
     slower,
 )
+from fastsets.studies.verdict_tables import verdict_table
 from fastsets.studies.verdicts import judge, paired_test
 
 
@@ -95,6 +96,27 @@ def results():
 )
 def test_verdicts_follow_the_runs(results, check, outcome):
     assert judge(Claim("", check), results).outcome == outcome
+
+
+def test_a_mean_over_tasks_is_judged_by_its_noise_and_not_by_how_the_tasks_differ(results):
+    runs = results.runs.copy()
+    runs.loc[(runs["method"] == "Twin") & (runs["dataset"] == "A"), "accuracy"] -= 0.3
+    uneven = Results(results.study, runs)
+    (evidence,) = judge(Claim("", more_accurate("Good", "Twin", pooled=True)), uneven).evidence
+    leads = np.mean([uneven.accuracy("Good", t) - uneven.accuracy("Twin", t) for t in "ABC"], 0)
+    assert evidence.outcome() == "holds"
+    assert evidence.half_width == pytest.approx(
+        stats.t.ppf(0.975, 9) * leads.std(ddof=1) * np.sqrt(1 / 10 + 100 / 100)
+    )
+
+
+def test_a_contrary_result_that_only_the_correction_spares_is_shown(results):
+    contrary = Contrast("Contrary", [-1.0, -1.2, -1.6])
+    noisy = [Contrast("Noisy", [-30.0, 20.0, 1.0])] * 5
+    verdict = judge(Claim("", lambda _: [*noisy, contrary]), results)
+    _, _, outcome, comparisons = verdict_table(results, [verdict]).rows[0]
+    assert outcome == "within noise"
+    assert "1 against before the correction. Least favourable: Contrary" in comparisons
 
 
 def test_stand_ins_have_no_say_beside_real_data(results):

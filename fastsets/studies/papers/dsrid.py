@@ -210,6 +210,8 @@ COMBINED = ["HERML", "DARG", "DSRID"]
 SINGLE = [method.name for method in COMPARED if method.name not in COMBINED]
 SPD_FAMILY, OTHER_FAMILIES = [*SPD, "DSRID-S"], [*EUCLIDEAN, "DSRID-E", *SUBSPACE, "DSRID-G"]
 OBJECTS = ["ETH-80", "ETH-80 LBP", "RGB-D"]
+# The tuned ETH-80 repeats half of the splits of another task.
+POOLED = [PIXELS, FEATURES, "RGB-D", FACES, ACTIONS]
 TIMED = ["ETH-80", "ETH-80 LBP"]
 
 
@@ -222,7 +224,8 @@ def family_leads(family: list[str], others: list[str], on: list[str]) -> Check:
                 sum(results.accuracy(method, task) for method in methods) / len(methods)
                 for methods in (family, others)
             )
-            yield Contrast(f"mean of {', '.join(family)} against the rest", ours - theirs, task)
+            label = f"mean of {', '.join(family)} against the rest"
+            yield Contrast(label, (ours - theirs).dropna(), task)
 
     return check
 
@@ -235,11 +238,11 @@ CLAIMS = [
     ),
     Claim(
         "In each space, DSRID is more accurate than the other methods of that space. (The paper "
-        "says so of UCF11; here it is tried on all data.)",
+        "says so of UCF11; here it is tried on the mean of the tasks.)",
         all_of(
-            more_accurate("DSRID-E", EUCLIDEAN, pooled=True),
-            more_accurate("DSRID-G", SUBSPACE, pooled=True),
-            more_accurate("DSRID-S", SPD, pooled=True),
+            more_accurate("DSRID-E", EUCLIDEAN, on=POOLED, pooled=True),
+            more_accurate("DSRID-G", SUBSPACE, on=POOLED, pooled=True),
+            more_accurate("DSRID-S", SPD, on=POOLED, pooled=True),
         ),
     ),
     Claim(
@@ -289,7 +292,7 @@ STUDY = Study(
     sweeps=[
         Sweep(
             "substructures",
-            "Accuracy against the number of substructures",
+            "Accuracy against the number of substructures.",
             methods=["DSRID-E", "DSRID-S", "DSRID-G", "DSRID-paper"],
             tasks=["ETH-80", "Virus LBP", "MoBo"],
             grid={"n_substructures": [1, 2, 4, 6, 8, 10]},

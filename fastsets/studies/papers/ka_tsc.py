@@ -5,14 +5,29 @@ from itertools import permutations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import Normalizer, StandardScaler
 
 from fastsets.solvers.arrays import unit_rows
-from fastsets.studies.claims import Check, Claim, Contrast, all_of, best_where, more_accurate
-from fastsets.studies.declaration import Fit, Method, Plot, Published, Quick, Study, Sweep, Task
-from fastsets.studies.protocols import Transfer
-from fastsets.studies.results import Results
+from fastsets.studies import (
+    Claim,
+    Contrast,
+    Fit,
+    Method,
+    Plot,
+    Published,
+    Quick,
+    Results,
+    Study,
+    Sweep,
+    Task,
+    Transfer,
+    all_of,
+    best_where,
+    more_accurate,
+)
+from fastsets.studies.claims import Check, mean_lead
 from fastsets.transfer import GSC, KATSC, SC, TSC, SphericalPCA
 from fastsets.typing import Ints
 
@@ -80,13 +95,13 @@ def _draw_objective(results: Results, figure: "Figure") -> None:
     tasks = results.tasks(_SWEPT)
     figure.set_size_inches(9, 5.5)
     panels = figure.subplots(2, len(tasks), squeeze=False, sharex=True)
-    for row, method in zip(panels, ("KA-TSC", _PAPER), strict=True):
+    for row, method, skipped in zip(panels, ("KA-TSC", _PAPER), (0, 1), strict=True):
         for axes, task in zip(row, tasks, strict=True):
             for history in results.recorded(method, task, "objective"):
-                axes.plot(np.arange(1, len(history) + 1), history, marker=".")
+                axes.plot(np.arange(skipped, len(history)) + 1, history[skipped:], marker=".")
             axes.set_title(f"{method}\n{task}")
-    figure.supxlabel("Iteration")
-    figure.supylabel("Objective")
+    figure.supxlabel("Iteration", size="medium")
+    figure.supylabel("Objective", size="medium")
 
 
 def _mixes_more(method: str, *rivals: str) -> Check:
@@ -114,33 +129,33 @@ def _settles(method: str) -> Check:
 
 
 def _predicts_better(results: Results) -> Iterator[Contrast]:
-    leads = [
-        np.mean(results.recorded("KA-TSC", task, "predict")) - results.accuracy("TSC", task).mean()
-        for task in results.tasks(_MAIN)
-    ]
-    yield Contrast(f"KA-TSC's predict against TSC, {len(leads)} tasks", leads)
+    leads = {}
+    for task in results.tasks(_MAIN):
+        seeds = results.accuracy("KA-TSC", task).index
+        predicted = pd.Series(np.array(results.recorded("KA-TSC", task, "predict")), seeds)
+        leads[task] = predicted - results.accuracy("TSC", task)
+    yield mean_lead("KA-TSC's predict against TSC", leads)
 
 
-def _leads(method: str) -> list[Claim]:
+def _leads(method: str, subject: str) -> list[Claim]:
     return [
         Claim(
-            f"{method} leads {rival} by {lead} points on the mean of the 16 tasks.",
+            f"{subject}, KA-TSC leads {rival} by over {lead} points on the mean of the 16 tasks.",
             more_accurate(method, rival, on=_MAIN, by=lead, pooled=True),
         )
         for rival, lead in [("SC", 9.6), ("GSC", 7.94), ("TSC", 4.55)]
     ]
 
 
-def _sweep(name: str, label: str, values: Sequence[float], note: str = "", **fixed: Any) -> Sweep:
+def _sweep(name: str, label: str, values: Sequence[float], note: str = "", **options: Any) -> Sweep:
     return Sweep(
         name,
         f"Accuracy against {label}{note}.",
         methods=["KA-TSC"],
         tasks=_SWEPT,
         grid={name: values},
-        fixed=fixed,
-        labels={name: label},
-        n_splits=2,
+        labels={name: label.replace("the number", "Number")},
+        **options,
     )
 
 
@@ -202,21 +217,26 @@ STUDY = Study(
             [0.0, 0.02, 0.05, 0.2, 0.45],
             ", uncapped and rescaled, because every β above the cap gives one result. Above "
             "0.45 the codes can overflow",
-            beta_mode="rescaled",
-            mmd_weight=1e5,
+            fixed={"beta_mode": "rescaled", "mmd_weight": 1e5},
         ),
         _sweep("n_atoms", "the number of atoms k", [32, 64, 128, 160, 256]),
         _sweep("mmd_weight", "μ", [1e2, 1e3, 1e4, 1e5, 1e6]),
         _sweep("alpha", "λ", [0.01, 0.03, 0.1, 0.2, 0.4]),
         _sweep("graph_weight", "γ", [0.01, 0.1, 1.0, 3.0, 10.0]),  # noqa: RUF001
-        _sweep("n_iter", "the number of iterations", [1, 2, 5, 10, 20]),
+        _sweep("n_iter", "the number of iterations", [1, 2, 5, 10, 20], n_splits=2),
     ],
     plots=[
-        Plot("objective", "The objective after each iteration, for each seed.", _draw_objective),
+        Plot(
+            "objective",
+            "The objective after each iteration, for each seed. At the paper's values the first "
+            "iteration has no pseudo-labels and so lacks terms; it is left out.",
+            _draw_objective,
+        ),
         Plot(
             "code-similarity",
-            f"{_N_PICTURED} Caltech and {_N_PICTURED} DSLR images in class order. Each row marks "
-            f"the {_N_SIMILAR} images whose codes have the largest cosine with its own.",
+            f"Similar codes among {_N_PICTURED} Caltech and {_N_PICTURED} DSLR images in class "
+            f"order. Each row marks the {_N_SIMILAR} images whose codes have the largest cosine "
+            "with its own. Domains that mix fully have about 50% of the marks across them.",
             _draw_similarity,
         ),
     ],
@@ -231,19 +251,22 @@ STUDY = Study(
         )
     ],
     claims=[
-        *_leads(_PAPER),
-        *_leads("KA-TSC"),
+        *_leads(_PAPER, "At the paper's values"),
+        *_leads("KA-TSC", "At our defaults"),
         Claim(
-            "The k-means start helps.",
+            "The k-means start raises the mean of the 16 tasks.",
             more_accurate("TSC, k-means", "TSC", on=_MAIN, pooled=True),
         ),
         Claim(
-            "The conditional and between-class terms help.",
+            "The conditional and between-class terms raise the mean of the 16 tasks.",
             more_accurate("KA-TSC, ridge labels", "TSC, k-means", on=_MAIN, pooled=True),
         ),
-        Claim("Ours: KA-TSC leads TSC by the classifier of its codes alone.", _predicts_better),
         Claim(
-            "Ours: KA-TSC is more accurate than TSC on COIL.",
+            "Not in the paper: KA-TSC leads TSC by the classifier of its codes alone.",
+            _predicts_better,
+        ),
+        Claim(
+            "Not in the paper: KA-TSC is more accurate than TSC on COIL.",
             more_accurate("KA-TSC", "TSC", on="COIL"),
         ),
         Claim(
@@ -269,6 +292,8 @@ STUDY = Study(
         "Office tasks played almost no part in that choice, and PIE none. The limits for believing "
         "estimated class shares were set on the 16 tasks and COIL. The baselines keep the paper's "
         "values.",
+        "Only the seed differs between runs, so a verdict is about these very tasks and says "
+        "nothing of other domains. A mean can rest on a few tasks: see on how many a method leads.",
         "The three KA-TSC rows separate our changes: the second differs from the paper's values in "
         "λ (and μ on MSRC/VOC), and the third adds propagated pseudo-labels, which are not in the "
         "paper, with a μ that follows the size of the classes.",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
 from fastsets.multikernel import MKLSVM, RMKLRFE, SingleKernelSVM, SPDProjection
@@ -49,14 +50,15 @@ def forced_elimination(fit: Fit) -> dict[str, Any]:
 
 def draw_features_kept(results: Results, figure: "Figure") -> None:
     """Draw test accuracy against the share of features that elimination leaves."""
+    from fastsets.studies.plots import draw_band  # Matplotlib is slow to import.
+
     axes = figure.subplots()
     for task in results.tasks():
         shares = np.mean(results.recorded(PROPOSED, task, "percent_kept"), axis=0)
-        accuracies = np.array(results.recorded(PROPOSED, task, "accuracy"))
-        means, deviations = accuracies.mean(axis=0), accuracies.std(axis=0)
-        axes.plot(shares, means, marker="o", label=task)
-        axes.fill_between(shares, means - deviations, means + deviations, alpha=0.15)
+        accuracies = results.recorded(PROPOSED, task, "accuracy")
+        draw_band(axes, shares, pd.DataFrame(accuracies), marker="o", label=task)
     axes.set(xlabel="Features kept (%)", ylabel="Accuracy (%)")
+    axes.grid()
     axes.legend()
 
 
@@ -83,7 +85,7 @@ def logos_are_hardest(results: Results) -> Iterator[Contrast]:
     """Compare the accuracy on each other task with that on the logos."""
     for task in results.tasks(["Brodatz", "Weather", SKINS]):
         lead = results.accuracy(PROPOSED, task) - results.accuracy(PROPOSED, LOGOS)
-        yield Contrast(f"{PROPOSED} on {task} against the logos", lead.dropna())
+        yield Contrast(f"{PROPOSED} on {task} against the logos", lead.dropna(), [task, LOGOS])
 
 
 def control(name: str, estimator: Any, note: str) -> Method:
@@ -177,7 +179,7 @@ STUDY = Study(
     plots=[
         Plot(
             "features-kept",
-            "Accuracy of RMKL-RFE when elimination is forced; bands are one deviation.",
+            "Accuracy of RMKL-RFE when elimination is forced. Bands are one standard deviation.",
             draw_features_kept,
         ),
         Plot("weights", "Kernel weights of RMKL-RFE, averaged over the splits.", draw_weights),

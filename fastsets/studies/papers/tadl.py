@@ -6,11 +6,23 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fastsets.dictionary import ADLSVM, DPL, TADL, RidgeLDA, SparLow
-from fastsets.studies.claims import Claim, all_of, best_where, faster, more_accurate
-from fastsets.studies.declaration import Method, Plot, Published, Quick, Study, Sweep, Task
+from fastsets.studies import (
+    Claim,
+    Method,
+    PerClass,
+    Plot,
+    Published,
+    Quick,
+    Results,
+    Study,
+    Sweep,
+    Task,
+    all_of,
+    best_where,
+    faster,
+    more_accurate,
+)
 from fastsets.studies.inputs import flatten_images
-from fastsets.studies.protocols import PerClass
-from fastsets.studies.results import Results
 from fastsets.typing import Array, Floats
 
 if TYPE_CHECKING:
@@ -38,6 +50,7 @@ def _sizes(scenes: int, ar: int, **on_ar: float) -> dict[str, dict[str, float]]:
 
 def _draw_comparisons(results: Results, figure: "Figure") -> None:
     tasks = results.tasks()
+    figure.set_size_inches(8, 2 * len(tasks))
     panels = figure.subplots(len(tasks), len(_COMPARISONS), sharex="row", squeeze=False)
     for row, task in zip(panels, tasks, strict=True):
         for axes, (title, methods) in zip(row, _COMPARISONS.items(), strict=True):
@@ -147,7 +160,7 @@ STUDY = Study(
     plots=[
         Plot(
             "comparisons",
-            "The paper's two comparisons, its Tables 2 and 3: mean and deviation over splits.",
+            "The paper's two comparisons, its Tables 2 and 3: mean and standard deviation.",
             _draw_comparisons,
         )
     ],

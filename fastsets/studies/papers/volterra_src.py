@@ -35,12 +35,12 @@ def _draw_gains(results: Results, figure: "Figure") -> None:
     tables = [table for table in _TABLES if results.tasks(table)]
     for axes, table in zip(figure.subplots(1, len(tables), squeeze=False)[0], tables, strict=True):
         sizes = _sizes(results, table)
-        for method, marker in [(_OURS, "o"), (_LITERAL, "s")]:
+        for method, style in [(_OURS, "o-"), (_LITERAL, "s-")]:
             gains = [
                 results.accuracy(method, t) - results.accuracy("SRC", t) for t in sizes.values()
             ]
             means, deviations = [g.mean() for g in gains], [g.std() for g in gains]
-            axes.errorbar(list(sizes), means, deviations, marker=marker, capsize=3, label=method)
+            axes.errorbar(list(sizes), means, deviations, fmt=style, capsize=3, label=method)
         axes.axhline(0, color="grey", linewidth=0.8)
         axes.set(title=table, xlabel="Training images per person", xticks=list(sizes))
     figure.axes[0].set_ylabel("Fall in error against SRC (points)")
@@ -55,7 +55,8 @@ def _gain_shrinks(results: Results) -> Iterator[Contrast]:
                 results.accuracy(_LITERAL, task) - results.accuracy("SRC", task)
                 for task in (tasks[0], tasks[-1])
             )
-            yield Contrast(f"Gain on {tasks[0]} over that on {tasks[-1]}", few - many, tasks[0])
+            ends = [tasks[0], tasks[-1]]
+            yield Contrast("Gain on {} over that on {}".format(*ends), (few - many).dropna(), ends)
 
 
 STUDY = Study(
@@ -111,7 +112,7 @@ STUDY = Study(
     plots=[
         Plot(
             "gain",
-            "The gain over SRC by training size: mean and deviation over paired splits.",
+            "The gain over SRC by training size: mean and standard deviation over paired splits.",
             _draw_gains,
         )
     ],
