@@ -4,10 +4,9 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from fastsets.typing import Seed
 
@@ -83,4 +82,5 @@ def draw_seed(random_state: Seed) -> int:
     """Turn a ``random_state`` parameter into the integer that seeds a computation."""
     if isinstance(random_state, Integral):
         return int(random_state) % 2**32
-    return int(check_random_state(random_state).randint(2**31))
+    # As in scikit-learn, None draws from NumPy's global state.
+    return int(cast(Any, random_state or np.random).randint(2**31))

@@ -10,8 +10,6 @@ from typing import Any
 import numpy as np
 import psutil
 import scipy.sparse
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d
 
 from fastsets.typing import Array, Floats, Ints
 
@@ -110,6 +108,10 @@ def check_sets(sets: Any, name: str = "sets", n_features: int | None = None) -> 
 
 def check_labels(y: Any, n_samples: int) -> Array:
     """Return one class label per sample as a 1-D array."""
+    # Imported here, so that reading a file does not wait a second for scikit-learn.
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import column_or_1d
+
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     labels = column_or_1d(y, warn=True)
