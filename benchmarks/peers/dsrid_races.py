@@ -12,7 +12,8 @@ from pyriemann.geometry.distance import pairwise_distance
 from benchmarks.peers.dsrid_paper import paper_distances
 from benchmarks.peers.race import Race, Rival
 from fastsets import DSRID, LBP, read_dataset, set_distances
-from fastsets.sets.substructures import spectral_groups
+from fastsets.geometry.tiles import Stack
+from fastsets.sets.substructures import find_substructures
 from fastsets.solvers.arrays import unit_rows
 from fastsets.typing import Floats, Ints
 
@@ -41,7 +42,7 @@ def _clarabel(sets: list[Floats], groups: list[Ints], **settings: float) -> tupl
 
 
 def _euclidean_races(sets: list[Floats]) -> Iterator[Race]:
-    groups = [spectral_groups(images, 4, 0) for images in sets]
+    groups = [find_substructures(Stack.pack([images]), "euclidean", 4, 0) for images in sets]
     images, few = np.vstack(sets), (sets[SAMPLE], groups[SAMPLE])
     upper = np.triu_indices(len(few[0]), 1)
     scale = len(sets) * (len(sets) - 1) / 2 / len(upper[0])

@@ -5,8 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from fastsets.geometry.tiles import Stack
 from fastsets.sets.distances import set_distances
-from fastsets.sets.substructures import mixture_groups, spectral_groups, subspace_groups
+from fastsets.sets.dsrid import DSRID
+from fastsets.sets.substructures import find_substructures
 from fastsets.solvers.arrays import unit_rows
 from fastsets.typing import Floats
 
@@ -25,9 +27,15 @@ def _distances(counts: tuple[int, int], size: str, **options: object) -> Callabl
     return partial(set_distances, sets, groups=[np.arange(40) % 4] * len(sets), **options)
 
 
-def _clustering(split: Callable[..., object], size: str) -> Callable[[], object]:
-    sets = _sets(150 if size == "large" else 15)
-    return lambda: [split(images, 4, 0) for images in sets]
+def _clustering(space: str, size: str) -> Callable[[], object]:
+    sets = Stack.pack(_sets(150 if size == "large" else 15))
+    return partial(find_substructures, sets, space, 4, 0)
+
+
+def _mixing(size: str) -> Callable[[], object]:
+    """Short, wide sets, whose manifold products come from those of the images."""
+    sets = np.random.default_rng(0).normal(size=(200 if size == "large" else 50, 12, 200))
+    return partial(DSRID(n_substructures=1, fusion="mean").fit, sets, np.arange(len(sets)) % 2)
 
 
 WORKLOADS = {
@@ -36,7 +44,8 @@ WORKLOADS = {
     "pair_barrier": partial(_distances, (5, 14), alpha=1e3),
     "spd_factors": partial(_distances, (12, 70), space="spd"),
     "grassmann_factors": partial(_distances, (14, 90), space="grassmann"),
-    "spectral_clustering": partial(_clustering, spectral_groups),
-    "gaussian_mixture": partial(_clustering, mixture_groups),
-    "subspace_clustering": partial(_clustering, subspace_groups),
+    "spectral_clustering": partial(_clustering, "euclidean"),
+    "gaussian_mixture": partial(_clustering, "spd"),
+    "subspace_clustering": partial(_clustering, "grassmann"),
+    "mixed_products": _mixing,
 }

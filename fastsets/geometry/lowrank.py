@@ -4,6 +4,8 @@ Both geometries embed a set as a symmetric matrix ``B'B``, whose factor ``B`` ha
 rows as the set has images. The inner product of two embeddings is then ``|B_1 B_2'|_F^2``.
 """
 
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial, reduce
 
 import numpy as np
@@ -14,8 +16,10 @@ from fastsets.kernels.runtime import chunks, cluster_map, thread_map
 from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly
 
-SPD_RIDGE = 1e-3
+# The side of the squares in which embeddings are formed, if they are.
 _PATCH = 48
+# Forming an entry from one factor row costs about this many multiplications of a large product.
+_FORMING_COST = 2.0
 
 
 def principal_axes(
@@ -30,15 +34,6 @@ def principal_axes(
     return lowrank.principal_axes(rows, len(images) if most is None else int(most))
 
 
-def spd_factor(images: Floats, ridge: float = SPD_RIDGE) -> Floats:
-    """Return the log-Euclidean factor ``B``, ``(r, d)``, of a set's covariance ``C``.
-
-    ``log(C / trace C + ridge I) = log(ridge) I + B'B``, and the first term cancels from every
-    distance. A set with no spread has ``C = 0`` and a factor with no rows.
-    """
-    return lowrank.log_covariance_factor(readonly(images), float(ridge))
-
-
 def tile_products(left: Stack, right: Stack) -> Floats:
     """Return ``|B_i B_j'|_F^2`` for two stacks small enough to multiply at once."""
     return lowrank.block_square_sums(inner_products(left, right), left.offsets, right.offsets)
@@ -48,22 +43,70 @@ def _factor_tile(left: Collection, right: Collection, diagonal: bool) -> Floats:
     return tile_products(left[0], right[0])
 
 
-def _panels(stack: Stack, columns: list[slice], n_jobs: int | None) -> list[Floats]:
-    return thread_map(lambda run: readonly(stack.rows[:, run]), columns, n_jobs)
+@dataclass(frozen=True)
+class _Patched(Stack):
+    """Factors with their embeddings' patches, one row a set; see :func:`with_patches`."""
+
+    patches: list[list[Floats]]
+
+    def __getitem__(self, blocks: slice) -> "_Patched":
+        plain = super().__getitem__(blocks)
+        patches = [[patch[blocks] for patch in band] for band in self.patches]
+        return _Patched(plain.rows, plain.offsets, patches)
 
 
-def _band_products(sides: list[tuple[list[Floats], Ints]], band: int) -> Floats:
+def _form_band(panels: list[Floats], offsets: Ints, band: int) -> Iterator[Floats]:
+    """Yield the embeddings' patches from the diagonal to the right, ``(n_sets, patch size)``."""
+    for across in panels[band:]:
+        out = np.empty((len(offsets) - 1, panels[band].shape[1] * across.shape[1]))
+        lowrank.embedding_patches(panels[band], across, offsets, out)
+        yield out
+
+
+def _patch_source(stack: Stack, n_jobs: int | None) -> Callable[[int], Iterable[Floats]]:
+    """Return a function that gives the patches of a band."""
+    if isinstance(stack, _Patched):
+        return stack.patches.__getitem__
+    columns = chunks(stack.rows.shape[1], _PATCH)
+    panels = thread_map(lambda run: readonly(stack.rows[:, run]), columns, n_jobs)
+    return partial(_form_band, panels, stack.offsets)
+
+
+def _bands(stack: Stack) -> range:
+    return range(-(-stack.rows.shape[1] // _PATCH))
+
+
+def _n_entries(stack: Stack) -> float:
+    return stack.rows.shape[1] * (stack.rows.shape[1] + _PATCH) / 2
+
+
+def with_patches(factors: Stack, n_jobs: int | None = None) -> Stack:
+    """Return factors that keep their embeddings too, if those take at most twice their memory.
+
+    :func:`factor_products` then reads each embedding once for a query, whatever its rank.
+    """
+    if len(factors) * _n_entries(factors) > 2 * factors.rows.size:
+        return factors
+    source = _patch_source(factors, n_jobs)
+    patches = thread_map(lambda band: list(source(band)), _bands(factors), n_jobs)
+    return _Patched(factors.rows, factors.offsets, patches)
+
+
+def _band_products(sources: list[Callable[[int], Iterable[Floats]]], band: int) -> Floats:
     """Sum the products over one band of patches in the upper triangle of the embeddings."""
-    total = np.zeros((len(sides[0][1]) - 1, len(sides[-1][1]) - 1))
-    for column in range(band, len(sides[0][0])):
-        patches = []
-        for panels, offsets in sides:
-            down, across = panels[band], panels[column]
-            out = np.empty((len(offsets) - 1, down.shape[1], across.shape[1]))
-            lowrank.embedding_patches(down, across, offsets, out)
-            patches.append(out.reshape(len(out), -1))
-        total += (1.0 if column == band else 2.0) * (patches[0] @ patches[-1].T)
-    return total
+    patches = zip(*(source(band) for source in sources), strict=True)
+    products = (sides[0] @ sides[-1].T for sides in patches)
+    total = 0.5 * next(products)
+    for product in products:
+        total += product
+    return 2.0 * total
+
+
+def product_costs(left: Stack, right: Stack) -> tuple[float, float]:
+    """Count the multiplications of :func:`factor_products` by factors and by patches."""
+    n_formed = sum(len(side.rows) for side in (left, right) if not isinstance(side, _Patched))
+    by_patches = (len(left) * len(right) + _FORMING_COST * n_formed) * _n_entries(left)
+    return len(left.rows) * right.rows.size, by_patches
 
 
 def factor_products(
@@ -74,17 +117,10 @@ def factor_products(
     Many sets of high rank are compared more cheaply through the entries of ``B'B`` itself, a
     patch at a time. Operation counts choose between the two ways.
     """
-    left, right = left[:], None if right is None else right[:]
-    other, share = (left, 0.5) if right is None else (right, 1.0)
-    width = left.rows.shape[1]
-    by_factors = len(left.rows) * len(other.rows) * width
-    by_entries = (len(left) * len(other) + 1.5 * (len(left.rows) + len(other.rows))) * (
-        width * (width + _PATCH) / 2
-    )
-    if by_factors <= by_entries or share * by_factors < 1e7:
-        others = None if right is None else (right,)
-        return pair_matrix(_factor_tile, (left,), others, n_jobs=n_jobs)
-    columns = chunks(width, _PATCH)
-    stacks = [left] if right is None else [left, right]
-    sides = [(_panels(stack, columns, n_jobs), stack.offsets) for stack in stacks]
-    return reduce(np.add, cluster_map(partial(_band_products, sides), range(len(columns)), n_jobs))
+    sides = [left] if right is None else [left, right]
+    by_factors, by_patches = product_costs(left, sides[-1])
+    if by_factors <= by_patches:
+        plain = [(Stack(side.rows, side.offsets),) for side in sides]
+        return pair_matrix(_factor_tile, *plain, n_jobs=n_jobs)
+    task = partial(_band_products, [_patch_source(side, n_jobs) for side in sides])
+    return reduce(np.add, cluster_map(task, _bands(left), n_jobs))

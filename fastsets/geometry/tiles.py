@@ -18,6 +18,13 @@ _TILE_ROWS = 640
 _COPY_VALUES = 2**19
 
 
+def offsets_of(lengths: Sequence[int] | Ints) -> Ints:
+    """Return where blocks of these lengths start when laid end to end, and where the last ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, out=offsets[1:])
+    return offsets
+
+
 @dataclass(frozen=True)
 class Stack:
     """Arrays of unequal lengths in one: block ``i`` is ``rows[offsets[i]:offsets[i + 1]]``."""
@@ -28,7 +35,7 @@ class Stack:
     @classmethod
     def pack(cls, blocks: Sequence[Array], n_jobs: int | None = None) -> Self:
         """Copy ``blocks``, of one type and differing only in their first dimension, to a stack."""
-        offsets = np.cumsum([0, *map(len, blocks)], dtype=np.int64)
+        offsets = offsets_of(list(map(len, blocks)))
         rows = np.empty((offsets[-1], *blocks[0].shape[1:]), blocks[0].dtype)
 
         def copy(run: slice) -> None:
@@ -37,8 +44,23 @@ class Stack:
         if rows.size <= _COPY_VALUES:
             copy(slice(0, len(blocks)))
         else:
-            thread_map(copy, _runs(offsets, _COPY_VALUES // rows[0].size + 1), n_jobs)
+            thread_map(copy, even_runs(offsets, _COPY_VALUES // rows[0].size + 1), n_jobs)
         return cls(rows, offsets)
+
+    @classmethod
+    def zeros(cls, lengths: Ints, dtype: type = np.float64) -> Self:
+        """Make a stack of vectors of zeros."""
+        offsets = offsets_of(lengths)
+        return cls(np.zeros(offsets[-1], dtype), offsets)
+
+    @staticmethod
+    def join(stacks: Sequence["Stack"], n_jobs: int | None = None) -> "Stack":
+        """Put the blocks of several stacks in one."""
+        if len(stacks) == 1:
+            return stacks[0]
+        whole = Stack.pack([stack.rows for stack in stacks], n_jobs)
+        ends = [stack.offsets[1:] + at for stack, at in zip(stacks, whole.offsets, strict=False)]
+        return Stack(whole.rows, np.concatenate([[0], *ends]))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -50,8 +72,10 @@ class Stack:
         rows = readonly(self.rows[offsets[0] : offsets[-1]], self.rows.dtype.type)
         return Stack(rows, offsets - offsets[0])
 
-    def __add__(self, other: "Stack") -> "Stack":
-        return Stack.pack(self.blocks() + other.blocks())
+    @property
+    def lengths(self) -> Ints:
+        """The number of rows in each block."""
+        return self.offsets[1:] - self.offsets[:-1]
 
     def blocks(self) -> list[Array]:
         """Return a view of each block."""
@@ -68,10 +92,12 @@ Collection = tuple[Any, ...]
 TileFunction = Callable[[Collection, Collection, bool], Array]
 
 
-def _runs(offsets: Ints, most_rows: int) -> list[slice]:
+def even_runs(offsets: Ints, most_rows: int) -> list[slice]:
     """Cut the sets into runs of about equal numbers of rows."""
     weights = offsets + np.arange(len(offsets))  # An empty block is work too.
     n_runs = -(-weights[-1] // most_rows)
+    if n_runs == 1:
+        return [slice(0, len(offsets) - 1)]
     cuts = np.unique(np.searchsorted(weights, np.linspace(0, weights[-1], n_runs + 1)))
     return [slice(int(start), int(stop)) for start, stop in pairwise(cuts)]
 
@@ -102,7 +128,7 @@ def pair_matrix(
     require_memory(8 * shape[0] * shape[1], f"A matrix of {shape[0]} by {shape[1]} sets")
 
     def cut(collection: Collection, most_rows: int) -> list[tuple[slice, Collection]]:
-        runs = _runs(collection[0].offsets, most_rows)
+        runs = even_runs(collection[0].offsets, most_rows)
         return [(run, tuple(part[run] for part in collection)) for run in runs]
 
     rows = cut(left, tile_rows)

@@ -26,7 +26,8 @@ def draw_index(weights: Floats, draw: float) -> int:
 
 
 @jit
-def _squared_distance(points: Floats, i: int, others: Floats, j: int) -> float:
+def squared_distance(points: Floats, i: int, others: Floats, j: int) -> float:
+    """Return ``|points[i] - others[j]|^2``."""
     total = 0.0
     for f in range(points.shape[1]):
         difference = points[i, f] - others[j, f]
@@ -55,7 +56,7 @@ def cluster_points(points: Floats, n_clusters: int, draws: Floats) -> Ints:
         if seed < 0:
             break
         for i in range(n_points):
-            distance = _squared_distance(points, i, points, seed)
+            distance = squared_distance(points, i, points, seed)
             if n_found == 0 or distance < nearest[i]:
                 nearest[i] = distance
                 labels[i] = n_found
@@ -75,9 +76,9 @@ def cluster_points(points: Floats, n_clusters: int, draws: Floats) -> Ints:
         moved = False
         for i in range(n_points):
             own = best = labels[i]
-            least = _squared_distance(points, i, centers, own)
+            least = squared_distance(points, i, centers, own)
             for c in range(n_found):
-                distance = _squared_distance(points, i, centers, c)
+                distance = squared_distance(points, i, centers, c)
                 if distance < least:
                     best, least = c, distance
             # The last point of a cluster stays, so that no label falls out of use.

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from fastsets.kernels.lapack import column_products, eigenpairs, product, row_products
 from fastsets.kernels.runtime import jit
 from fastsets.typing import Floats, Ints
 
@@ -14,16 +15,17 @@ _NEGLIGIBLE = 1e-13
 @jit
 def leading_eigenpairs(matrix: Floats, most: int) -> tuple[Floats, Floats]:
     """Return up to ``most`` positive eigenvalues, largest first, and eigenvectors as rows."""
-    values, vectors = np.linalg.eigh(matrix)
-    n = len(values)
+    n = len(matrix)
+    values, vectors = np.empty(n), np.empty((n, n))
+    top = eigenpairs(matrix, most, values, vectors) - 1
     rank = 0
-    while rank < min(n, most) and values[n - 1 - rank] > _NEGLIGIBLE * values[n - 1]:
+    while rank < min(n, most) and values[top - rank] > _NEGLIGIBLE * values[top]:
         rank += 1
     leading, rows = np.empty(rank), np.empty((rank, n))
     for k in range(rank):
-        leading[k] = values[n - 1 - k]
+        leading[k] = values[top - k]
         for i in range(n):
-            rows[k, i] = vectors[i, n - 1 - k]
+            rows[k, i] = vectors[top - k, i]
     return leading, rows
 
 
@@ -31,7 +33,9 @@ def leading_eigenpairs(matrix: Floats, most: int) -> tuple[Floats, Floats]:
 def centred(images: Floats) -> Floats:
     """Subtract the mean image. A spread that is only rounding error gives exact zeros."""
     n, d = images.shape
-    result, mean = np.empty((n, d)), np.zeros(d)
+    result, mean = np.empty((n, d)), np.empty(d)
+    for k in range(d):
+        mean[k] = 0.0
     size = spread = 0.0
     for i in range(n):
         for k in range(d):
@@ -47,47 +51,53 @@ def centred(images: Floats) -> Floats:
 
 
 @jit
-def principal_axes(rows: Floats, most: int) -> tuple[Floats, Floats]:
-    """Return up to ``most`` squared singular values and right singular vectors (as rows)."""
+def singular_axes(rows: Floats, most: int) -> tuple[Floats, Floats, Floats]:
+    """Return what :func:`principal_axes` does, then the ``mixing`` with ``axes = mixing @ rows``.
+
+    With more rows than columns the mixing is not found, and has no rows.
+    """
     n, d = rows.shape
+    gram = np.empty((min(n, d), min(n, d)))
     if n > d:
-        return leading_eigenpairs(rows.T @ rows, most)
-    energies, mixing = leading_eigenpairs(rows @ rows.T, most)
+        column_products(rows, rows, gram)
+    else:
+        row_products(rows, gram)
+    energies, vectors = leading_eigenpairs(gram, most)
+    if n > d:
+        return energies, vectors, vectors[:0]
     for k in range(len(energies)):
         scale = 1.0 / math.sqrt(energies[k])
         for i in range(n):
-            mixing[k, i] *= scale
-    return energies, mixing @ rows
+            vectors[k, i] *= scale
+    axes = np.empty((len(energies), d))
+    product(vectors, rows, axes)
+    return energies, axes, vectors
 
 
 @jit
-def log_covariance_factor(images: Floats, ridge: float) -> Floats:
-    """Return ``B`` with ``B'B = log(C / trace C + ridge I) - log(ridge) I``."""
-    energies, axes = principal_axes(centred(images), len(images))
-    trace = 0.0
-    for energy in energies:
-        trace += energy
-    for k in range(len(energies)):
-        weight = math.sqrt(math.log1p(energies[k] / (trace * ridge)))
-        for j in range(axes.shape[1]):
-            axes[k, j] *= weight
-    return axes
+def principal_axes(rows: Floats, most: int) -> tuple[Floats, Floats]:
+    """Return up to ``most`` squared singular values and right singular vectors (as rows)."""
+    energies, axes, _ = singular_axes(rows, most)
+    return energies, axes
 
 
 @jit
 def block_square_sums(matrix: Floats, row_bounds: Ints, column_bounds: Ints) -> Floats:
     """Return the sum of squares in each block of a partitioned matrix."""
-    sums = np.zeros((len(row_bounds) - 1, len(column_bounds) - 1))
+    sums = np.empty((len(row_bounds) - 1, len(column_bounds) - 1))
     columns = np.empty(matrix.shape[1])
     for i in range(sums.shape[0]):
-        columns.fill(0.0)
+        for k in range(len(columns)):
+            columns[k] = 0.0
         for row in range(row_bounds[i], row_bounds[i + 1]):
             values = matrix[row]
             for k in range(len(columns)):
                 columns[k] += values[k] * values[k]
         for j in range(sums.shape[1]):
+            total = 0.0
             for k in range(column_bounds[j], column_bounds[j + 1]):
-                sums[i, j] += columns[k]
+                total += columns[k]
+            sums[i, j] = total
     return sums
 
 
@@ -96,7 +106,4 @@ def embedding_patches(down: Floats, across: Floats, offsets: Ints, out: Floats) 
     """Write one patch of each stacked factor's ``B'B``, given two panels of its columns."""
     for i in range(len(out)):
         start, stop = offsets[i], offsets[i + 1]
-        if stop > start:
-            np.dot(down[start:stop].T, across[start:stop], out[i])
-        else:
-            out[i].fill(0.0)
+        column_products(down[start:stop], across[start:stop], out[i])

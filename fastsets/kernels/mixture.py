@@ -22,20 +22,20 @@ def fit_mixture(points: Floats, shares: Floats, ridge: float) -> None:
     mean, offset, factor = np.empty(d), np.empty(d), np.empty((d, d))
     previous = -math.inf
     for _ in range(_MOST_ROUNDS):
-        for share in shares:
-            size = 1e-12
-            mean.fill(0.0)
-            factor.fill(0.0)
+        for k in range(len(shares)):
+            share, size = shares[k], 1e-12
             for i in range(n):
                 size += share[i]
-                for a in range(d):
-                    mean[a] += share[i] * points[i, a]
-                    for b in range(a + 1):
-                        factor[a, b] += share[i] * points[i, a] * points[i, b]
             for a in range(d):
-                mean[a] /= size
+                total = 0.0
+                for i in range(n):
+                    total += share[i] * points[i, a]
+                mean[a] = total / size
                 for b in range(a + 1):
-                    factor[a, b] = factor[a, b] / size - mean[a] * mean[b]
+                    total = 0.0
+                    for i in range(n):
+                        total += share[i] * points[i, a] * points[i, b]
+                    factor[a, b] = total / size - mean[a] * mean[b]
                 factor[a, a] += ridge
             cholesky(factor, d)
             log_weight = math.log(size)

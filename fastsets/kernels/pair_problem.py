@@ -15,16 +15,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastsets.kernels.lapack import invert_positive, row_products
 from fastsets.kernels.runtime import inner, jit
 from fastsets.kernels.simd import padded
 from fastsets.typing import Array, Floats, Ints
 
 # Columns of Hulls.constants.
-ALPHA, STEP, SPREAD, MEAN_SQUARE, N_GROUPS = range(5)
+N_CONSTANTS = 5
+ALPHA, STEP, SPREAD, MEAN_SQUARE, N_GROUPS = range(N_CONSTANTS)
 
 
 class Hulls(NamedTuple):
-    """What :func:`prepare_hull` found for a run of sets, concatenated."""
+    """What the pair solvers know of a run of sets, in flat arrays with each set's offsets.
+
+    ``groups`` labels the atoms from 0 without gaps. ``grams`` has a set's centred Gram matrix
+    ``G`` above a row of the centred atoms' products with their mean. ``inverses`` has
+    ``mu (G + mu I)^-1`` restricted to zero-sum vectors, for the ADMM step size ``mu``, in float32
+    rows that are padded with zeros.
+    """
 
     offsets: Ints
     groups: Array
@@ -36,46 +44,59 @@ class Hulls(NamedTuple):
 
 
 @jit
-def prepare_hull(gram: Floats, n_groups: int, alpha: float) -> tuple[Floats, Array, Floats]:
-    """Do the work that all pairs of one set share, given the Gram matrix of its ``n`` atoms.
+def set_grams(rows: Floats, offsets: Ints, out: Floats) -> None:
+    """Write the Gram matrices of a run of sets to the flat ``out``, one after another."""
+    at = 0
+    for i in range(len(offsets) - 1):
+        row_products(rows[offsets[i] : offsets[i + 1]], out[at:])
+        at += (offsets[i + 1] - offsets[i]) ** 2
 
-    Returns, flattened, the centred Gram matrix ``G`` above a row of the centred atoms' products
-    with their mean; ``mu (G + mu I)^-1`` restricted to zero-sum vectors, for the ADMM step size
-    ``mu``; and the set's constants.
+
+@jit
+def prepare_hulls(grams: Floats, alpha: float, hulls: Hulls) -> None:
+    """Do the work that all pairs of one set share, for a run of sets, into ``hulls``.
+
+    ``grams`` holds their atoms' Gram matrices, laid out as by :func:`set_grams`.
     """
-    n = len(gram)
-    centred = np.empty((n + 1, n))
-    mean_square = trace = 0.0
-    for i in range(n):
-        total = 0.0
-        for j in range(n):
-            total += gram[i, j]
-        centred[n, i] = total / n
-        mean_square += total / n**2
-        trace += gram[i, i]
-    spread = trace / n - mean_square
-    if spread < 1e-14 * mean_square:  # One frame repeated leaves only rounding error.
-        spread = 0.0
-    threshold = alpha * n / n_groups
-    # Between the curvatures of the data and of the penalty, which grows as weights spread out.
-    step = math.sqrt(threshold * n / 36.0) * math.sqrt(4.0 * spread + threshold)
-    step = max(step, 1e-6 * spread + 1e-12 * trace + 1e-300)
-    system = np.empty((n, n))
-    for i in range(n):
-        for j in range(n):
-            centred[i, j] = gram[i, j] - centred[n, i] - centred[n, j] + mean_square
-            system[i, j] = centred[i, j] / step + (i == j)
-    inverted = np.linalg.inv(system)
-    width = padded(n)
-    inverse = np.empty(n * width, np.float32)
-    for i in range(n):
-        centred[n, i] -= mean_square
-        for j in range(width):
-            inverse[i * width + j] = inverted[i, j] - 1.0 / n if j < n else 0.0
-    constants = np.empty(5)
-    constants[ALPHA], constants[STEP], constants[SPREAD] = alpha, step, spread
-    constants[MEAN_SQUARE], constants[N_GROUPS] = mean_square, n_groups
-    return centred.reshape((n + 1) * n), inverse, constants
+    at = 0
+    for index in range(len(hulls.constants)):
+        first = hulls.offsets[index]
+        n = hulls.offsets[index + 1] - first
+        gram, centred = grams[at:], hulls.grams[hulls.gram_offsets[index] :]
+        means, inverse = centred[n * n :], hulls.inverses[hulls.inverse_offsets[index] :]
+        at += n * n
+        mean_square = trace = 0.0
+        n_groups = 0
+        for i in range(n):
+            total = 0.0
+            for j in range(n):
+                total += gram[i * n + j]
+            means[i] = total / n
+            mean_square += total / (n * n)
+            trace += gram[i * n + i]
+            n_groups = max(n_groups, hulls.groups[first + i] + 1)
+        spread = trace / n - mean_square
+        if spread < 1e-14 * mean_square:  # One frame repeated leaves only rounding error.
+            spread = 0.0
+        threshold = alpha * n / n_groups
+        # Between the curvatures of the data and of the penalty, which grows as weights spread out.
+        step = math.sqrt(threshold * n / 36.0) * math.sqrt(4.0 * spread + threshold)
+        step = max(step, 1e-6 * spread + 1e-12 * trace + 1e-300)
+        system = np.empty((n, n))
+        for i in range(n):
+            for j in range(n):
+                centred[i * n + j] = gram[i * n + j] - means[i] - means[j] + mean_square
+                system[i, j] = centred[i * n + j] / step
+            system[i, i] += 1.0
+        invert_positive(system)
+        width = padded(n)
+        for i in range(n):
+            means[i] -= mean_square
+            for j in range(n):
+                inverse[i * width + j] = system[i, j] - 1.0 / n
+        constants = hulls.constants[index]
+        constants[ALPHA], constants[STEP], constants[SPREAD] = alpha, step, spread
+        constants[MEAN_SQUARE], constants[N_GROUPS] = mean_square, n_groups
 
 
 @inner

@@ -15,10 +15,11 @@ from fastsets.parameters import (
     draw_seed,
     one_of,
 )
+from fastsets.sets.describer import Describer
 from fastsets.sets.hulls import PairSolver
 from fastsets.sets.matching import SetMatch, match_described
 from fastsets.sets.pairs import count_unconverged, view_distances
-from fastsets.sets.views import SPACES, Describer, Description, View
+from fastsets.sets.views import SPACES, Description, View
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import check_sets
 

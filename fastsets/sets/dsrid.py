@@ -21,11 +21,12 @@ from fastsets.parameters import (
     sequence_of,
 )
 from fastsets.sets.base import GalleryClassifier
+from fastsets.sets.describer import Describer
 from fastsets.sets.fusion import fit_ridge, learn_weights
 from fastsets.sets.hulls import PairSolver
 from fastsets.sets.matching import SetMatch, match_described
 from fastsets.sets.pairs import count_unconverged, view_distances
-from fastsets.sets.views import SPACES, Describer, Description, View
+from fastsets.sets.views import SPACES, Description, View
 from fastsets.solvers.arrays import one_hot, unit_rows
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import check_labels, encode_labels
@@ -218,9 +219,8 @@ class DSRID(GalleryClassifier):
         below = self._solve(new, old)
         symmetric = self._query_alphas == self._alphas
         beside = below.swapaxes(-1, -2) if symmetric else self._solve(old, new)
-        self._learn(
-            old + new, np.block([[self._solved, beside], [below, self._solve(new, None)]]), codes
-        )
+        solved = np.block([[self._solved, beside], [below, self._solve(new, None)]])
+        self._learn(Description.join([old, new], self.n_jobs), solved, codes)
         self.classes_ = classes
         return self
 

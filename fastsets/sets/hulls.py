@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -10,23 +10,9 @@ from fastsets.geometry.tiles import Stack
 from fastsets.kernels import pair_problem
 from fastsets.kernels.admm import solve_pairs
 from fastsets.kernels.barrier import joint_problem, solve_by_barrier
-from fastsets.typing import Array, Floats, Ints
+from fastsets.kernels.simd import LANES
+from fastsets.typing import Floats
 from fastsets.validation import readonly
-
-
-class Hull(NamedTuple):
-    """One set's share of the pair problem: see ``pair_problem.prepare_hull``."""
-
-    groups: Array
-    gram: Floats
-    inverse: Array
-    constants: Floats
-
-
-def prepare_hull(gram: Floats, groups: Ints, alpha: float) -> Hull:
-    """Prepare a set from its atoms' Gram matrix and their groups, numbered from 0 without gaps."""
-    n_groups = int(groups.max()) + 1
-    return Hull(groups.astype(np.int32), *pair_problem.prepare_hull(gram, n_groups, float(alpha)))
 
 
 @dataclass(frozen=True)
@@ -39,24 +25,31 @@ class HullStack:
     constants: Floats
 
     @classmethod
-    def pack(cls, hulls: Sequence[Hull]) -> Self:
-        """Copy hulls into contiguous arrays."""
-        groups, grams, inverses, constants = zip(*hulls, strict=True)
-        return cls(Stack.pack(groups), Stack.pack(grams), Stack.pack(inverses), np.array(constants))
+    def prepare(cls, grams: Floats, groups: Stack, alpha: float) -> Self:
+        """Prepare sets from their atoms' flat Gram matrices and groups, numbered without gaps."""
+        sizes = groups.lengths
+        hulls = cls(
+            groups,
+            Stack.zeros(sizes * (sizes + 1)),
+            Stack.zeros(sizes * -(-sizes // LANES) * LANES, np.float32),
+            np.empty((len(sizes), pair_problem.N_CONSTANTS)),
+        )
+        pair_problem.prepare_hulls(grams, float(alpha), hulls.arrays())
+        return hulls
+
+    @classmethod
+    def join(cls, parts: Sequence["HullStack"]) -> Self:
+        """Put several runs of sets in one."""
+        return cls(
+            Stack.join([part.groups for part in parts]),
+            Stack.join([part.grams for part in parts]),
+            Stack.join([part.inverses for part in parts]),
+            np.concatenate([part.constants for part in parts]),
+        )
 
     def __getitem__(self, sets: slice) -> "HullStack":
-        return HullStack(
-            self.groups[sets], self.grams[sets], self.inverses[sets], self.constants[sets]
-        )
-
-    def __add__(self, other: "HullStack") -> "HullStack":
-        constants = np.concatenate([self.constants, other.constants])
-        return HullStack(
-            self.groups + other.groups,
-            self.grams + other.grams,
-            self.inverses + other.inverses,
-            constants,
-        )
+        constants = readonly(self.constants[sets])
+        return HullStack(self.groups[sets], self.grams[sets], self.inverses[sets], constants)
 
     def with_alpha(self, alpha: float) -> "HullStack":
         """Change the penalty. The step sizes stay, since they affect only the speed."""
@@ -65,10 +58,10 @@ class HullStack:
         return replace(self, constants=constants)
 
     def arrays(self) -> pair_problem.Hulls:
-        """Return the form that the kernel takes."""
-        stacks = (self.groups[:], self.grams[:], self.inverses[:])
+        """Return the form that kernels take; a slice's is read-only, as the solvers expect."""
+        stacks = (self.groups, self.grams, self.inverses)
         parts = [array for stack in stacks for array in (stack.offsets, stack.rows)]
-        return pair_problem.Hulls._make([*parts, readonly(self.constants)])
+        return pair_problem.Hulls._make([*parts, self.constants])
 
 
 @dataclass(frozen=True)
@@ -88,8 +81,8 @@ class PairSolver:
         """
         out = np.zeros((2, len(left.groups), len(right.groups)))
         pairs = np.argwhere(~np.tri(*out.shape[1:], dtype=bool) if diagonal else out[0] == 0).copy()
-        ours, theirs = left.arrays(), right.arrays()
-        longest = int(max(np.diff(ours.offsets).max(), np.diff(theirs.offsets).max()))
+        ours, theirs = left[:].arrays(), right[:].arrays()
+        longest = int(max(left.groups.lengths.max(), right.groups.lengths.max()))
         weights = np.empty(2 * longest)
         limits = float(self.tol), int(self.max_iter)
         solve_pairs(products, ours, theirs, pairs, longest, *limits, weights, out)

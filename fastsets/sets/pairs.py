@@ -5,8 +5,9 @@ from functools import partial
 import numpy as np
 
 from fastsets.base import warn_unconverged
-from fastsets.geometry.lowrank import factor_products
+from fastsets.geometry.lowrank import factor_products, product_costs
 from fastsets.geometry.tiles import Collection, inner_products, pair_matrix
+from fastsets.kernels.embedding import mix_products
 from fastsets.kernels.runtime import chunks, thread_map
 from fastsets.sets.hulls import PairSolver
 from fastsets.sets.views import Description, View
@@ -14,14 +15,46 @@ from fastsets.typing import Floats
 
 # Small matrices this long keep a tile of manifold products at 8 MB.
 _TILE_ATOMS = 1024
+# A multiplication in mixing products costs about this many in a large BLAS product.
+_MIX_COST = 1.5
 
 
-def _euclidean_tile(
-    solver: PairSolver, left: Collection, right: Collection, diagonal: bool
-) -> Floats:
-    products = inner_products(left[0], right[0])
-    pairs = zip(left[1:], right[1:], strict=True)
-    return np.array([solver.solve(products, *hulls, diagonal)[0] for hulls in pairs])
+def _shared_views(left: Description, right: Description) -> list[View]:
+    """Return the views that are best computed from one product of the two sides' images."""
+    savings = {}
+    for view, ours in left.views.items():
+        theirs = right.views[view]
+        if view.space == "euclidean":
+            savings[view] = np.inf
+        elif ours.mixers and theirs.mixers and ours.factors and theirs.factors:
+            n_mixed = ours.mixers.rows.size * len(theirs.groups.rows)
+            n_mixed += len(ours.factors.rows) * theirs.mixers.rows.size
+            savings[view] = min(product_costs(ours.factors, theirs.factors)) - _MIX_COST * n_mixed
+    shared = [view for view, saving in savings.items() if saving > 0]
+    if not (shared and left.images and right.images):
+        return []
+    cost = len(left.images.rows) * right.images.rows.size
+    return shared if sum(savings[view] for view in shared) > cost else []
+
+
+def _shared_tile(solver: PairSolver, left: Collection, right: Collection, diagonal: bool) -> Floats:
+    (images, lifts, *views), (other_images, other_lifts, *other_views) = left, right
+    image_products = inner_products(images, other_images)
+    solved = []
+    for ours, theirs in zip(views, other_views, strict=True):
+        products = image_products
+        if ours.factors:
+            products = np.zeros((len(ours.factors), len(theirs.factors)))
+            mix_products(
+                image_products,
+                ours.arrays(),
+                lifts.rows,
+                theirs.arrays(),
+                other_lifts.rows,
+                products,
+            )
+        solved.append(solver.solve(products, ours.hulls, theirs.hulls, diagonal)[0])
+    return np.array(solved)
 
 
 def _manifold_tile(
@@ -53,10 +86,10 @@ def view_distances(
     sides = [left] if right is None else [left, right]
     solved: dict[View, Floats] = {}
     collections: list[Collection]
-    if flat := [view for view in left.views if view.space == "euclidean"]:
-        collections = [(side.images, *(side.views[view].hulls for view in flat)) for side in sides]
-        matrices = pair_matrix(partial(_euclidean_tile, solver), *collections, n_jobs=n_jobs)
-        solved.update(zip(flat, matrices, strict=True))
+    if shared := _shared_views(left, sides[-1]):
+        collections = [(s.images, s.lifts, *(s.views[view] for view in shared)) for s in sides]
+        matrices = pair_matrix(partial(_shared_tile, solver), *collections, n_jobs=n_jobs)
+        solved.update(zip(shared, matrices, strict=True))
     for view in left.views:
         if view not in solved:
             # These tiles are large, so the threads work inside them.

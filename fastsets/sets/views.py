@@ -8,18 +8,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-import numpy as np
-
-from fastsets.geometry.lowrank import principal_axes, spd_factor, tile_products
+from fastsets.geometry.lowrank import with_patches
 from fastsets.geometry.tiles import Stack
-from fastsets.kernels.runtime import chunks, thread_map
-from fastsets.sets.hulls import Hull, HullStack, prepare_hull
-from fastsets.sets.substructures import mixture_groups, spectral_groups, subspace_groups
-from fastsets.solvers.arrays import unit_rows
-from fastsets.typing import Floats, Ints
-from fastsets.validation import require_memory
+from fastsets.kernels.embedding import Factors
+from fastsets.sets.hulls import HullStack
 
-SPACES = {"euclidean": spectral_groups, "spd": mixture_groups, "grassmann": subspace_groups}
+SPACES = ("euclidean", "spd", "grassmann")
 
 
 class View(NamedTuple):
@@ -29,129 +23,80 @@ class View(NamedTuple):
     n_substructures: int
 
 
+def _join_present(stacks: Sequence[Stack | None], n_jobs: int | None = None) -> Stack | None:
+    present = [stack for stack in stacks if stack is not None]
+    return Stack.join(present, n_jobs) if len(present) == len(stacks) else None
+
+
 @dataclass(frozen=True)
 class Atoms:
-    """Sets in one view. ``factors`` has one block per atom, and is None in Euclidean space."""
+    """Sets in one view.
+
+    ``groups`` has each image's substructure. On a manifold ``factors`` has one block per atom,
+    and ``mixers``, if they are of use, one per set: see :mod:`fastsets.kernels.embedding`.
+    """
 
     groups: Stack
     hulls: HullStack
-    factors: Stack | None
+    factors: Stack | None = None
+    mixers: Stack | None = None
+
+    @classmethod
+    def join(cls, parts: Sequence["Atoms"], n_jobs: int | None) -> Self:
+        """Put several runs of sets in one."""
+        factors = _join_present([part.factors for part in parts], n_jobs)
+        return cls(
+            Stack.join([part.groups for part in parts]),
+            HullStack.join([part.hulls for part in parts]),
+            factors and with_patches(factors, n_jobs),
+            _join_present([part.mixers for part in parts]),
+        )
 
     def __getitem__(self, sets: slice) -> "Atoms":
         start, stop, _ = sets.indices(len(self.groups))
         first, last = self.hulls.groups.offsets[[start, stop]]
-        return Atoms(self.groups[sets], self.hulls[sets], self.factors and self.factors[first:last])
+        factors = self.factors and self.factors[first:last]
+        return Atoms(
+            self.groups[sets], self.hulls[sets], factors, self.mixers and self.mixers[sets]
+        )
 
-    def __add__(self, other: "Atoms") -> "Atoms":
-        factors = self.factors + other.factors if self.factors and other.factors else None
-        return Atoms(self.groups + other.groups, self.hulls + other.hulls, factors)
+    def arrays(self) -> Factors:
+        """Return the form that the kernel which mixes products takes."""
+        assert self.factors is not None
+        assert self.mixers is not None
+        return Factors(
+            self.groups.offsets, self.hulls.groups.offsets, self.factors.offsets, self.factors.rows,
+            self.mixers.offsets, self.mixers.rows,
+        )  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Description:
-    """Sets in several views. The Euclidean views share ``images``, centred on one point."""
+    """Sets in several views, which share the products of ``images``.
+
+    These are centred on one point. Adding both images' ``lifts`` to a product undoes that.
+    """
 
     images: Stack | None
+    lifts: Stack | None
     views: dict[View, Atoms]
+
+    @classmethod
+    def join(cls, parts: Sequence["Description"], n_jobs: int | None) -> Self:
+        """Put several runs of sets in one."""
+        return cls(
+            _join_present([part.images for part in parts], n_jobs),
+            _join_present([part.lifts for part in parts]),
+            {v: Atoms.join([part.views[v] for part in parts], n_jobs) for v in parts[0].views},
+        )
 
     def __getitem__(self, sets: slice) -> "Description":
         views = {view: atoms[sets] for view, atoms in self.views.items()}
-        return Description(self.images and self.images[sets], views)
-
-    def __add__(self, other: "Description") -> "Description":
-        images = self.images + other.images if self.images and other.images else None
-        return Description(images, {v: atoms + other.views[v] for v, atoms in self.views.items()})
+        return Description(
+            self.images and self.images[sets], self.lifts and self.lifts[sets], views
+        )
 
     def with_alphas(self, alphas: Mapping[View, float]) -> "Description":
         """Return the same sets under other penalties."""
         views = {v: replace(a, hulls=a.hulls.with_alpha(alphas[v])) for v, a in self.views.items()}
-        return Description(self.images, views)
-
-
-@dataclass(frozen=True)
-class Describer:
-    """Turns sets into atoms. Sets that are to be compared need the same describer.
-
-    The constraints make Euclidean distances independent of ``centre``; one that lies among the
-    images protects the precision of their inner products.
-    """
-
-    centre: Floats
-    subspace_dim: int
-    seed: int
-    normalize: bool
-
-    @classmethod
-    def around(
-        cls, sets: Sequence[Floats], subspace_dim: int, seed: int, normalize: bool = False
-    ) -> Self:
-        """Make a describer whose centre lies among the images of ``sets``."""
-        samples = np.array([images[len(images) // 2] for images in sets])
-        centre = np.mean(unit_rows(samples) if normalize else samples, axis=0)
-        return cls(centre, subspace_dim, seed, normalize)
-
-    def _atoms(
-        self, view: View, alpha: float, images: Floats, gram: Floats, groups: Ints | None
-    ) -> tuple[Ints, Hull, list[Floats]]:
-        if groups is None and view.n_substructures == 1:
-            groups = np.zeros(len(images), np.int64)
-        elif groups is None:
-            groups = SPACES[view.space](images, view.n_substructures, self.seed)
-        if view.space == "euclidean":
-            return groups, prepare_hull(gram, groups, alpha), []
-        count = groups.max() + 1
-        parts = [images[groups == group] for group in range(count)] if count > 1 else [images]
-        if view.space == "spd":
-            factors = [spd_factor(part) for part in parts]
-        else:
-            factors = [principal_axes(part, self.subspace_dim)[1] for part in parts]
-        stack = Stack.pack(factors)
-        return groups, prepare_hull(tile_products(stack, stack), np.arange(count), alpha), factors
-
-    def describe(
-        self,
-        sets: Sequence[Floats],
-        alphas: Mapping[View, float],
-        n_jobs: int | None,
-        groups: Sequence[Ints] | None = None,
-    ) -> Description:
-        """Describe ``sets`` in each view of ``alphas``; ``groups`` replaces clustering."""
-        lengths = np.array([len(images) for images in sets])
-        require_memory(
-            8 * len(alphas) * lengths @ (sets[0].shape[1] + 2.0 * lengths)
-            + 64.0 * lengths.max() ** 2,
-            f"Describing {len(sets)} sets of up to {lengths.max()} images",
-        )
-        stack = None
-        if any(view.space == "euclidean" for view in alphas):
-            offsets = np.concatenate([[0], np.cumsum(lengths)])
-            stack = Stack(np.empty((offsets[-1], len(self.centre))), offsets)
-        blocks = stack.blocks() if stack else []
-
-        def describe_run(run: slice) -> list[list[tuple[Ints, Hull, list[Floats]]]]:
-            described = []
-            for index in range(run.start, run.stop):
-                images = unit_rows(sets[index]) if self.normalize else sets[index]
-                gram = np.empty(0)
-                if blocks:
-                    rows = np.subtract(images, self.centre, out=blocks[index])
-                    gram = rows @ rows.T
-                given = None if groups is None else groups[index]
-                described.append(
-                    [self._atoms(*item, images, gram, given) for item in alphas.items()]
-                )
-            return described
-
-        runs = thread_map(describe_run, chunks(len(sets), 200 // lengths.max()), n_jobs)
-        views = {}
-        for view, column in zip(
-            alphas, zip(*(row for run in runs for row in run), strict=True), strict=True
-        ):
-            labels, hulls, factors = zip(*column, strict=True)
-            atoms = [factor for one_set in factors for factor in one_set]
-            views[view] = Atoms(
-                Stack.pack(labels),
-                HullStack.pack(hulls),
-                Stack.pack(atoms, n_jobs) if atoms else None,
-            )
-        return Description(stack, views)
+        return replace(self, views=views)

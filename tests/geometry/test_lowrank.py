@@ -3,18 +3,9 @@ import pytest
 from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose
 
-from fastsets.geometry.lowrank import factor_products, principal_axes, spd_factor
+from fastsets.geometry.lowrank import factor_products, principal_axes, with_patches
 from fastsets.geometry.tiles import Stack
-
-
-@given(st.integers(2, 12), st.integers(2, 12), st.integers(0, 99))
-def test_the_spd_factor_gives_the_dense_logarithm(n_images, width, seed):
-    images = np.random.default_rng(seed).normal(size=(n_images, width))
-    covariance = np.cov(images.T)
-    values, vectors = np.linalg.eigh(covariance / covariance.trace() + 1e-3 * np.eye(width))
-    factor = spd_factor(images)
-    logarithm = factor.T @ factor + np.log(1e-3) * np.eye(width)
-    assert_allclose(logarithm, vectors * np.log(values) @ vectors.T, atol=1e-8)
+from fastsets.kernels import lowrank
 
 
 @given(st.integers(1, 12), st.integers(1, 12), st.integers(0, 99))
@@ -26,10 +17,7 @@ def test_principal_axes_match_the_svd(n_images, width, seed):
     assert_allclose(axes.T @ axes, vectors[:3].T @ vectors[:3], atol=1e-8)
 
 
-def test_a_set_without_spread_has_an_empty_factor():
-    frame = np.random.default_rng(0).uniform(size=9)
-    assert spd_factor(np.tile(frame, (7, 1))).shape == (0, 9)
-    assert spd_factor(np.array([frame, frame * 3 / 3, frame / 7 * 7])).shape == (0, 9)
+def test_a_set_of_zeros_has_no_axes():
     assert principal_axes(np.zeros((4, 9)))[1].shape == (0, 9)
 
 
@@ -43,3 +31,20 @@ def test_products_equal_those_of_the_dense_embeddings(rank, width):
     assert_allclose(
         factor_products(stack[:30], stack[30:], n_jobs=2), expected[:30, 30:], rtol=1e-10
     )
+
+
+def test_a_gallery_of_high_rank_is_not_embedded_again_for_a_query(monkeypatch):
+    rng = np.random.default_rng(0)
+    query, *factors = [rng.normal(size=(n, 70)) for n in [70, 0, *rng.integers(50, 71, 20)]]
+    gallery = with_patches(Stack.pack(factors))
+    n_formed, form = set(), lowrank.embedding_patches
+
+    def recording(down, across, offsets, out):
+        n_formed.add(len(out))
+        form(down, across, offsets, out)
+
+    monkeypatch.setattr(lowrank, "embedding_patches", recording)
+    expected = np.array([[np.sum((query @ factor.T) ** 2) for factor in factors]])
+    assert_allclose(factor_products(Stack.pack([query]), gallery), expected, rtol=1e-10)
+    assert_allclose(factor_products(Stack.pack([query]), gallery[3:9]), expected[:, 3:9], 1e-10)
+    assert n_formed == {1}

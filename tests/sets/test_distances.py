@@ -101,7 +101,7 @@ def dense_embedding(images, space):
         return (basis.T @ basis).ravel()
     centred = images - images.mean(axis=0)
     scatter = centred.T @ centred
-    values, vectors = np.linalg.eigh(scatter / (scatter.trace() or 1) + 1e-3 * np.eye(64))
+    values, vectors = np.linalg.eigh(scatter / (scatter.trace() or 1) + 1e-3 * np.eye(len(scatter)))
     return (vectors * np.log(values) @ vectors.T).ravel()
 
 
@@ -124,6 +124,19 @@ def test_manifold_distances_agree_with_the_dense_formulas(space):
         assert_allclose(
             found[i, j], clarabel_distance(atoms[i], atoms[j], *singles, 1e-2), **PROMISED
         )
+
+
+@given(st.integers(2, 12), st.integers(2, 12), st.integers(0, 99))
+def test_spd_distances_agree_with_dense_logarithms_at_any_rank(n_images, width, seed):
+    sets = np.random.default_rng(seed).normal(size=(2, n_images, width))
+    expected = np.linalg.norm(dense_embedding(sets[0], "spd") - dense_embedding(sets[1], "spd"))
+    assert_allclose(set_distances(sets, space="spd")[0, 1], expected, atol=1e-8)
+
+
+def test_a_spread_of_rounding_error_is_no_spread():
+    frame = np.random.default_rng(0).uniform(size=9)
+    sets = [np.tile(frame, (7, 1)), np.array([frame, frame * 3 / 3, frame / 7 * 7]), [0 * frame]]
+    assert not set_distances(sets, space="spd").any()
 
 
 @given(

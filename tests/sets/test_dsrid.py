@@ -37,6 +37,24 @@ def test_the_two_sides_take_their_own_penalties():
     assert_allclose(model.distances_[0], expected[:16], rtol=2e-4, atol=1e-3)
 
 
+@pytest.mark.parametrize(("jitter", "mixed"), [(1.0, True), (1e-7, False)])
+def test_views_mixed_from_the_images_products_equal_their_own(jitter, mixed, monkeypatch):
+    rng = np.random.default_rng(0)
+    sets = [rng.normal(1, 1, (n, 300)) for n in [1, 2, 9, 17, 23, *rng.integers(1, 24, 70)]]
+    sets[2] = sets[2][0] + jitter * sets[2]
+    sets[5] = np.tile(sets[0], (4, 1))
+    n_tiles, mix = [], pairs.mix_products
+    monkeypatch.setattr(pairs, "mix_products", lambda *given: n_tiles.append(mix(*given)))
+    model = DSRID(alpha=0.01, normalize=False).fit(sets, np.arange(len(sets)) % 3)
+    assert n_tiles or not mixed
+    queried = model.view_distances(sets[:7])
+    for index, (space, count) in enumerate(model.views_):
+        alone = set_distances(sets, space=space, n_substructures=count, alpha=0.01)
+        tolerance = 1e-9 if count == 1 and space != "euclidean" else 2e-4
+        assert_allclose(model.distances_[index], alone, rtol=tolerance, atol=1e-5)
+        assert_allclose(queried[index], alone[:7], rtol=tolerance, atol=1e-4)
+
+
 def test_learned_weights_favour_the_view_that_knows_the_classes():
     rng = np.random.default_rng(0)
     points = rng.normal(size=(3, 20, 30))

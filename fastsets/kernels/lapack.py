@@ -1,0 +1,112 @@
+"""BLAS and LAPACK routines as calls inside kernels.
+
+Numba's ``np.linalg`` offers few routines, copies their arguments and is slow to compile. These
+are SciPy's own, which kernels reach by a symbol's name, so that they can still be cached.
+
+Fortran reads a C-ordered matrix as its transpose: its upper triangle is our lower one.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import get_cython_function_address, intrinsic
+
+from fastsets.kernels.runtime import inner, jit
+from fastsets.typing import Floats
+
+# The routines' one-letter options.
+_I, _N, _T, _U, _V = np.frombuffer(b"INTUV", np.uint8)
+
+
+def _routine(library: str, name: str) -> Any:
+    """Return an intrinsic that takes a routine's arguments as a tuple and returns its ``info``.
+
+    The tuple holds arrays, integers, floats and letters (as ``uint8``). Nothing is checked.
+    """
+    symbol = f"fastsets_{name}"
+    binding.add_symbol(symbol, get_cython_function_address(f"scipy.linalg.cython_{library}", name))
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def address(kind: Any, value: Any) -> Any:
+            if isinstance(kind, types.Array):
+                return context.make_array(kind)(context, builder, value).data
+            if isinstance(kind, types.Integer) and kind.bitwidth > 8:
+                value = context.cast(builder, value, kind, types.int32)
+            return cgutils.alloca_once_value(builder, value)
+
+        pointers = list(map(address, signature.args[0], cgutils.unpack_tuple(builder, values[0])))
+        info = cgutils.alloca_once_value(builder, cgutils.int32_t(0))
+        pointers += [info] if library == "lapack" else []
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] * len(pointers))
+        function = cgutils.get_or_insert_function(builder.module, kind, symbol)
+        builder.call(function, [builder.bitcast(each, cgutils.voidptr_t) for each in pointers])
+        return builder.load(info)
+
+    return intrinsic(lambda typing, arguments: (types.int32(arguments), generate))
+
+
+_copy, _gemm = _routine("blas", "dcopy"), _routine("blas", "dgemm")
+_potrf, _potri, _syevd, _syevr = (
+    _routine("lapack", name) for name in ("dpotrf", "dpotri", "dsyevd", "dsyevr")
+)
+
+
+@inner
+def row_products(rows: Floats, out: Floats) -> None:
+    """Write ``rows @ rows.T`` to the start of ``out``."""
+    n, d = rows.shape
+    _gemm((_T, _N, n, n, d, 1.0, rows, d, rows, d, 0.0, out, max(n, 1)))
+
+
+@inner
+def column_products(left: Floats, right: Floats, out: Floats) -> None:
+    """Write ``left.T @ right`` to the start of ``out``."""
+    (n, height), width = left.shape, right.shape[1]
+    _gemm((_N, _T, width, height, n, 1.0, right, width, left, height, 0.0, out, width))
+
+
+@inner
+def product(left: Floats, right: Floats, out: Floats) -> None:
+    """Write ``left @ right`` to the start of ``out``."""
+    (height, n), width = left.shape, right.shape[1]
+    _gemm((_N, _N, width, height, n, 1.0, right, width, left, n, 0.0, out, width))
+
+
+@inner
+def invert_positive(matrix: Floats) -> None:
+    """Overwrite a positive definite matrix with its inverse."""
+    n = len(matrix)
+    _potrf((_U, n, matrix, n))
+    _potri((_U, n, matrix, n))
+    for i in range(n):
+        for j in range(i):
+            matrix[j, i] = matrix[i, j]
+
+
+@jit(no_cpython_wrapper=True, cache=False)
+def eigenpairs(matrix: Floats, count: int, values: Floats, vectors: Floats) -> int:
+    """Find at least the ``count`` largest eigenpairs of a symmetric matrix; return how many.
+
+    They start ``values`` and the rows of ``vectors``, in rising order. Both have room for all.
+    """
+    n, found = len(matrix), np.empty(1, np.int32)
+    size, n_integers = 1 + 70 * n + 2 * n * n, 3 + 10 * n
+    work = np.empty(size + 2 * n_integers)
+    integers, support = work[size:], work[size + n_integers :]
+    # Bisection repays its cost only for a few pairs of a large matrix, and can fail on ties.
+    if n >= 32 and 0 < 8 * count <= n:
+        spare = np.empty((n, n))
+        _copy((n * n, matrix, 1, spare, 1))
+        failed = _syevr((
+            _V, _I, _U, n, spare, n, 0.0, 0.0, n - count + 1, n, 0.0, found, values, vectors, n,
+            support, work, size, integers, n_integers,
+        ))  # fmt: skip
+        if not failed and found[0] == count:
+            return count
+    _copy((n * n, matrix, 1, vectors, 1))
+    if _syevd((_V, _U, n, vectors, max(n, 1), values, work, size, integers, n_integers)):
+        raise np.linalg.LinAlgError("Eigenvalues did not converge.")
+    return n
