@@ -47,7 +47,7 @@ def _projections(size: str) -> Callable[[], object]:
 
 def _patches(size: str) -> Callable[[], object]:
     images = np.random.default_rng(0).normal(size=({"small": 300, "large": 800}[size], 4))
-    return partial(linear_patches, images, 12, 1.1, 5)
+    return partial(linear_patches, Stack.pack([images]), 12, 1.1, 5)
 
 
 WORKLOADS: dict[str, Callable[[str], Callable[[], object]]] = {

@@ -12,7 +12,7 @@ _LEAST_GAP = 1e-6
 
 
 @jit
-def neighbour_graph(gram: Floats, n_neighbors: int) -> tuple[Floats, Ints, Floats]:
+def _neighbour_graph(gram: Floats, n_neighbors: int) -> tuple[Floats, Ints, Floats]:
     """Return the straight distances, each image's nearest others, and starting path lengths.
 
     A path between parts that the graph does not join starts, and stays, longer than any real one.
@@ -43,7 +43,7 @@ def neighbour_graph(gram: Floats, n_neighbors: int) -> tuple[Floats, Ints, Float
 
 
 @jit
-def breadth_first(neighbours: Ints) -> Ints:
+def _breadth_first(neighbours: Ints) -> Ints:
     """Return an order of the images that follows the graph, in which paths settle quickly."""
     n = len(neighbours)
     order, seen = np.empty(n, np.int64), np.zeros(n, np.bool_)
@@ -70,7 +70,7 @@ def _relax(ours: Floats, theirs: Floats, length: float) -> int:
 
 
 @jit
-def shorten_paths(straight: Floats, neighbours: Ints, order: Ints, paths: Floats) -> bool:
+def _shorten_paths(straight: Floats, neighbours: Ints, order: Ints, paths: Floats) -> bool:
     """Relax every edge for all sources at once, forwards and back; tell whether more is needed."""
     n = len(paths)
     for backwards in range(2):
@@ -82,6 +82,20 @@ def shorten_paths(straight: Floats, neighbours: Ints, order: Ints, paths: Floats
         if changes == 0:
             return False
     return True
+
+
+@jit
+def geodesics(images: Floats, n_neighbors: int) -> tuple[Floats, Floats]:
+    """Return straight and geodesic distances, in units of the farthest image from the first."""
+    gaps = np.empty(images.shape)
+    for i in range(len(images)):
+        for k in range(images.shape[1]):
+            gaps[i, k] = images[i, k] - images[0, k]
+    straight, neighbours, paths = _neighbour_graph(gaps @ gaps.T, n_neighbors)
+    order = _breadth_first(neighbours)
+    while _shorten_paths(straight, neighbours, order, paths):
+        pass
+    return straight, paths
 
 
 @inner
@@ -98,7 +112,7 @@ def _inspect(straight: Floats, paths: Floats, members: Ints) -> tuple[float, int
 
 
 @jit
-def divide(straight: Floats, paths: Floats, max_ratio: float, least: int) -> tuple[Ints, Ints]:
+def _divide(straight: Floats, paths: Floats, max_ratio: float, least: int) -> tuple[Ints, Ints]:
     """Return an order of the images, and where each patch ends in it."""
     n = len(paths)
     order, leans = np.arange(n), np.empty(n)
@@ -125,3 +139,25 @@ def divide(straight: Floats, paths: Floats, max_ratio: float, least: int) -> tup
         waiting[n_waiting] = start + min(max(cut, least), size - least)
         n_waiting += 1
     return order, ends[:n_patches]
+
+
+@jit
+def divide_sets(
+    rows: Floats, offsets: Ints, n_neighbors: int, max_ratio: float, least: int
+) -> tuple[Ints, Ints, Ints]:
+    """Return an order of all rows, its patches' offsets, and the offsets of each set's patches."""
+    order, patches = np.arange(len(rows)), np.zeros(len(rows) + 1, np.int64)
+    firsts = np.zeros(len(offsets), np.int64)
+    for i in range(len(offsets) - 1):
+        start, stop, count = offsets[i], offsets[i + 1], 1
+        patches[firsts[i] + 1] = stop
+        if stop - start >= 2 * least:
+            straight, paths = geodesics(rows[start:stop], n_neighbors)
+            members, ends = _divide(straight, paths, max_ratio, least)
+            count = len(ends)
+            for k in range(count):
+                patches[firsts[i] + 1 + k] = start + ends[k]
+            for k in range(stop - start):
+                order[start + k] = start + members[k]
+        firsts[i + 1] = firsts[i] + count
+    return order, patches[: firsts[-1] + 1], firsts

@@ -1,11 +1,14 @@
 """Regularised nearest points between image sets."""
 
+import math
+
 import numpy as np
 
 from fastsets.kernels.blocks import Side, copy_block, member
 from fastsets.kernels.dense import dot
 from fastsets.kernels.runtime import jit
-from fastsets.typing import Floats
+from fastsets.kernels.spectra import block_products, put_rows
+from fastsets.typing import Floats, Ints
 
 # The authors' program ends its sweeps once the objective is this low.
 _LOW_OBJECTIVE = 1e-3
@@ -56,3 +59,22 @@ def regularised_residuals(
                 if residual + penalty_a + penalty_b <= _LOW_OBJECTIVE:
                     break
     return residuals
+
+
+@jit
+def ridge_inverses(rows: Floats, offsets: Ints, alpha: float) -> tuple[Floats, Ints, Floats]:
+    """Return each set's own numbers end to end, their offsets, and the sets' nuclear norms."""
+    inverses, ends = block_products(rows, offsets, rows, offsets)
+    norms = np.zeros(len(offsets) - 1)
+    for i in range(len(norms)):
+        images = rows[offsets[i] : offsets[i + 1]]
+        n = len(images)
+        gram = inverses[ends[i] : ends[i + 1]].reshape(n, n)
+        for value in np.linalg.eigvalsh(gram if n <= rows.shape[1] else images.T @ images):
+            norms[i] += math.sqrt(max(value, 0.0))
+        for k in range(n):
+            for m in range(n):
+                gram[k, m] += 1.0
+            gram[k, k] += alpha
+        put_rows(np.ascontiguousarray(np.linalg.inv(gram).T), n, gram, np.int64(0))
+    return inverses, ends, norms

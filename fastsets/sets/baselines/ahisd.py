@@ -2,11 +2,18 @@
 
 from typing import ClassVar
 
-from fastsets.geometry.tiles import Collection, pair_matrix
+from fastsets.geometry.tiles import Collection, Stack, pair_matrix
 from fastsets.kernels.hulls import affine_distances
 from fastsets.parameters import FRACTION
-from fastsets.sets.baselines.nearest import NearestSetClassifier, describe_sets, tile_arguments
-from fastsets.sets.baselines.subspaces import flat_rows
+from fastsets.sets.baselines.nearest import NearestSetClassifier
+from fastsets.sets.baselines.stacks import (
+    block_products,
+    describe_sets,
+    interleave,
+    singles,
+    tile_arguments,
+)
+from fastsets.sets.baselines.subspaces import flats
 from fastsets.typing import Floats, Ints
 
 
@@ -43,10 +50,11 @@ class AHISD(NearestSetClassifier):
         self.energy = energy
         self.n_jobs = n_jobs
 
-    def _describe(self, images: Floats) -> tuple[Floats, Floats]:
-        rows = flat_rows(images, self.energy)
-        rows[0] -= self.origin_
-        return rows, rows @ rows[0]
+    def _describe(self, sets: Stack) -> Collection:
+        means, axes = flats(sets, self.energy)
+        centres = singles(means - self.origin_)
+        rows = interleave(centres, axes)
+        return rows, block_products(rows, centres)
 
     def _learn(self, sets: list[Floats], codes: Ints) -> None:
         self.origin_ = sets[0].mean(axis=0)  # Any point among the data protects precision.

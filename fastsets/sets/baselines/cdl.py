@@ -2,10 +2,12 @@
 
 from typing import ClassVar
 
+from fastsets.geometry.tiles import Collection, Stack
 from fastsets.parameters import BOOLEAN, COUNT, NONE, POSITIVE, one_of
 from fastsets.sets.base import GalleryClassifier
-from fastsets.sets.baselines.gaussians import fit_gaussians, typical_spread
-from fastsets.sets.baselines.logarithms import Logarithms
+from fastsets.sets.baselines.gaussians import Gaussians, typical_spread
+from fastsets.sets.baselines.logarithms import covariance_logarithms, logarithm_distances
+from fastsets.sets.baselines.stacks import describe_sets
 from fastsets.solvers.arrays import best_per_class, one_hot, squared_distances
 from fastsets.solvers.kernel_discriminant import kernel_discriminant, kernel_pls
 from fastsets.typing import Floats, Ints
@@ -67,17 +69,17 @@ class CDL(GalleryClassifier):
         self.n_components = n_components
         self.n_jobs = n_jobs
 
-    def _logarithms(self, sets: list[Floats]) -> Logarithms:
-        gaussians = fit_gaussians(sets, self.unit_, self.ridge, self.unit_trace, self.n_jobs)
-        return Logarithms.of_covariances(gaussians, self.n_jobs)
+    def _describe(self, sets: Stack) -> Collection:
+        gaussians = Gaussians.of_sets(sets, self.unit_, self.ridge, self.unit_trace)
+        return covariance_logarithms(gaussians)
 
-    def _kernel(self, logarithms: Logarithms) -> Floats:
+    def _kernel(self, left: Collection, right: Collection | None = None) -> Floats:
         # Once centred, this equals the inner products, without their huge common part.
-        return -0.5 * logarithms.squared_distances(self.gallery_, self.n_jobs)
+        return -0.5 * logarithm_distances(left, right, self.n_jobs)
 
     def _fit(self, sets: list[Floats], codes: Ints) -> None:
         self.unit_ = typical_spread(sets, self.n_jobs)
-        self.gallery_ = self._logarithms(sets)
+        self.gallery_ = describe_sets(self._describe, sets, self.n_jobs)
         self.codes_ = codes
         kernel = self._kernel(self.gallery_)
         if self.form == "lda":
@@ -89,7 +91,8 @@ class CDL(GalleryClassifier):
         self.embedding_ = self.map_(kernel)
 
     def _scores(self, sets: list[Floats]) -> Floats:
-        mapped = self.map_(self._kernel(self._logarithms(sets)))
+        queries = describe_sets(self._describe, sets, self.n_jobs)
+        mapped = self.map_(self._kernel(queries, self.gallery_))
         if self.form == "pls":
             return mapped
         return best_per_class(-squared_distances(mapped, self.embedding_), self.codes_)

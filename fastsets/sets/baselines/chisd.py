@@ -3,11 +3,12 @@
 from functools import partial
 from typing import ClassVar
 
-from fastsets.geometry.tiles import Collection, pair_matrix
+from fastsets.geometry.tiles import Collection, Stack, pair_matrix
 from fastsets.kernels.hulls import convex_distances
 from fastsets.parameters import BOOLEAN, FRACTION, one_of
-from fastsets.sets.baselines.nearest import (
-    NearestSetClassifier,
+from fastsets.sets.baselines.nearest import NearestSetClassifier
+from fastsets.sets.baselines.stacks import (
+    block_products,
     describe_sets,
     require_gram_memory,
     tile_arguments,
@@ -64,12 +65,13 @@ class CHISD(NearestSetClassifier):
         self.n_jobs = n_jobs
 
     def _describe(self, sets: list[Floats]) -> Collection:
-        def describe(images: Floats) -> tuple[Floats, Floats]:
+        def describe(run: Stack) -> Collection:
             if self.standardize_:
-                rows = unit_rows(images - images.mean(axis=1, keepdims=True))
+                rows = unit_rows(run.rows - run.rows.mean(axis=1, keepdims=True))
             else:
-                rows = images - self.origin_
-            return rows, rows @ rows.T
+                rows = run.rows - self.origin_
+            images = Stack(rows, run.offsets)
+            return images, block_products(images, images)
 
         require_gram_memory(sets)
         return describe_sets(describe, sets, self.n_jobs)

@@ -1,17 +1,17 @@
 """Discriminant analysis on the Riemannian manifold of Gaussians."""
 
-from itertools import chain
 from typing import ClassVar
 
 import numpy as np
 
-from fastsets.kernels.runtime import thread_map
+from fastsets.geometry.tiles import Collection, Stack
 from fastsets.parameters import FRACTION, NON_NEGATIVE, POSITIVE, integer
 from fastsets.sets.base import GalleryClassifier
-from fastsets.sets.baselines.gaussians import Gaussian, gaussian_width, typical_spread
-from fastsets.sets.baselines.logarithms import Logarithms
-from fastsets.sets.baselines.mixtures import fit_mixture, mahalanobis_sums, precisions
+from fastsets.sets.baselines.gaussians import gaussian_width, typical_spread
+from fastsets.sets.baselines.logarithms import covariance_logarithms, logarithm_distances
+from fastsets.sets.baselines.mixtures import fit_mixtures, mahalanobis_sums, precisions
 from fastsets.sets.baselines.patches import PATCH_RULES, linear_patches
+from fastsets.sets.baselines.stacks import describe_sets, per_row
 from fastsets.sets.baselines.subspaces import pooled_axes
 from fastsets.solvers.arrays import best_per_class, squared_distances, unit_rows
 from fastsets.solvers.kernel_discriminant import kernel_discriminant
@@ -87,17 +87,20 @@ class DARG(GalleryClassifier):
         self.alpha = alpha
         self.n_jobs = n_jobs
 
-    def _mixture(self, images: Floats) -> tuple[Floats, list[Gaussian]]:
-        points = (images - self.origin_) @ self.pca_axes_.T / self.unit_
+    def _describe(self, sets: Stack) -> Collection:
+        """Return each set's mixing proportions, then all components' logarithms and precisions."""
+        points = Stack((sets.rows - self.origin_) @ self.pca_axes_.T / self.unit_, sets.offsets)
         patches = linear_patches(
             points, self.n_neighbors, self.max_nonlinearity, self.min_patch_size
         )
-        return fit_mixture(points, patches, self.ridge, self.n_em_steps)
+        priors, components = fit_mixtures(*patches, self.ridge, self.n_em_steps)
+        return priors, *covariance_logarithms(components), *precisions(components)
 
-    def _mixtures(self, sets: list[Floats]) -> tuple[Ints, Floats, list[Gaussian]]:
-        """Return each set's number of components, then all their proportions and Gaussians."""
-        priors, components = zip(*thread_map(self._mixture, sets, self.n_jobs), strict=True)
-        return np.array([len(p) for p in priors]), np.concatenate(priors), list(chain(*components))
+    def _squared_distances(self, left: Collection, right: Collection | None = None) -> list[Floats]:
+        return [
+            mahalanobis_sums(left[3:], right and right[3:], self.n_jobs),
+            logarithm_distances(left[1:3], right and right[1:3], self.n_jobs),
+        ]
 
     def _kernel(self, of_means: Floats, of_covariances: Floats) -> Floats:
         first, second = self.widths_
@@ -106,15 +109,13 @@ class DARG(GalleryClassifier):
     def _fit(self, sets: list[Floats], codes: Ints) -> None:
         self.origin_, self.unit_ = sets[0].mean(axis=0), typical_spread(sets, self.n_jobs)
         self.pca_axes_ = pooled_axes(sets, self.energy, n_jobs=self.n_jobs)
-        counts, priors, self.components_ = self._mixtures(sets)
-        self.logarithms_ = Logarithms.of_covariances(self.components_, self.n_jobs)
-        self.codes_ = np.repeat(codes, counts)
-        self.precisions_ = precisions(self.components_)
-        of_means = mahalanobis_sums(self.precisions_, None, self.n_jobs)
-        squared = [of_means, self.logarithms_.squared_distances(self.logarithms_, self.n_jobs)]
+        self.gallery_ = describe_sets(self._describe, sets, self.n_jobs)
+        priors = self.gallery_[0]
+        self.codes_ = per_row(codes, priors)
+        squared = self._squared_distances(self.gallery_)
         self.widths_ = [gaussian_width(view) for view in squared]
         kernel = self._kernel(*squared)
-        self.map_ = kernel_discriminant(kernel, self.codes_, self.alpha, priors)
+        self.map_ = kernel_discriminant(kernel, self.codes_, self.alpha, priors.rows)
         self.embedding_ = self._embed(kernel)
 
     def _embed(self, kernel: Floats) -> Floats:
@@ -122,15 +123,12 @@ class DARG(GalleryClassifier):
         return mapped if mapped.shape[1] == 1 else unit_rows(mapped)
 
     def _scores(self, sets: list[Floats]) -> Floats:
-        counts, _, components = self._mixtures(sets)
-        logarithms = Logarithms.of_covariances(components, self.n_jobs)
-        of_means = mahalanobis_sums(precisions(components), self.precisions_, self.n_jobs)
-        of_covariances = logarithms.squared_distances(self.logarithms_, self.n_jobs)
-        mapped = self._embed(self._kernel(of_means, of_covariances))
+        queries = describe_sets(self._describe, sets, self.n_jobs)
+        mapped = self._embed(self._kernel(*self._squared_distances(queries, self.gallery_)))
         if mapped.shape[1] == 1:
             # On a line every cosine is 1 or -1, and components on both sides would tie.
             closeness = -squared_distances(mapped, self.embedding_)
         else:
             closeness = mapped @ self.embedding_.T
         scores = best_per_class(closeness, self.codes_)
-        return np.maximum.reduceat(scores, np.cumsum(counts) - counts)
+        return np.maximum.reduceat(scores, queries[0].offsets[:-1])

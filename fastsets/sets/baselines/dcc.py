@@ -1,27 +1,33 @@
 """Discriminant canonical correlations."""
 
-from functools import partial
+from functools import partial, reduce
 from typing import ClassVar
 
 import numpy as np
 
-from fastsets.geometry.lowrank import principal_axes
-from fastsets.geometry.tiles import Stack, inner_products
+from fastsets.geometry.tiles import Collection, Stack, inner_products
 from fastsets.kernels.correlations import align_blocks
-from fastsets.kernels.runtime import thread_map
+from fastsets.kernels.runtime import chunks, thread_map
+from fastsets.kernels.spectra import whiten_blocks
 from fastsets.parameters import COUNT, POSITIVE, draw_seed, integer
 from fastsets.sets.base import GalleryClassifier
+from fastsets.sets.baselines.stacks import block_axes, describe_sets, per_row
 from fastsets.sets.baselines.subspaces import correlation_sums, pooled_axes
 from fastsets.solvers.arrays import best_per_class
 from fastsets.solvers.discriminant import discriminant_directions
 from fastsets.typing import Floats, Ints, Seed
 
+# The sets on the two sides of a tile of pairs.
+_BAND, _SPAN = 8, 128
 
-def _normalised(transform: Floats, basis: Floats) -> Floats:
-    """Return a basis of the same subspace whose image under ``transform`` is orthonormal."""
-    left, lengths, _ = np.linalg.svd(basis @ transform, full_matrices=False)
-    kept = lengths > 1e-8 * lengths.max(initial=0.0)
-    return (left[:, kept] / lengths[kept]).T @ basis
+
+def _normalised(transform: Floats, bases: Stack) -> Collection:
+    """Return bases of the same subspaces whose images under ``transform`` are orthonormal.
+
+    The images follow as a second stack.
+    """
+    rows, offsets = whiten_blocks(bases[:].rows, bases.rows @ transform, bases.offsets)
+    return Stack(rows, offsets), Stack(rows @ transform, offsets)
 
 
 def canonical_scatters(
@@ -32,28 +38,36 @@ def canonical_scatters(
     ``E`` holds the differences of a pair's canonical vectors under ``transform``. A direction that
     the larger subspace has over the smaller counts as a difference from zero.
     """
-    stack = Stack.pack(thread_map(partial(_normalised, transform), bases, n_jobs))
-    mapped = Stack(stack.rows @ transform, stack.offsets)
-    row_codes = np.repeat(codes, np.diff(stack.offsets))
-
-    def partners(index: int) -> Floats:
-        """Sum the later sets' bases, each turned to face this one."""
-        ours, later = mapped[index : index + 1], mapped[index + 1 :]
-        turns = inner_products(ours, later)
-        align_blocks(turns, ours.offsets, later.offsets)
-        rest = slice(stack.offsets[index + 1], None)
-        same = row_codes[rest] == codes[index]
-        return np.stack([turns * ~same, turns * same], axis=1) @ stack.rows[rest]
-
-    sums = np.concatenate(thread_map(partners, range(len(bases)), n_jobs))
+    # In the order of the classes, few tiles hold any pair of one class.
+    order = np.argsort(codes, kind="stable")
+    bases, codes = [bases[i] for i in order], codes[order]
+    stack, mapped = describe_sets(partial(_normalised, transform), bases, n_jobs)
+    row_codes, offsets = per_row(codes, stack), stack.offsets
     class_sizes = np.bincount(codes)[row_codes, None]
-    halves = [
-        stack.rows.T @ (n_partners / 2 * stack.rows - sums[:, kind])
-        for kind, n_partners in enumerate([len(codes) - class_sizes, class_sizes - 1])
-    ]
+
+    def halves(band: slice) -> Floats:
+        """Return a band's part of ``H``, where ``H + H'`` sums all pairs and those of one class."""
+        ours, here = mapped[band], slice(offsets[band.start], offsets[band.stop])
+        rows = stack.rows[here]
+        every, within = len(codes) / 2 * rows, class_sizes[here] / 2 * rows
+        for first in range(band.start, len(codes), _SPAN):
+            theirs = mapped[first : first + _SPAN]
+            there = slice(offsets[first], offsets[first] + len(theirs.rows))
+            turns = inner_products(ours, theirs)
+            align_blocks(turns, ours.offsets, theirs.offsets, True)
+            if first == band.start:
+                turns[:, : len(rows)] /= 2  # These pairs occur in both orders.
+            every -= turns @ stack.rows[there]
+            near = np.searchsorted(row_codes[there], codes[band.stop - 1], side="right")
+            same = row_codes[here, None] == row_codes[there][:near]
+            within -= (same * turns[:, :near]) @ stack.rows[there][:near]
+        return rows.T @ np.array([every - within, within])
+
+    bands = chunks(len(codes), min(max(len(codes) // 10, 4), _BAND))
+    between, within = reduce(np.add, thread_map(halves, bands, n_jobs))
     # Equal subspaces leave only rounding error, which must not make the second sum indefinite.
-    rounding = 1e-13 * len(codes) * np.sum(stack.rows**2) * np.eye(len(transform))
-    return halves[0] + halves[0].T, halves[1] + halves[1].T + rounding
+    rounding = 1e-13 * len(codes) * np.vdot(stack.rows, stack.rows) * np.eye(len(transform))
+    return between + between.T, within + within.T + rounding
 
 
 class DCC(GalleryClassifier):
@@ -121,17 +135,15 @@ class DCC(GalleryClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    def _subspaces(self, sets: Stack) -> Stack:
+        points = Stack(sets.rows @ self.pca_axes_.T, sets.offsets)
+        return block_axes(points, most=self.subspace_dim_, centre=False)[1]
+
     def _bases(self, sets: list[Floats]) -> list[Floats]:
-        def basis(images: Floats) -> Floats:
-            return principal_axes(images @ self.pca_axes_.T, self.subspace_dim_)[1]
+        return describe_sets(lambda run: (self._subspaces(run),), sets, self.n_jobs)[0].blocks()
 
-        return thread_map(basis, sets, self.n_jobs)
-
-    def _mapped(self, bases: list[Floats]) -> Stack:
-        def image(basis: Floats) -> Floats:
-            return principal_axes(basis @ self.transform_)[1]
-
-        return Stack.pack(thread_map(image, bases, self.n_jobs))
+    def _mapped(self, bases: Stack) -> Collection:
+        return _normalised(self.transform_, bases)[1:]
 
     def _paired(
         self, sets: list[Floats], bases: list[Floats], codes: Ints
@@ -141,7 +153,8 @@ class DCC(GalleryClassifier):
         alone = np.bincount(codes)[codes] == 1
         halves = [half for i in np.flatnonzero(alone) for half in _halves(rng.permutation(sets[i]))]
         kept = [bases[i] for i in np.flatnonzero(~alone)]
-        return kept + self._bases(halves), np.r_[codes[~alone], np.repeat(codes[alone], 2)]
+        split = self._bases(halves) if halves else []
+        return kept + split, np.r_[codes[~alone], np.repeat(codes[alone], 2)]
 
     def _fit(self, sets: list[Floats], codes: Ints) -> None:
         self.pca_axes_ = pooled_axes(sets, most=self.pca_dim, centre=False, n_jobs=self.n_jobs)
@@ -156,11 +169,13 @@ class DCC(GalleryClassifier):
                 between, within, self.n_components, self.ridge
             )
         self.components_ = self.transform_.T @ self.pca_axes_
-        self.gallery_ = self._mapped(bases)
+        (self.gallery_,) = describe_sets(self._mapped, bases, self.n_jobs)
         self.codes_ = codes
 
     def _scores(self, sets: list[Floats]) -> Floats:
-        queries = self._mapped(self._bases(sets))
+        (queries,) = describe_sets(
+            lambda run: self._mapped(self._subspaces(run)), sets, self.n_jobs
+        )
         return best_per_class(correlation_sums(queries, self.gallery_, self.n_jobs), self.codes_)
 
 

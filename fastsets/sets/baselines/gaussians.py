@@ -2,76 +2,76 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from fastsets.geometry.lowrank import principal_axes
-from fastsets.kernels.lowrank import centred
-from fastsets.kernels.runtime import thread_map
-from fastsets.solvers.arrays import squared_lengths
+from fastsets.geometry.tiles import Stack
+from fastsets.kernels.spectra import block_scatters
+from fastsets.sets.baselines.stacks import (
+    block_axes,
+    block_means,
+    block_sums,
+    describe_sets,
+    per_row,
+)
 from fastsets.typing import Floats
-from fastsets.validation import readonly
 
 
 @dataclass(frozen=True)
-class Gaussian:
-    """A Gaussian whose covariance is ``floor I + axes' diag(variances) axes``."""
+class Gaussians:
+    """Gaussians whose covariances are ``floor I + axes' diag(variances) axes``.
 
-    mean: Floats
+    ``axes`` has a block for each, and ``variances`` a value for each of its rows.
+    """
+
+    means: Floats
+    floors: Floats
     variances: Floats
-    axes: Floats
-    floor: float
+    axes: Stack
 
-    def log_determinant(self) -> float:
-        return len(self.mean) * np.log(self.floor) + np.log1p(self.variances / self.floor).sum()
+    @classmethod
+    def regularised(
+        cls, means: Floats, variances: Floats, axes: Stack, ridge: float, unit_trace: bool = False
+    ) -> Self:
+        """Return ``C + ridge trace(C) I``, over the trace if asked; no spread is a trace of one."""
+        traces = block_sums(variances, axes)
+        traces[traces == 0] = 1.0
+        if unit_trace:
+            return cls(
+                means, np.full(len(means), float(ridge)), variances / per_row(traces, axes), axes
+            )
+        return cls(means, ridge * traces, variances, axes)
 
-    def mahalanobis(self, points: Floats) -> Floats:
-        """Return each point's squared Mahalanobis distance from the mean."""
-        offsets = points - self.mean
-        shares = self.variances / (self.variances + self.floor)
-        return (squared_lengths(offsets) - (offsets @ self.axes.T) ** 2 @ shares) / self.floor
+    @classmethod
+    def of_sets(cls, sets: Stack, unit: float, ridge: float, unit_trace: bool = False) -> Self:
+        """Return one Gaussian per set, measured in ``unit``, the :func:`typical_spread`."""
+        energies, axes = block_axes(sets)
+        variances = energies / per_row(np.diff(sets.offsets), axes) / unit**2
+        return cls.regularised(block_means(sets) / unit, variances, axes, ridge, unit_trace)
+
+    def log_gains(self) -> Floats:
+        """Return the logarithm of each axis's eigenvalue over the floor."""
+        return np.log1p(self.variances / per_row(self.floors, self.axes))
+
+    def log_determinants(self) -> Floats:
+        return self.means.shape[1] * np.log(self.floors) + block_sums(self.log_gains(), self.axes)
+
+    def factors(self, weights: Floats) -> Stack:
+        """Return ``F`` with ``F'F = axes' diag(weights) axes`` for each Gaussian."""
+        return Stack(np.sqrt(weights)[:, None] * self.axes.rows, self.axes.offsets)
 
 
-def _total_variance(images: Floats) -> float:
-    offsets = centred(readonly(images))
-    return float(np.vdot(offsets, offsets)) / len(images)
+def _total_variances(sets: Stack) -> tuple[Floats]:
+    return (block_scatters(sets.rows, sets.offsets) / np.diff(sets.offsets),)
 
 
 def typical_spread(sets: Sequence[Floats], n_jobs: int | None) -> float:
     """Return the root of the median total variance of the sets that vary: a unit for the data."""
-    traces = np.array(thread_map(_total_variance, sets, n_jobs))
+    (traces,) = describe_sets(_total_variances, sets, n_jobs)
     if traces.any():
         return float(np.sqrt(np.median(traces[traces > 0])))
     return float(np.linalg.norm(np.std([images[0] for images in sets], axis=0))) or 1.0
-
-
-def fit_gaussian(
-    images: Floats, ridge: float, unit_trace: bool = False, weights: Floats | None = None
-) -> Gaussian:
-    """Return the Gaussian with covariance ``C + ridge trace(C) I``, over the trace if asked.
-
-    ``images`` are in units of :func:`typical_spread`. A set with no spread takes a trace of one.
-    """
-    if weights is None:
-        mean = images.mean(axis=0)
-        energies, axes = principal_axes(images, centre=True)
-        variances = energies / len(images)
-    else:
-        shares = weights / weights.sum()
-        offsets = centred(readonly(images))
-        mean = images.mean(axis=0) + shares @ offsets
-        variances, axes = principal_axes(np.sqrt(shares)[:, None] * (offsets - shares @ offsets))
-    trace = variances.sum() or 1.0
-    if unit_trace:
-        variances, trace = variances / trace, 1.0
-    return Gaussian(mean, variances, axes, float(ridge * trace))
-
-
-def fit_gaussians(
-    sets: Sequence[Floats], unit: float, ridge: float, unit_trace: bool, n_jobs: int | None
-) -> list[Gaussian]:
-    """Return one Gaussian per set, measured in ``unit``."""
-    return thread_map(lambda images: fit_gaussian(images / unit, ridge, unit_trace), sets, n_jobs)
 
 
 def gaussian_width(squared_distances: Floats) -> float:

@@ -5,16 +5,20 @@ from typing import ClassVar
 import numpy as np
 
 from fastsets.base import warn_unconverged
+from fastsets.geometry.tiles import Collection, Stack
 from fastsets.kernels.bregman import project_pairs
 from fastsets.parameters import BOOLEAN, COUNT, NON_NEGATIVE, POSITIVE, draw_seed
-from fastsets.sets.baselines.gaussians import fit_gaussians, gaussian_width, typical_spread
-from fastsets.sets.baselines.logarithms import Logarithms
+from fastsets.sets.baselines.gaussians import Gaussians, gaussian_width, typical_spread
+from fastsets.sets.baselines.logarithms import (
+    covariance_logarithms,
+    embedding_logarithms,
+    logarithm_distances,
+)
 from fastsets.sets.baselines.nearest import NearestSetClassifier
+from fastsets.sets.baselines.stacks import describe_sets
 from fastsets.solvers.arrays import squared_distances
 from fastsets.solvers.discriminant import leading_eigenvectors
 from fastsets.typing import Floats, Ints, Seed
-
-Statistics = tuple[Floats, Logarithms, Logarithms]
 
 
 def _draw_pairs(codes: Ints, most: int, rng: np.random.Generator) -> Ints:
@@ -110,22 +114,18 @@ class HERML(NearestSetClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _statistics(self, sets: list[Floats]) -> Statistics:
-        gaussians = fit_gaussians(sets, self.unit_, self.ridge, self.unit_trace, self.n_jobs)
-        return (
-            np.array([gaussian.mean for gaussian in gaussians]) - self.origin_,
-            Logarithms.of_covariances(gaussians, self.n_jobs),
-            Logarithms.of_embeddings(gaussians, self.n_jobs),
-        )
+    def _describe(self, sets: Stack) -> Collection:
+        gaussians = Gaussians.of_sets(sets, self.unit_, self.ridge, self.unit_trace)
+        means = gaussians.means - self.origin_
+        return means, *covariance_logarithms(gaussians), *embedding_logarithms(gaussians)
 
-    def _squared_distances(self, statistics: Statistics) -> Floats:
-        return np.array(
-            [
-                squared_distances(statistics[0], self.gallery_[0]),
-                statistics[1].squared_distances(self.gallery_[1], self.n_jobs),
-                statistics[2].squared_distances(self.gallery_[2], self.n_jobs),
-            ]
-        )
+    def _squared_distances(self, left: Collection, right: Collection | None = None) -> Floats:
+        """Return the distances in each of the three statistics, ``(3, n_left, n_right)``."""
+        of_logarithms = [
+            logarithm_distances(left[view], right and right[view], self.n_jobs)
+            for view in (slice(1, 3), slice(3, None))
+        ]
+        return np.array([squared_distances(left[0], (right or left)[0]), *of_logarithms])
 
     def _learn_metrics(self, points: Floats, codes: Ints) -> Floats:
         """Return a metric for each view of ``points``, ``(n_sets, 3, m)``."""
@@ -148,7 +148,7 @@ class HERML(NearestSetClassifier):
     def _learn(self, sets: list[Floats], codes: Ints) -> None:
         self.unit_ = typical_spread(sets, self.n_jobs)
         self.origin_ = sets[0].mean(axis=0) / self.unit_
-        self.gallery_ = self._statistics(sets)
+        self.gallery_ = describe_sets(self._describe, sets, self.n_jobs)
         squared = self._squared_distances(self.gallery_)
         self.widths_ = np.array([gaussian_width(view) for view in squared])[:, None, None]
         kernels = np.exp(-squared / self.widths_)
@@ -160,5 +160,6 @@ class HERML(NearestSetClassifier):
         self.embedding_ = np.hstack(kernels @ self.maps_)
 
     def _distances(self, sets: list[Floats]) -> Floats:
-        kernels = np.exp(-self._squared_distances(self._statistics(sets)) / self.widths_)
+        queries = describe_sets(self._describe, sets, self.n_jobs)
+        kernels = np.exp(-self._squared_distances(queries, self.gallery_) / self.widths_)
         return squared_distances(np.hstack(kernels @ self.maps_), self.embedding_)

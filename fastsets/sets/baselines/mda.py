@@ -1,7 +1,6 @@
 """Manifold discriminant analysis."""
 
 from functools import partial, reduce
-from itertools import chain
 from typing import ClassVar
 
 import numpy as np
@@ -12,10 +11,10 @@ from fastsets.kernels.runtime import chunks, thread_map
 from fastsets.parameters import COUNT, POSITIVE, one_of
 from fastsets.sets.baselines.nearest import NearestSetClassifier
 from fastsets.sets.baselines.patches import PATCH_RULES, linear_patches, match_patches
+from fastsets.sets.baselines.stacks import block_means, describe_sets, per_row
 from fastsets.sets.baselines.subspaces import pooled_axes
 from fastsets.solvers.arrays import squared_distances, unit_rows
 from fastsets.solvers.discriminant import discriminant_directions
-from fastsets.solvers.kmeans import group_sums
 from fastsets.typing import Floats, Ints
 
 
@@ -30,32 +29,34 @@ def _rival_graph(means: Floats, codes: Ints, n_rivals: int, n_jobs: int | None) 
         rows, places = np.nonzero(codes[nearest] != codes[run, None])
         return np.array([run.start + rows, nearest[rows, places]])
 
-    first, second = np.hstack(thread_map(edges, chunks(len(means), 2**17 // len(means)), n_jobs))
+    first, second = np.hstack(thread_map(edges, chunks(len(means), 128), n_jobs))
     graph = csr_array((np.ones(len(first)), (first, second)), shape=(len(means), len(means)))
     return graph.maximum(graph.T)
 
 
 def graph_scatters(
-    patches: Stack, codes: Ints, n_rivals: int, n_jobs: int | None = None
+    patches: Stack, means: Floats, codes: Ints, n_rivals: int, n_jobs: int | None = None
 ) -> tuple[Floats, Floats]:
     """Return the sums of ``(x - y)(x - y)'`` over the separation and the compactness graph.
 
     Both follow from the patches' sizes, means and scatters, so no graph of images is formed.
     """
     sizes = np.diff(patches.offsets)
-    sums = group_sums(patches.rows, np.repeat(np.arange(len(sizes)), sizes), len(sizes))
-    means = sums / sizes[:, None]
+    sums = sizes[:, None] * means
     joined = _rival_graph(means, codes, n_rivals, n_jobs)
     partners = joined @ sizes
 
     def scatters(run: slice) -> Floats:
-        deviations = patches[run].rows - np.repeat(means[run], sizes[run], axis=0)
-        roots = np.sqrt(np.repeat([partners[run], sizes[run]], sizes[run], axis=1))
-        return np.array([rows.T @ rows for rows in roots[..., None] * deviations])
+        part = patches[run]
+        deviations = part.rows - per_row(means[run], part)
+        scaled = (np.sqrt(per_row(n[run], part))[:, None] * deviations for n in (partners, sizes))
+        separation, compactness = (rows.T @ rows for rows in scaled)
+        separation += sums[run].T @ (partners[run, None] * means[run] - joined[run] @ sums)
+        return np.array([separation, compactness])
 
-    runs = chunks(len(sizes), 2048 * len(sizes) // len(patches.rows))
+    runs = chunks(len(sizes), 1024 * len(sizes) // len(patches.rows))
     separation, compactness = reduce(np.add, thread_map(scatters, runs, n_jobs))
-    return separation + sums.T @ (partners[:, None] * means - joined @ sums), compactness
+    return separation, compactness
 
 
 def _tile(
@@ -144,40 +145,36 @@ class MDA(NearestSetClassifier):
         self.matching = matching
         self.n_jobs = n_jobs
 
-    def _divide(self, images: Floats) -> tuple[list[Ints], Floats]:
-        """Return the members and the mean of each patch."""
-        patches = linear_patches(
-            images, self.n_neighbors, self.max_nonlinearity, self.min_patch_size
-        )
-        groups = np.empty(len(images), np.int64)
-        for group, members in enumerate(patches):
-            groups[members] = group
-        return patches, group_sums(images, groups, len(patches)) / np.bincount(groups)[:, None]
+    def _divide(self, sets: Stack) -> tuple[Stack, Ints]:
+        return linear_patches(sets, self.n_neighbors, self.max_nonlinearity, self.min_patch_size)
 
-    def _embed(self, means: Floats) -> Floats:
-        mapped = (means - self.origin_) @ self.components_.T
+    def _embed(self, mapped: Floats) -> Floats:
         return unit_rows(mapped) if self.metric == "cosine" else mapped
 
     def _learn(self, sets: list[Floats], codes: Ints) -> None:
-        divided, means = zip(*thread_map(self._divide, sets, self.n_jobs), strict=True)
-        centres = Stack.pack(means, self.n_jobs)
-        self.origin_ = centres.rows.mean(axis=0)
         axes = pooled_axes(sets, most=self.pca_dim, n_jobs=self.n_jobs)
+        anchor = sets[0].mean(axis=0)  # Any point among the data protects precision.
 
-        def project(index: int) -> Floats:
-            return ((sets[index] - self.origin_) @ axes.T)[np.concatenate(divided[index])]
+        def project(run: Stack) -> Collection:
+            patches, firsts = self._divide(run)
+            points = Stack((patches.rows - anchor) @ axes.T, patches.offsets)
+            return points, Stack(block_means(points), firsts)
 
-        points = Stack.pack(thread_map(project, range(len(sets)), self.n_jobs), self.n_jobs)
-        patches = Stack(points.rows, np.cumsum([0, *map(len, chain(*divided))]))
-        patch_codes = np.repeat(codes, np.diff(centres.offsets))
-        separation, compactness = graph_scatters(patches, patch_codes, self.n_rivals, self.n_jobs)
-        _, directions = discriminant_directions(
-            separation, compactness, self.n_components, self.ridge
+        patches, means = describe_sets(project, sets, self.n_jobs)
+        scatters = graph_scatters(
+            patches, means.rows, per_row(codes, means), self.n_rivals, self.n_jobs
         )
-        self.components_ = directions.T @ axes
-        self.gallery_ = Stack(self._embed(centres.rows), centres.offsets)
+        _, directions = discriminant_directions(*scatters, self.n_components, self.ridge)
+        centre = means.rows.mean(axis=0)
+        self.origin_, self.components_ = anchor + centre @ axes, directions.T @ axes
+        self.gallery_ = Stack(self._embed((means.rows - centre) @ directions), means.offsets)
+
+    def _describe(self, sets: Stack) -> Collection:
+        patches, firsts = self._divide(sets)
+        mapped = (block_means(patches) - self.origin_) @ self.components_.T
+        return (Stack(self._embed(mapped), firsts),)
 
     def _distances(self, sets: list[Floats]) -> Floats:
-        means = thread_map(lambda images: self._embed(self._divide(images)[1]), sets, self.n_jobs)
+        queries = describe_sets(self._describe, sets, self.n_jobs)
         tile = partial(_tile, self.metric, self.matching)
-        return pair_matrix(tile, (Stack.pack(means),), (self.gallery_,), n_jobs=self.n_jobs)
+        return pair_matrix(tile, queries, (self.gallery_,), n_jobs=self.n_jobs)

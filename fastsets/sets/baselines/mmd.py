@@ -7,11 +7,11 @@ import numpy as np
 
 from fastsets.geometry.lowrank import tile_products
 from fastsets.geometry.tiles import Collection, Stack, inner_products, pair_matrix
-from fastsets.kernels.runtime import thread_map
 from fastsets.parameters import FRACTION, one_of
 from fastsets.sets.baselines.nearest import NearestSetClassifier
 from fastsets.sets.baselines.patches import PATCH_RULES, linear_patches, match_patches
-from fastsets.sets.baselines.subspaces import flat_rows, tile_correlations
+from fastsets.sets.baselines.stacks import describe_sets
+from fastsets.sets.baselines.subspaces import flats, tile_correlations
 from fastsets.solvers.arrays import unit_rows
 from fastsets.typing import Floats, Ints
 
@@ -89,22 +89,22 @@ class MMD(NearestSetClassifier):
         self.matching = matching
         self.n_jobs = n_jobs
 
-    def _local_models(self, images: Floats) -> tuple[Floats, Ints, Floats]:
-        """Return the axes of all a set's patches, the number in each, and their unit means."""
-        patches = linear_patches(
-            images, self.n_neighbors, self.max_nonlinearity, self.min_patch_size
+    def _describe(self, sets: Stack) -> Collection:
+        """Return the axes of all each set's patches, the number in each, and their unit means."""
+        patches, firsts = linear_patches(
+            sets, self.n_neighbors, self.max_nonlinearity, self.min_patch_size
         )
-        flats = [flat_rows(images[members], self.energy) for members in patches]
-        axes = Stack.pack([flat[1:] for flat in flats])
-        return axes.rows, np.diff(axes.offsets), unit_rows(np.array([flat[0] for flat in flats]))
-
-    def _describe(self, sets: list[Floats]) -> Collection:
-        models = thread_map(self._local_models, sets, self.n_jobs)
-        return tuple(Stack.pack(blocks, self.n_jobs) for blocks in zip(*models, strict=True))
+        means, axes = flats(patches, self.energy)
+        return (
+            Stack(axes.rows, axes.offsets[firsts]),
+            Stack(np.diff(axes.offsets), firsts),
+            Stack(unit_rows(means), firsts),
+        )
 
     def _learn(self, sets: list[Floats], codes: Ints) -> None:
-        self.gallery_ = self._describe(sets)
+        self.gallery_ = describe_sets(self._describe, sets, self.n_jobs)
 
     def _distances(self, sets: list[Floats]) -> Floats:
+        queries = describe_sets(self._describe, sets, self.n_jobs)
         tile = partial(_tile, self.form, self.matching)
-        return pair_matrix(tile, self._describe(sets), self.gallery_, n_jobs=self.n_jobs)
+        return pair_matrix(tile, queries, self.gallery_, n_jobs=self.n_jobs)

@@ -1,42 +1,31 @@
 """Division of an image set into nearly linear patches."""
 
-from itertools import pairwise
-
 import numpy as np
 
-from fastsets.kernels.patches import breadth_first, divide, neighbour_graph, shorten_paths
+from fastsets.geometry.tiles import Stack
+from fastsets.kernels.patches import divide_sets
 from fastsets.parameters import COUNT, POSITIVE
 from fastsets.typing import Floats, Ints
-from fastsets.validation import require_memory
+from fastsets.validation import readonly, require_memory
 
 PATCH_RULES = {"n_neighbors": COUNT, "max_nonlinearity": POSITIVE, "min_patch_size": COUNT}
 
 
-def neighbour_distances(images: Floats, n_neighbors: int) -> tuple[Floats, Floats]:
-    """Return straight and geodesic distances, in units of the farthest image from the first."""
-    require_memory(24 * len(images) ** 2, f"The geodesics of a set of {len(images)} images")
-    offsets = images - images[0]
-    straight, neighbours, paths = neighbour_graph(offsets @ offsets.T, int(n_neighbors))
-    order = breadth_first(neighbours)
-    while shorten_paths(straight, neighbours, order, paths):
-        pass
-    return straight, paths
-
-
 def linear_patches(
-    images: Floats, n_neighbors: int, max_nonlinearity: float, min_patch_size: int
-) -> list[Ints]:
-    """Return the indices of each patch's images, by hierarchical divisive clustering.
+    sets: Stack, n_neighbors: int, max_nonlinearity: float, min_patch_size: int
+) -> tuple[Stack, Ints]:
+    """Return the patches of all sets and the offsets of each set's, by divisive clustering.
 
     A patch's nonlinearity is the mean ratio of geodesic to straight distance between its images.
     While that exceeds ``max_nonlinearity``, two regions grow along the neighbour graph from the
     patch's geodesically farthest pair and divide it, each getting at least ``min_patch_size``.
     """
-    if len(images) < 2 * min_patch_size:
-        return [np.arange(len(images))]
-    straight, paths = neighbour_distances(images, n_neighbors)
-    order, ends = divide(straight, paths, float(max_nonlinearity), int(min_patch_size))
-    return [order[start:stop] for start, stop in pairwise([0, *ends.tolist()])]
+    longest = int(np.diff(sets.offsets).max())
+    if longest >= 2 * min_patch_size:
+        require_memory(24 * longest**2, f"The geodesics of a set of {longest} images")
+    rule = int(n_neighbors), float(max_nonlinearity), int(min_patch_size)
+    order, offsets, firsts = divide_sets(readonly(sets.rows), sets.offsets, *rule)
+    return Stack(sets.rows.take(order, axis=0), offsets), firsts
 
 
 def match_patches(distances: Floats, rows: Ints, columns: Ints, matching: str) -> Floats:

@@ -3,36 +3,28 @@
 from functools import partial
 from typing import ClassVar
 
-import numpy as np
-
-from fastsets.geometry.tiles import Collection, pair_matrix
-from fastsets.kernels.rnp import regularised_residuals
-from fastsets.kernels.runtime import thread_map
+from fastsets.geometry.tiles import Collection, Stack, pair_matrix
+from fastsets.kernels.rnp import regularised_residuals, ridge_inverses
 from fastsets.parameters import COUNT, POSITIVE
-from fastsets.sets.baselines.nearest import (
-    NearestSetClassifier,
-    describe_sets,
-    require_gram_memory,
-    tile_arguments,
-)
+from fastsets.sets.baselines.nearest import NearestSetClassifier
+from fastsets.sets.baselines.stacks import describe_sets, require_gram_memory, tile_arguments
 from fastsets.solvers.arrays import unit_rows
 from fastsets.typing import Floats, Ints
+from fastsets.validation import readonly
 
 
 def _tile(
     options: tuple[float, float, int], left: Collection, right: Collection, diagonal: bool
 ) -> Floats:
-    return regularised_residuals(*tile_arguments(left, right), *options)
+    residuals = regularised_residuals(*tile_arguments(left, right), *options)
+    return residuals * (left[2][:, None] + right[2])
 
 
-def _with_inverse(alpha: float, rows: Floats) -> tuple[Floats, Floats]:
-    system: Floats = rows @ rows.T + 1.0 + alpha * np.eye(len(rows))
-    return rows, np.asarray(np.linalg.inv(system), np.float64)
-
-
-def _nuclear_norm(rows: Floats) -> float:
-    gram = rows @ rows.T if len(rows) <= rows.shape[1] else rows.T @ rows
-    return np.sqrt(np.maximum(np.linalg.eigvalsh(gram), 0.0)).sum()
+def _describe(alpha: float, sets: Stack) -> Collection:
+    """Return the images at unit length, the inverses of the ridge systems and the nuclear norms."""
+    rows = readonly(unit_rows(sets.rows))
+    inverses, offsets, norms = ridge_inverses(rows, sets.offsets, float(alpha))
+    return Stack(rows, sets.offsets), Stack(inverses, offsets), norms
 
 
 class RNP(NearestSetClassifier):
@@ -74,17 +66,12 @@ class RNP(NearestSetClassifier):
         self.n_sweeps = n_sweeps
         self.n_jobs = n_jobs
 
-    def _describe(self, sets: list[Floats], alpha: float) -> tuple[Collection, Floats]:
-        require_gram_memory(sets)
-        sets = thread_map(unit_rows, sets, self.n_jobs)
-        norms = np.array(thread_map(_nuclear_norm, sets, self.n_jobs))
-        return describe_sets(partial(_with_inverse, alpha), sets, self.n_jobs), norms
-
     def _learn(self, sets: list[Floats], codes: Ints) -> None:
-        self.gallery_, self.nuclear_norms_ = self._describe(sets, self.alpha_train)
+        require_gram_memory(sets)
+        self.gallery_ = describe_sets(partial(_describe, self.alpha_train), sets, self.n_jobs)
 
     def _distances(self, sets: list[Floats]) -> Floats:
-        queries, norms = self._describe(sets, self.alpha_query)
+        require_gram_memory(sets)
+        queries = describe_sets(partial(_describe, self.alpha_query), sets, self.n_jobs)
         options = (float(self.alpha_query), float(self.alpha_train), int(self.n_sweeps))
-        residuals = pair_matrix(partial(_tile, options), queries, self.gallery_, n_jobs=self.n_jobs)
-        return residuals * (norms[:, None] + self.nuclear_norms_)
+        return pair_matrix(partial(_tile, options), queries, self.gallery_, n_jobs=self.n_jobs)

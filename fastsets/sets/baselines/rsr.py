@@ -5,12 +5,12 @@ from typing import ClassVar
 import numpy as np
 
 from fastsets.base import warn_unconverged
-from fastsets.geometry.tiles import Collection, pair_matrix
+from fastsets.geometry.tiles import Collection, Stack, pair_matrix
 from fastsets.kernels.stein import stein_divergences
 from fastsets.parameters import BOOLEAN, NONE, POSITIVE
 from fastsets.sets.base import GalleryClassifier
-from fastsets.sets.baselines.gaussians import fit_gaussian, typical_spread
-from fastsets.sets.baselines.nearest import describe_sets, tile_arguments
+from fastsets.sets.baselines.gaussians import Gaussians, typical_spread
+from fastsets.sets.baselines.stacks import describe_sets, interleave, tile_arguments
 from fastsets.solvers.arrays import one_hot
 from fastsets.solvers.lasso import lasso_gram
 from fastsets.typing import Floats, Ints
@@ -76,10 +76,14 @@ class RSR(GalleryClassifier):
         self.unit_trace = unit_trace
         self.n_jobs = n_jobs
 
-    def _describe(self, images: Floats) -> tuple[Floats, Floats]:
-        gaussian = fit_gaussian(images / self.unit_, self.ridge, self.unit_trace)
-        own = np.append([gaussian.floor, gaussian.log_determinant()], gaussian.variances)
-        return np.sqrt(gaussian.variances)[:, None] * gaussian.axes, own
+    def _describe(self, sets: Stack) -> Collection:
+        gaussians = Gaussians.of_sets(sets, self.unit_, self.ridge, self.unit_trace)
+        heads = np.column_stack([gaussians.floors, gaussians.log_determinants()])
+        own = interleave(
+            Stack(heads.ravel(), 2 * np.arange(len(sets) + 1)),
+            Stack(gaussians.variances, gaussians.axes.offsets),
+        )
+        return gaussians.factors(gaussians.variances), own
 
     def _fit(self, sets: list[Floats], codes: Ints) -> None:
         self.unit_ = typical_spread(sets, self.n_jobs)

@@ -7,17 +7,21 @@ from typing import ClassVar
 import numpy as np
 
 from fastsets.base import warn_unconverged
-from fastsets.geometry.tiles import Collection, pair_matrix
+from fastsets.geometry.tiles import Collection, Stack, pair_matrix
 from fastsets.kernels.lasso import workspace
 from fastsets.kernels.sanp import sparse_energies
 from fastsets.parameters import FRACTION, POSITIVE
-from fastsets.sets.baselines.nearest import (
-    NearestSetClassifier,
+from fastsets.sets.baselines.nearest import NearestSetClassifier
+from fastsets.sets.baselines.stacks import (
+    block_products,
     describe_sets,
+    interleave,
     require_gram_memory,
+    singles,
     tile_arguments,
 )
-from fastsets.sets.baselines.subspaces import flat_rows
+from fastsets.sets.baselines.subspaces import flats
+from fastsets.solvers.arrays import squared_lengths
 from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly
 
@@ -72,13 +76,16 @@ class SANP(NearestSetClassifier):
         self.sparsity = sparsity
         self.n_jobs = n_jobs
 
-    def _describe(self, images: Floats) -> tuple[Floats, Floats]:
-        rows = flat_rows(images, self.energy)
-        together = np.vstack([rows, images])
-        gram = together @ together.T
+    def _describe(self, sets: Stack) -> Collection:
+        means, axes = flats(sets, self.energy)
+        rows = interleave(singles(means), axes)
+        together = interleave(rows, sets)
+        reach = np.abs(block_products(sets, singles(means)).rows)
         # The floor keeps some penalty on a set that is centred on the origin.
-        reach = max(np.abs(gram[0, len(rows) :]).max(), 1e-6 * gram.diagonal()[len(rows) :].max())
-        return rows, np.append(2 * self.sparsity * self.fidelity * reach or 1.0, gram)
+        reach = np.maximum(reach, 1e-6 * squared_lengths(sets.rows))
+        weights = 2 * self.sparsity * self.fidelity * np.maximum.reduceat(reach, sets.offsets[:-1])
+        weights[weights == 0] = 1.0
+        return rows, interleave(singles(weights), block_products(together, together))
 
     def _learn(self, sets: list[Floats], codes: Ints) -> None:
         require_gram_memory(sets)

@@ -4,21 +4,23 @@ from functools import reduce
 
 import numpy as np
 
-from fastsets.geometry.lowrank import principal_axes
 from fastsets.geometry.tiles import Collection, Stack, inner_products, pair_matrix
 from fastsets.kernels.correlations import align_blocks
-from fastsets.kernels.lowrank import leading_eigenpairs
-from fastsets.kernels.runtime import thread_map
+from fastsets.kernels.lowrank import centred, leading_eigenpairs
+from fastsets.kernels.runtime import chunks, thread_map
+from fastsets.sets.baselines.stacks import block_axes, block_means
+from fastsets.solvers.gram import gram_matrix
 from fastsets.typing import Floats
-from fastsets.validation import require_memory
+from fastsets.validation import readonly, require_memory
 
 _MOST_PARTS = 16
 
 
-def _leading(energies: Floats, axes: Floats, energy: float, most: int | None) -> Floats:
-    """Return the fewest axes that hold a share ``energy``, but at most ``most``."""
-    held_before = np.cumsum(energies) - energies
-    return axes[held_before < energy * energies.sum()][:most]
+def _leading(gram: Floats, energy: float, most: int | None) -> tuple[Floats, Floats]:
+    """Return the fewest eigenpairs that hold a share ``energy``, but at most ``most``."""
+    values, vectors = leading_eigenpairs(gram, len(gram))
+    count = np.count_nonzero(np.cumsum(values) - values < energy * values.sum())
+    return values[:count][:most], vectors[:count][:most]
 
 
 def _pooled_scatter(sets: list[Floats], centre: bool, n_parts: int, n_jobs: int | None) -> Floats:
@@ -46,27 +48,30 @@ def pooled_axes(
     """Return the leading principal axes of all the sets' images together; always at least one."""
     n, width = sum(map(len, sets)), sets[0].shape[1]
     require_memory(24 * n * width + 32 * min(n, width) ** 2, f"A PCA of {n} images")
-    if (n_parts := min(n // width, len(sets), _MOST_PARTS)) > 1:
-        spectrum = leading_eigenpairs(_pooled_scatter(sets, centre, n_parts, n_jobs), width)
+    if n > width:
+        n_parts = min(2 * (n // width), len(sets), _MOST_PARTS)
+        _, axes = _leading(_pooled_scatter(sets, centre, n_parts, n_jobs), energy, most)
     else:
-        spectrum = principal_axes(np.concatenate(sets), centre=centre)
-    axes = _leading(*spectrum, energy, most)
+        rows = Stack.pack(sets, n_jobs).rows
+        rows = centred(readonly(rows)) if centre else rows
+        energies, mixing = _leading(gram_matrix(rows, n_jobs), energy, most)
+        mixing /= np.sqrt(energies)[:, None]
+        axes = np.hstack(thread_map(lambda run: mixing @ rows[:, run], chunks(width, 512), n_jobs))
     return axes if len(axes) else np.eye(1, width)
 
 
-def flat_rows(images: Floats, energy: float) -> Floats:
-    """Return the mean image, followed by the axes of the truncated affine hull.
+def flats(sets: Stack, energy: float) -> tuple[Floats, Stack]:
+    """Return each set's mean image, and the axes of its truncated affine hull.
 
     Two flats whose dimensions add up to that of the space always meet, so a flat gets fewer than
     half of them.
     """
-    axes = _leading(*principal_axes(images, centre=True), energy, (images.shape[1] - 1) // 2)
-    return np.vstack([images.mean(axis=0), axes])
+    return block_means(sets), block_axes(sets, energy, (sets.rows.shape[1] - 1) // 2)[1]
 
 
 def tile_correlations(left: Stack, right: Stack) -> Floats:
     """Return :func:`correlation_sums` for two stacks small enough to multiply at once."""
-    return align_blocks(inner_products(left, right), left.offsets, right.offsets)
+    return align_blocks(inner_products(left, right), left.offsets, right.offsets, False)
 
 
 def _correlation_tile(left: Collection, right: Collection, diagonal: bool) -> Floats:

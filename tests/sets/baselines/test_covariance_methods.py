@@ -12,11 +12,16 @@ from scipy.stats import multivariate_normal
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.linear_model import Lasso
 
+from fastsets.geometry.tiles import Stack
 from fastsets.kernels.bregman import project_pairs
 from fastsets.sets import CDL, DARG, HERML, RSR
-from fastsets.sets.baselines.gaussians import fit_gaussian
-from fastsets.sets.baselines.logarithms import Logarithms
-from fastsets.sets.baselines.mixtures import fit_mixture, mahalanobis_sums, precisions
+from fastsets.sets.baselines.gaussians import Gaussians
+from fastsets.sets.baselines.logarithms import (
+    covariance_logarithms,
+    embedding_logarithms,
+    logarithm_distances,
+)
+from fastsets.sets.baselines.mixtures import fit_mixtures, mahalanobis_sums, precisions
 
 SEEDS = st.integers(0, 2**16)
 LABELS = np.arange(9) % 3
@@ -36,6 +41,10 @@ def covariance(X, weights=None, unit_trace=False):
     return (C + 1e-3 * np.trace(C) * np.eye(len(C))) / (np.trace(C) if unit_trace else 1)
 
 
+def gaussians(sets):
+    return Gaussians.of_sets(Stack.pack(sets), 1.0, 1e-3)
+
+
 def embedding(X):
     C, m = covariance(X), X.mean(axis=0)[:, None]
     return np.block([[C + m @ m.T, m], [m.T, np.eye(1)]]) / np.linalg.det(C) ** (1 / (len(C) + 1))
@@ -45,16 +54,15 @@ def embedding(X):
 def test_logarithms_agree_with_pyriemann(seed):
     sets = draw(seed)
     sets[0] -= sets[0].mean(axis=0)
-    gaussians = [fit_gaussian(X, 1e-3) for X in sets]
     for low_rank, dense in (
-        (Logarithms.of_covariances, covariance),
-        (Logarithms.of_embeddings, embedding),
+        (covariance_logarithms, covariance),
+        (embedding_logarithms, embedding),
     ):
         matrices = np.array([dense(X) for X in sets])
         expected = pairwise_distance(matrices, metric="logeuclid", squared=True)
-        every = low_rank(gaussians)
-        assert_allclose(every.squared_distances(every), expected, atol=1e-6)
-        assert_allclose(low_rank(gaussians[:2]).squared_distances(every), expected[:2], atol=1e-6)
+        every, few = low_rank(gaussians(sets)), low_rank(gaussians(sets[:2]))
+        assert_allclose(logarithm_distances(every, None, None), expected, atol=1e-6)
+        assert_allclose(logarithm_distances(few, every, None), expected[:2], atol=1e-6)
 
 
 @given(SEEDS, st.booleans())
@@ -143,11 +151,12 @@ def test_an_em_step_agrees_with_the_dense_formulas():
         for p in patches
     ]
     weights = softmax(densities, axis=0)
-    priors, components = fit_mixture(points, patches, 1e-3, 1)
-    assert_allclose(priors, weights.mean(axis=1))
-    for found, row in zip(components, weights, strict=True):
-        assert_allclose(found.mean, np.average(points, axis=0, weights=row), atol=1e-6)
-        dense = found.floor * np.eye(3) + (found.axes.T * found.variances) @ found.axes
+    priors, found = fit_mixtures(Stack(points, np.array([0, 15, 40])), np.array([0, 2]), 1e-3, 1)
+    assert_allclose(priors.rows, weights.mean(axis=1))
+    factors = found.factors(found.variances).blocks()
+    for mean, floor, F, row in zip(found.means, found.floors, factors, weights, strict=True):
+        assert_allclose(mean, np.average(points, axis=0, weights=row), atol=1e-6)
+        dense = floor * np.eye(3) + F.T @ F
         assert_allclose(dense, covariance(points, row), atol=1e-6)
 
 
@@ -160,7 +169,7 @@ def test_mahalanobis_sums_agree_with_the_dense_formula():
             for images, mean in zip(sets, means, strict=True)
         ]
     )
-    described = precisions([fit_gaussian(images, 1e-3) for images in sets])
+    described = precisions(gaussians(sets))
     for others in (None, described):
         assert_allclose(mahalanobis_sums(described, others, None), one_way + one_way.T, atol=1e-7)
 
@@ -173,5 +182,5 @@ def test_darg_finds_the_modes_of_a_set_and_uses_them():
 
     y = np.arange(8) % 2
     model = DARG().fit([two_modes(axis) for axis in y], y)
-    assert len(model.components_) == 16
+    assert len(model.codes_) == 16
     assert model.score([two_modes(axis)[:20] for axis in y], y) == 1

@@ -1,6 +1,6 @@
 """DCC, MMD and MDA against their definitions, written out pair by pair."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
@@ -12,11 +12,13 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
 
 from fastsets.geometry.tiles import Stack
+from fastsets.kernels.patches import geodesics
 from fastsets.sets import DCC, MDA, MMD
 from fastsets.sets.baselines.dcc import canonical_scatters
 from fastsets.sets.baselines.mda import graph_scatters
-from fastsets.sets.baselines.patches import linear_patches, match_patches, neighbour_distances
+from fastsets.sets.baselines.patches import linear_patches, match_patches
 from fastsets.sets.baselines.subspaces import pooled_axes
+from fastsets.validation import readonly
 
 SEEDS = st.integers(0, 2**16)
 
@@ -58,13 +60,23 @@ def test_dcc_learns_to_ignore_directions_that_vary_within_classes():
     assert plain < 0.8 < 0.9 < learned
 
 
-@given(SEEDS, st.integers(1, 60), st.integers(1, 8), st.integers(1, 6))
-def test_patches_partition_a_set(seed, n, n_neighbors, least):
+def divide(images, *rule):
+    return linear_patches(Stack.pack([images]), *rule)[0].blocks()
+
+
+@given(
+    SEEDS,
+    st.lists(st.integers(1, 60), min_size=1, max_size=3),
+    st.integers(1, 8),
+    st.integers(1, 6),
+)
+def test_patches_partition_each_set(seed, sizes, n_neighbors, least):
     rng = np.random.default_rng(seed)
-    images = rng.normal(size=(n, 3))[rng.integers(n, size=n)]
-    patches = linear_patches(images, n_neighbors, 1.05, least)
-    assert_array_equal(np.sort(np.concatenate(patches)), np.arange(n))
-    assert min(map(len, patches)) >= min(n, least)
+    sets = [rng.normal(size=(n, 3))[rng.integers(n, size=n)] for n in sizes]
+    patches, firsts = linear_patches(Stack.pack(sets), n_neighbors, 1.05, least)
+    for images, (first, last) in zip(sets, pairwise(firsts), strict=True):
+        assert sorted(patches[first:last].rows.tolist()) == sorted(images.tolist())
+        assert np.diff(patches[first:last].offsets).min() >= min(len(images), least)
 
 
 @given(SEEDS, st.integers(1, 8))
@@ -72,7 +84,7 @@ def test_geodesics_agree_with_scipy(seed, n_neighbors):
     images = np.random.default_rng(seed).normal(size=(50, 2))
     images /= np.linalg.norm(images - images[0], axis=1).max()
     expected = shortest_path(kneighbors_graph(images, n_neighbors, mode="distance"), directed=False)
-    _, paths = neighbour_distances(images, n_neighbors)
+    _, paths = geodesics(readonly(images), n_neighbors)
     joined = np.isfinite(expected)
     assert_allclose(paths[joined], expected[joined], atol=1e-7)
     assert (paths[~joined] > paths[joined].max()).all()
@@ -80,16 +92,17 @@ def test_geodesics_agree_with_scipy(seed, n_neighbors):
 
 def test_a_line_is_one_patch_and_a_circle_is_cut_into_arcs():
     angles = np.linspace(0, 2 * np.pi, 80, endpoint=False)
-    assert len(linear_patches(np.outer(angles, [1, 2]), 4, 1.01, 3)) == 1
-    arcs = linear_patches(np.c_[np.cos(angles), np.sin(angles)], 4, 1.03, 3)
+    assert len(divide(np.outer(angles, [1, 2]), 4, 1.01, 3)) == 1
+    arcs = divide(np.c_[np.cos(angles), np.sin(angles)], 4, 1.03, 3)
     assert len(arcs) == 4
-    assert all(len(np.setdiff1d((arc + 1) % 80, arc)) == 1 for arc in arcs)
+    steps = [np.round(np.arctan2(y, x) / angles[1]) % 80 for x, y in map(np.transpose, arcs)]
+    assert all(len(np.setdiff1d((arc + 1) % 80, arc)) == 1 for arc in steps)
 
 
 def test_distant_clusters_are_separate_patches():
     line = np.outer(np.arange(10.0), [1, 0])
-    patches = linear_patches(np.vstack([line, line[:7] + 100]), 3, 1.1, 2)
-    assert sorted(map(sorted, patches)) == [list(range(10)), list(range(10, 17))]
+    patches = divide(np.vstack([line, line[:7] + 100]), 3, 1.1, 2)
+    assert sorted(sorted(patch[:, 0]) for patch in patches) == [[*range(10)], [*range(100, 107)]]
 
 
 def test_matching_rules():
@@ -129,7 +142,7 @@ def test_graph_scatters_sum_over_the_edges_between_images(seed, n_rivals):
     }
     separation = sum(edges(patches[i], patches[j]) for i, j in joined)
     compactness = sum(edges(patch, patch) / 2 for patch in patches)
-    found = graph_scatters(Stack.pack(patches), codes, n_rivals)
+    found = graph_scatters(Stack.pack(patches), np.array(means), codes, n_rivals)
     assert_allclose(found, [separation, compactness], atol=1e-9)
 
 
