@@ -42,7 +42,15 @@ class SC(CodingClassifier):
         C: float = 100.0,
         random_state: Seed = 0,
     ) -> None:
-        self._keep(locals())
+        self.n_atoms = n_atoms
+        self.alpha = alpha
+        self.init = init
+        self.n_iter = n_iter
+        self.tol = tol
+        self.code_solver = code_solver
+        self.dictionary_solver = dictionary_solver
+        self.C = C
+        self.random_state = random_state
 
 
 class GSC(CodingClassifier):
@@ -67,7 +75,17 @@ class GSC(CodingClassifier):
         C: float = 100.0,
         random_state: Seed = 0,
     ) -> None:
-        self._keep(locals())
+        self.n_atoms = n_atoms
+        self.alpha = alpha
+        self.graph_weight = graph_weight
+        self.n_neighbors = n_neighbors
+        self.init = init
+        self.n_iter = n_iter
+        self.tol = tol
+        self.code_solver = code_solver
+        self.dictionary_solver = dictionary_solver
+        self.C = C
+        self.random_state = random_state
 
 
 class TSC(CodingClassifier):
@@ -77,8 +95,6 @@ class TSC(CodingClassifier):
     the two domains. Parameters and attributes are described under :class:`KATSC`, except that
     ``mmd_weight="auto"`` is the paper's 1e5 here, lowered for domains of under 142 rows.
     """
-
-    mmd_weight: float | str
 
     def __init__(
         self,
@@ -96,7 +112,18 @@ class TSC(CodingClassifier):
         C: float = 100.0,
         random_state: Seed = 0,
     ) -> None:
-        self._keep(locals())
+        self.n_atoms = n_atoms
+        self.alpha = alpha
+        self.graph_weight = graph_weight
+        self.n_neighbors = n_neighbors
+        self.mmd_weight = mmd_weight
+        self.init = init
+        self.n_iter = n_iter
+        self.tol = tol
+        self.code_solver = code_solver
+        self.dictionary_solver = dictionary_solver
+        self.C = C
+        self.random_state = random_state
 
     def _coupler(self, X: Floats, source_groups: Ints, graph: csr_array) -> Coupler | None:
         n_source, n_target = len(source_groups), len(X) - len(source_groups)
@@ -196,13 +223,6 @@ class KATSC(CodingClassifier):
     True
     """
 
-    mmd_weight: float | str
-    beta: float
-    beta_mode: str
-    pseudo_labels: str
-    class_balance: float
-    class_shares: str
-
     def __init__(
         self,
         *,
@@ -224,7 +244,23 @@ class KATSC(CodingClassifier):
         C: float = 100.0,
         random_state: Seed = 0,
     ) -> None:
-        self._keep(locals())
+        self.n_atoms = n_atoms
+        self.alpha = alpha
+        self.graph_weight = graph_weight
+        self.n_neighbors = n_neighbors
+        self.mmd_weight = mmd_weight
+        self.beta = beta
+        self.beta_mode = beta_mode
+        self.pseudo_labels = pseudo_labels
+        self.class_balance = class_balance
+        self.class_shares = class_shares
+        self.init = init
+        self.n_iter = n_iter
+        self.tol = tol
+        self.code_solver = code_solver
+        self.dictionary_solver = dictionary_solver
+        self.C = C
+        self.random_state = random_state
 
     def _coupler(self, X: Floats, source_groups: Ints, graph: csr_array) -> Adaptation | None:
         n_source, n_target = len(source_groups), len(X) - len(source_groups)
