@@ -12,7 +12,7 @@ from fastsets.transfer.atoms import DICTIONARY_SOLVERS, moments
 from fastsets.transfer.coding import Solver
 from fastsets.transfer.compliance import Compliance
 from fastsets.transfer.discrepancy import marginal
-from fastsets.transfer.graph import NeighborIndex, adjacency
+from fastsets.transfer.graph import NeighborIndex, SparseOperator, adjacency, padded
 from fastsets.typing import Floats
 from fastsets.validation import readonly
 
@@ -40,12 +40,12 @@ def _tiny_kmeans(size: str) -> Callable[[], object]:
 
 def _neighbors(size: str) -> Callable[[], object]:
     index = NeighborIndex(clustered_rows({"small": 1300, "large": 4800}[size]))
-    return partial(index.search, None, 5)
+    return partial(index.search_own, 5)
 
 
 def _code_pass(code_solver: str, n_rows: int, size: str) -> Callable[[], object]:
     X = clustered_rows(n_rows * _SCALE[size])
-    graph, atoms = adjacency(NeighborIndex(X).search(None, 5)), clustered_rows(128, seed=1)
+    graph, atoms = adjacency(NeighborIndex(X).search_own(5)), clustered_rows(128, seed=1)
     solver = Solver(0.1, 1e-3, code_solver, graph=graph, graph_weight=1.0)
     coupling = marginal(len(X) // 2, len(X) // 2, 1e3)
     return lambda: solver.update_codes(X, atoms, np.zeros((len(X), len(atoms))), coupling)
@@ -68,9 +68,16 @@ def _atoms(solver: str, size: str) -> Callable[[], object]:
     return lambda: DICTIONARY_SOLVERS[solver](start.copy(), *problem, 1e-10)
 
 
+def _diffusion(size: str) -> Callable[[], object]:
+    X = clustered_rows(400 * _SCALE[size])
+    operator = SparseOperator(adjacency(NeighborIndex(X).search_own(5)))
+    values, out = padded(X[:, :20]), padded(X[:, :20])
+    return lambda: [operator(values, values, out) for _ in range(1000)]
+
+
 def _compliance(size: str) -> Callable[[], object]:
     X = clustered_rows(400 * _SCALE[size])
-    graph = adjacency(NeighborIndex(X).search(None, 5))
+    graph = adjacency(NeighborIndex(X).search_own(5))
     return lambda: Compliance(graph)(np.arange(len(X)) % 20, 20)
 
 
@@ -83,4 +90,5 @@ WORKLOADS: dict[str, Callable[[str], Callable[[], object]]] = {
     "code_moments": _moments,
     "cyclic_atoms": partial(_atoms, "coordinate"),
     "graph_compliance": _compliance,
+    "sparse_product": _diffusion,
 }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastsets.typing import Floats, Ints
+from fastsets.typing import Array, Floats, Ints
 
 
 def squared_lengths(X: Floats) -> Floats:
@@ -23,6 +23,13 @@ def squared_distances(X: Floats, Y: Floats) -> Floats:
     result += squared_lengths(X)[:, None]
     result += squared_lengths(Y)
     return np.maximum(result, 0.0, out=result)
+
+
+def aligned_zeros(shape: tuple[int, int], dtype: type = np.float64) -> Array:
+    """Return zeros that start on a cache line, so that no vector load has to straddle two."""
+    n_bytes = shape[0] * shape[1] * np.dtype(dtype).itemsize
+    memory = np.zeros(n_bytes + 64, np.uint8)
+    return np.ndarray(shape, dtype, memory, offset=-memory.ctypes.data % 64)
 
 
 def one_hot(codes: Ints, n_classes: int) -> Floats:

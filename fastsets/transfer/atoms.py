@@ -46,8 +46,7 @@ def moments(codes: Floats, X: Floats) -> tuple[Floats, Floats]:
 
 def coordinate_descent(atoms: Floats, squares: Floats, products: Floats, tol: float) -> bool:
     """Update one atom at a time, in place; return whether a pass moved none by over ``tol``."""
-    residual = np.empty(atoms.shape[1])
-    return any(cycle_atoms(atoms, squares, products, residual) <= tol for _ in range(_MAX_PASSES))
+    return any(cycle_atoms(atoms, squares, products) <= tol for _ in range(_MAX_PASSES))
 
 
 def lagrange_dual(atoms: Floats, squares: Floats, products: Floats, tol: float) -> bool:

@@ -75,12 +75,6 @@ class CodingClassifier(TransformerMixin, MatrixClassifier):
     graph_weight: float = 0.0
     n_neighbors: int = 0
 
-    def _keep(self, arguments: dict[str, Any]) -> None:
-        """Store a constructor's arguments under their own names, as scikit-learn expects."""
-        for name, value in arguments.items():
-            if name != "self":
-                setattr(self, name, value)
-
     def _coupler(self, X: Floats, source_groups: Ints, graph: csr_array) -> Coupler | None:
         """Return what builds the discrepancy terms from the current codes, if there are any."""
         return None
@@ -122,7 +116,7 @@ class CodingClassifier(TransformerMixin, MatrixClassifier):
         self.n_neighbors_ = min(self.n_neighbors, max(len(X) // n_classes - 1, 1))
         atoms = starting_atoms(X, n_atoms, self.init, rng)
         index = NeighborIndex(X) if self.n_neighbors else None
-        graph = None if index is None else adjacency(index.search(None, self.n_neighbors_))
+        graph = None if index is None else adjacency(index.search_own(self.n_neighbors_))
         couple = None if graph is None else self._coupler(X, groups, graph)
         solvers = self.code_solver, self.dictionary_solver
         solver = Solver(self.alpha, self.tol, *solvers, graph, self.graph_weight)

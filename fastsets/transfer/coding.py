@@ -9,12 +9,13 @@ from scipy.sparse import csr_array
 
 from fastsets.base import warn_unconverged
 from fastsets.kernels.coding import sweep_rows
+from fastsets.kernels.greedy import LANES
 from fastsets.kernels.runtime import chunks
-from fastsets.solvers.arrays import unit_rows
+from fastsets.solvers.arrays import aligned_zeros, unit_rows
 from fastsets.solvers.kmeans import group_sums
 from fastsets.solvers.lasso import lasso_gram
 from fastsets.transfer.atoms import DICTIONARY_SOLVERS, moments
-from fastsets.typing import Floats, Ints
+from fastsets.typing import Array, Floats, Ints
 from fastsets.validation import readonly
 
 
@@ -35,6 +36,15 @@ class Coding(NamedTuple):
     codes: Floats
     objective: Floats
     n_unconverged: int
+
+
+def _descent_arrays(gram: Floats) -> tuple[Array, Array]:
+    """Return the ``gram`` and ``work`` of :func:`fastsets.kernels.greedy.descend`."""
+    size = len(gram)
+    table = aligned_zeros((size + 4, -(-size // LANES) * LANES), np.float32)
+    table[:size, :size], table[size, :size] = gram, np.diag(gram)
+    np.fill_diagonal(table[:size], 0.0)
+    return table[: size + 1], table[size + 1 :]
 
 
 @dataclass(frozen=True)
@@ -71,13 +81,11 @@ class Solver:
         alpha, tol = float(self.alpha), float(self.tol)
         sums = group_sums(codes, groups, len(matrix))
         exact = self.code_solver == "feature-sign"
-        single, double = gram.astype(np.float32), gram if exact else None
+        problem = *_descent_arrays(gram), gram if exact else None
         ties = starts, neighbors, float(self.graph_weight), groups, matrix, sums
         for rows in chunks(n_samples, min(2 ** (20 if exact else 24) // n_atoms**2, 1024)):
             correlations = X[rows] @ atoms.T
-            failed, share = sweep_rows(
-                codes, rows.start, correlations, single, double, *ties, alpha, tol
-            )
+            failed, share = sweep_rows(codes, rows.start, correlations, *problem, *ties, alpha, tol)
             n_unconverged, penalty = n_unconverged + failed, penalty + share
         return n_unconverged, penalty + 0.5 * float(np.vdot(sums, matrix @ sums))
 

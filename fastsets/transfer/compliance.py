@@ -1,10 +1,10 @@
 """How far the graph term lets groups of codes move, which decides the cap on beta."""
 
 import numpy as np
-from scipy.linalg.blas import daxpy
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from fastsets.kernels.diffusion import conjugate_step
 from fastsets.solvers.arrays import one_hot
 from fastsets.solvers.kmeans import group_sums
 from fastsets.transfer.graph import SparseOperator, padded
@@ -25,26 +25,23 @@ class _WarmSystem:
 
     def __init__(self, off_diagonal: SparseOperator, right: Floats) -> None:
         self.off_diagonal = off_diagonal
-        self.right, self.solution, self.residual = np.zeros((3, *padded(right).shape))
+        self.right, self.solution, self.residual, self.product = (
+            padded(np.zeros(right.shape)) for _ in range(4)
+        )
 
     def solve(self, right: Floats) -> tuple[Floats, Floats]:
         """Return the solution and its residual."""
         n_columns, right = right.shape[1], padded(right)
         self.residual += right - self.right
-        self.right, direction = right, self.residual.copy()
-        solution, residual = self.solution.ravel(), self.residual.ravel()
+        self.right, direction = right, padded(self.residual)
+        error = float(np.vdot(direction, direction))
         # The floor ends the search where a right side of zero has only rounding left.
-        error, enough = residual @ residual, _RESIDUAL**2 * np.vdot(right, right) + 1e-20
+        enough = _RESIDUAL**2 * np.vdot(right, right) + 1e-20
         for _ in range(10 * len(right)):
             if error <= enough:
                 break
-            product = self.off_diagonal(direction, direction).ravel()
-            step = error / (direction.ravel() @ product)
-            daxpy(direction.ravel(), solution, a=step)
-            daxpy(product, residual, a=-step)
-            previous, error = error, residual @ residual
-            direction *= error / previous
-            direction += self.residual
+            self.off_diagonal(direction, direction, self.product)
+            error = conjugate_step(self.product, self.solution, self.residual, direction, error)
         return self.solution[:, :n_columns], self.residual[:, :n_columns]
 
 

@@ -1,15 +1,22 @@
 """The nearest-neighbour graph, built in tiles so that memory stays linear."""
 
+from itertools import combinations_with_replacement
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from fastsets.kernels.diffusion import LANES, add_sparse_product
-from fastsets.kernels.neighbors import keep_nearest
+from fastsets.kernels.neighbors import Shortlists, keep_nearest
 from fastsets.kernels.runtime import chunks
-from fastsets.solvers.arrays import squared_lengths
+from fastsets.solvers.arrays import aligned_zeros, squared_lengths
 from fastsets.typing import Array, Floats, Ints
 
 _TILE = 512
+
+
+def _shortlists(n_rows: int, n_neighbors: int) -> Shortlists:
+    closeness = np.full((n_rows, n_neighbors), -np.inf, np.float32)
+    return closeness, np.zeros(closeness.shape, np.int64), np.full(n_rows, -np.inf, np.float32)
 
 
 class NeighborIndex:
@@ -29,29 +36,38 @@ class NeighborIndex:
         extended[:, length_column] = -0.5 * squared_lengths(centred)
         return extended
 
-    def search(self, X: Floats | None, n_neighbors: int) -> Ints:
-        """Return the nearest rows of each of ``X``, nearest first; for None, of each own row."""
-        own = X is None
-        if X is None:
-            queries = self.keys.copy()
-            queries[:, -2:] = self.keys[:, :-3:-1]
-        else:
-            queries = self._extend(X, -1)
-        shape = len(queries), min(n_neighbors, len(self.keys) - own)
-        closeness = np.full(shape, -np.inf, np.float32)
-        indices = np.zeros(shape, np.int64)
-        bars = np.full(len(queries), -np.inf, np.float32)
-        width = _TILE if own else _TILE**2 // min(len(queries), _TILE)
-        for rows in chunks(len(queries), _TILE):
-            for columns in chunks(len(self.keys), width):
-                if own and columns.start < rows.start:
-                    continue
+    def _compare(self, X: Floats, of_queries: Shortlists, of_keys: Shortlists | None) -> None:
+        queries = self._extend(X, -1)
+        lists = of_keys is not None, of_queries, of_keys or of_queries
+        for rows in chunks(len(X), _TILE):
+            for columns in chunks(len(self.keys), _TILE**2 // min(len(X), _TILE)):
                 tile = queries[rows] @ self.keys[columns].T
-                if own and rows == columns:
-                    np.fill_diagonal(tile, -np.inf)
-                mirrored = own and rows != columns
-                keep_nearest(tile, rows.start, columns.start, mirrored, closeness, indices, bars)
-        return indices
+                keep_nearest(tile, rows.start, columns.start, *lists)
+
+    def search(self, X: Floats, n_neighbors: int) -> Ints:
+        """Return the nearest rows of each of ``X``, nearest first."""
+        lists = _shortlists(len(X), min(n_neighbors, len(self.keys)))
+        self._compare(X, lists, None)
+        return lists[1]
+
+    def search_both_ways(self, X: Floats, n_neighbors: int) -> tuple[Ints, Ints]:
+        """Return :meth:`search` and, from the same products, each own row's nearest in ``X``."""
+        of_queries = _shortlists(len(X), min(n_neighbors, len(self.keys)))
+        of_keys = _shortlists(len(self.keys), min(n_neighbors, len(X)))
+        self._compare(X, of_queries, of_keys)
+        return of_queries[1], of_keys[1]
+
+    def search_own(self, n_neighbors: int) -> Ints:
+        """Return the nearest other rows of each own row, measuring each pair once."""
+        queries = self.keys.copy()
+        queries[:, -2:] = self.keys[:, :-3:-1]
+        lists = _shortlists(len(queries), min(n_neighbors, len(queries) - 1))
+        for rows, columns in combinations_with_replacement(chunks(len(queries), _TILE), 2):
+            tile = queries[rows] @ self.keys[columns].T
+            if rows == columns:
+                np.fill_diagonal(tile, -np.inf)
+            keep_nearest(tile, rows.start, columns.start, rows != columns, lists, lists)
+        return lists[1]
 
 
 def directed_edges(neighbors: Ints, n_columns: int) -> csr_array:
@@ -69,7 +85,7 @@ def adjacency(neighbors: Ints) -> csr_array:
 
 def padded(values: Floats) -> Floats:
     """Return a copy with the zero columns that :class:`SparseOperator` needs."""
-    result = np.zeros((len(values), -(-values.shape[1] // LANES) * LANES))
+    result = aligned_zeros((len(values), -(-values.shape[1] // LANES) * LANES))
     result[:, : values.shape[1]] = values
     return result
 
@@ -80,8 +96,7 @@ class SparseOperator:
     def __init__(self, matrix: csr_array) -> None:
         self.parts = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data
 
-    def __call__(self, values: Floats, constant: Floats) -> Floats:
-        """Return ``constant + matrix @ values``."""
-        out = np.empty(values.shape)
-        add_sparse_product(*self.parts, values, constant, out)
+    def __call__(self, values: Floats, constant: Floats, out: Floats) -> Floats:
+        """Write ``constant + matrix @ values`` to ``out``, which is not ``values``; return it."""
+        add_sparse_product(self.parts, values, constant, out)
         return out

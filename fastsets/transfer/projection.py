@@ -2,15 +2,26 @@
 
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from sklearn.base import TransformerMixin
-from sklearn.decomposition import PCA
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastsets.base import Estimator
 from fastsets.parameters import COUNT, Rule
 from fastsets.solvers.arrays import unit_rows
+from fastsets.solvers.discriminant import leading_eigenvectors
 from fastsets.typing import Floats
-from fastsets.validation import check_matrix
+from fastsets.validation import check_matrix, require_memory
+
+
+def _principal_axes(centred: Floats, n_axes: int) -> Floats:
+    """Return orthonormal rows, each with its largest entry positive, from the smaller Gram."""
+    if len(centred) >= centred.shape[1]:
+        return leading_eigenvectors(centred.T @ centred, n_axes)[1].T
+    mixtures = leading_eigenvectors(centred @ centred.T, n_axes)[1]
+    # Unlike a division by the singular values, this also gives axes beyond the rank.
+    axes = np.linalg.qr(centred.T @ mixtures)[0].T
+    return axes * np.sign(np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1))
 
 
 class SphericalPCA(TransformerMixin, Estimator):
@@ -38,9 +49,9 @@ class SphericalPCA(TransformerMixin, Estimator):
         """Find the axes of ``X``, ``(n_samples, n_features)``: usually both domains stacked."""
         self._check_parameters()
         X = unit_rows(check_matrix(validate_data(self, X, ensure_min_samples=2)))
-        solver = "covariance_eigh" if len(X) > X.shape[1] else "full"
-        pca = PCA(min(self.n_components, *X.shape), svd_solver=solver)
-        self.components_ = pca.fit(X).components_
+        require_memory(32 * min(X.shape) ** 2, f"A PCA of data of shape {X.shape}")
+        X -= X.mean(axis=0)
+        self.components_ = _principal_axes(X, self.n_components)
         return self
 
     def transform(self, X: Any) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from fastsets.solvers.arrays import one_hot, squared_lengths, unit_rows
+from fastsets.solvers.arrays import aligned_zeros, one_hot, squared_lengths, unit_rows
 from fastsets.transfer.graph import NeighborIndex, SparseOperator, directed_edges, padded
 from fastsets.typing import Floats, Ints
 
@@ -36,8 +36,10 @@ def _standardized(scores: Floats) -> Floats:
     return centred / max(np.sqrt(np.vdot(centred, centred) / centred.size), 1e-12)
 
 
-def _choices(choosing: Floats, offered: Floats, n_neighbors: int) -> csr_array:
-    return directed_edges(NeighborIndex(offered).search(choosing, n_neighbors), len(offered))
+def _choices(source: Floats, target: Floats, n_neighbors: int) -> tuple[csr_array, csr_array]:
+    """Return whom target rows choose, and by whom they are chosen, as ``(n_target, n_source)``."""
+    by_target, by_source = NeighborIndex(source).search_both_ways(target, n_neighbors)
+    return directed_edges(by_target, len(source)), directed_edges(by_source, len(target)).T
 
 
 def _centred(rows: Floats, weights: Floats) -> Floats:
@@ -85,7 +87,7 @@ class Propagation:
         indicators = one_hot(source_groups, self.n_classes)
         crossing = graph[n_source:, :n_source]
         self.contact = crossing.nnz / graph[n_source:].nnz
-        edges = directed_edges(NeighborIndex(target).search(None, n_neighbors), len(target))
+        edges = directed_edges(NeighborIndex(target).search_own(n_neighbors), len(target))
         edges = edges + edges.T
         chances = _PERSISTENCE / np.maximum(edges.sum(axis=1), 1)
         self.walk = SparseOperator(csr_array(edges * chances[:, None]))
@@ -93,35 +95,30 @@ class Propagation:
 
         # Neighbours are sought between centred domains, first as if their shares were equal.
         self.ratios = np.ones(self.n_classes)
-        centred, target = (
-            _centred(source, np.ones(n_source)),
-            _centred(target, np.ones(len(target))),
-        )
-        chosen = _choices(target, centred, n_neighbors)
+        target = _centred(target, np.ones(len(target)))
+        chosen, choosing = _choices(_centred(source, np.ones(n_source)), target, n_neighbors)
         direct = _tally(crossing, indicators)
         estimate = self.shares
         if estimate_shares:
             self.balance *= float(np.interp(self.contact, [_SLIGHT_CONTACT, 1.0], [1.0, 0.0]))
             estimate = self._estimate(direct, _tally(chosen, indicators))
         shift = 0.5 * np.abs(estimate - self.shares).sum()
-        self.trust = float(np.interp(shift, [_DOUBTED_SHIFT, _BELIEVED_SHIFT], [0.0, 1.0]))
-        for _ in range(2 if self.trust else 0):
-            self.ratios = 1.0 + self.trust * (estimate / self.shares - 1.0)
+        trust = float(np.interp(shift, [_DOUBTED_SHIFT, _BELIEVED_SHIFT], [0.0, 1.0]))
+        for _ in range(2 if trust else 0):
+            self.ratios = 1.0 + trust * (estimate / self.shares - 1.0)
             centred = _centred(source, self.ratios[source_groups])
-            chosen = _choices(target, centred, n_neighbors)
+            chosen, choosing = _choices(centred, target, n_neighbors)
             estimate = self._estimate(direct, _tally(chosen, indicators))
         self.shares = self.shares * self.ratios
         # Source rows vote too, as far as their class is thought to be in the target.
         weights = self.ratios[source_groups] * (len(target) / n_source)
-        self.beliefs = _tally(
-            chosen + _choices(centred, target, n_neighbors).T * weights, indicators
-        )
+        self.beliefs = _tally(chosen + choosing * weights, indicators)
 
     def _spread(self, beliefs: Floats) -> Floats:
         spread = padded(_standardized(beliefs))
-        restart = (1.0 - _PERSISTENCE) * spread
+        restart, spare = padded((1.0 - _PERSISTENCE) * spread), aligned_zeros(spread.shape)
         for _ in range(_STEPS):
-            spread = self.walk(spread, restart)
+            spread, spare = self.walk(spread, restart, spare), spread
         return spread[:, : self.n_classes]
 
     def _estimate(self, direct: Floats, centred: Floats) -> Floats:

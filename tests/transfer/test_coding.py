@@ -19,7 +19,7 @@ def problem(seed=0, n_rows=24, n_atoms=9):
     """Rows, atoms, a graph and a coupling, with the dense Q that the last two stand for."""
     rng = np.random.default_rng(seed)
     X, atoms = (unit_rows(rng.normal(0.5, 1, (n, 6))) for n in (n_rows, n_atoms))
-    graph, factor = adjacency(NeighborIndex(X).search(None, 3)), rng.normal(0, 0.2, (4, 2))
+    graph, factor = adjacency(NeighborIndex(X).search_own(3)), rng.normal(0, 0.2, (4, 2))
     groups, matrix = coupling = Coupling(np.arange(n_rows) % 4, factor @ factor.T)
     return X, atoms, graph, coupling, 0.5 * laplacian(graph.toarray()) + matrix[groups][:, groups]
 

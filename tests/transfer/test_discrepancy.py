@@ -40,7 +40,7 @@ def test_the_cap_is_where_the_objective_loses_its_bound(
     rng = np.random.default_rng(seed)
     guesses = rng.integers(n_guessed, size=40)
     X = rng.normal(size=(100, 3)) + separation * np.eye(3)[np.r_[SOURCE, guesses]]
-    graph = graph_weight * adjacency(NeighborIndex(X).search(None, 4))
+    graph = graph_weight * adjacency(NeighborIndex(X).search_own(4))
     discrepancy = JointDiscrepancy(SOURCE, weight, 1e9, Compliance(graph))
     discrepancy(rng.integers(3, size=40))  # What it remembers must not matter.
     (groups, matrix), beta = discrepancy(guesses)
@@ -52,7 +52,7 @@ def test_the_cap_is_where_the_objective_loses_its_bound(
 
 
 def test_a_beta_below_the_cap_is_kept():
-    graph = adjacency(NeighborIndex(np.random.default_rng(0).random((70, 3))).search(None, 4))
+    graph = adjacency(NeighborIndex(np.random.default_rng(0).random((70, 3))).search_own(4))
     assert JointDiscrepancy(SOURCE, 10.0, 1e-3, Compliance(graph))(np.arange(10) % 3)[1] == 1e-3
 
 
