@@ -62,6 +62,14 @@ def row_products(rows: Floats, out: Floats) -> None:
 
 
 @inner
+def partial_products(left: Floats, right: Floats, start: int, stop: int, out: Floats) -> None:
+    """Write ``left[:, start:stop] @ right[:, start:stop].T`` to the start of ``out``."""
+    (height, d), width = left.shape, len(right)
+    a, b = right[0, start:], left[0, start:]
+    _gemm((_T, _N, width, height, stop - start, 1.0, a, d, b, d, 0.0, out, width))
+
+
+@inner
 def column_products(left: Floats, right: Floats, out: Floats) -> None:
     """Write ``left.T @ right`` to the start of ``out``."""
     (n, height), width = left.shape, right.shape[1]
@@ -76,14 +84,21 @@ def product(left: Floats, right: Floats, out: Floats) -> None:
 
 
 @inner
-def invert_positive(matrix: Floats) -> None:
-    """Overwrite a positive definite matrix with its inverse."""
+def factor_positive(matrix: Floats) -> bool:
+    """Overwrite the lower triangle with its Cholesky factor; tell whether there is one."""
+    return _potrf((_U, len(matrix), matrix, len(matrix))) == 0
+
+
+@inner
+def invert_positive(matrix: Floats) -> bool:
+    """Overwrite a matrix with its inverse; tell whether it was positive definite, as it must be."""
     n = len(matrix)
-    _potrf((_U, n, matrix, n))
+    positive = factor_positive(matrix)
     _potri((_U, n, matrix, n))
     for i in range(n):
         for j in range(i):
             matrix[j, i] = matrix[i, j]
+    return positive
 
 
 @jit(no_cpython_wrapper=True, cache=False)
