@@ -11,7 +11,7 @@ from fastsets.features.lbp import PATTERN_RULES, pattern_codes
 from fastsets.features.transformer import ImageTransformer, Stacks, to_grey
 from fastsets.kernels.covariance import region_covariances
 from fastsets.parameters import POSITIVE, Rule
-from fastsets.typing import Floats, Ints
+from fastsets.typing import Array, Floats, Ints
 from fastsets.validation import readonly
 
 
@@ -28,12 +28,12 @@ class Palette:
         return cls(stacks.has_colour, stacks.value_range() or 1.0)
 
     def covariances(
-        self, images: Floats, grey: Floats, codes: Ints, n_points: int, ridge: float = 1e-6
+        self, images: Array, grey: Floats, codes: Ints, n_points: int, ridge: float = 1e-6
     ) -> Floats:
         """Return the descriptors of a batch, given its luma and rotation-invariant codes."""
         colours = grey[..., None]
         if self.colour:
-            colours = images if images.ndim == 4 else readonly(np.repeat(colours, 3, axis=3))
+            colours = readonly(images if images.ndim == 4 else np.repeat(colours, 3, axis=3))
         gains = np.full(7 + colours.shape[3], 1.0 / self.value_range)
         gains[[0, 1, 6]] = 1.0 / codes.shape[2], 1.0 / codes.shape[1], 1.0 / (int(n_points) + 1)
         result = np.empty((len(codes), len(gains), len(gains)))
@@ -99,7 +99,7 @@ class RegionCovariance(ImageTransformer):
         check_is_fitted(self)
         return super().transform(X)
 
-    def _transform(self, images: Floats, /) -> Floats:
+    def _transform(self, images: Array, /) -> Floats:
         grey = to_grey(images)
         codes = pattern_codes(grey, self.n_points, self.radius, rotation_invariant=True)
         return self.palette_.covariances(images, grey, codes, self.n_points, self.ridge)

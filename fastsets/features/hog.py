@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from fastsets.features.transformer import ImageTransformer, to_grey
 from fastsets.kernels.hog import cell_histograms, normalize_blocks
 from fastsets.parameters import COUNT, Rule
-from fastsets.typing import Floats
+from fastsets.typing import Array, Floats
 
 
 class HOG(ImageTransformer):
@@ -53,7 +53,7 @@ class HOG(ImageTransformer):
         self.block_size = block_size
         self.n_jobs = n_jobs
 
-    def _transform(self, images: Floats, /) -> Floats:
+    def _transform(self, images: Array, /) -> Floats:
         n_images, height, width = images.shape[:3]
         n_bins, cell, block = int(self.n_orientations), int(self.cell_size), int(self.block_size)
         if min(height, width) < cell * block:

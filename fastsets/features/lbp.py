@@ -9,7 +9,7 @@ import numpy as np
 from fastsets.features.transformer import SHAPE, ImageTransformer, as_pair, to_grey
 from fastsets.kernels.lbp import block_histograms, lbp_codes
 from fastsets.parameters import BOOLEAN, POSITIVE, Rule, integer
-from fastsets.typing import Floats, Ints
+from fastsets.typing import Array, Floats, Ints
 from fastsets.validation import readonly
 
 PATTERN_RULES = {
@@ -104,7 +104,7 @@ class LBP(ImageTransformer):
         self.sqrt = sqrt
         self.n_jobs = n_jobs
 
-    def _transform(self, images: Floats, /) -> Floats:
+    def _transform(self, images: Array, /) -> Floats:
         codes = pattern_codes(to_grey(images), self.n_points, self.radius, self.rotation_invariant)
         n_turns = 1 if self.rotation_invariant else int(self.n_points)
         n_bins = (int(self.n_points) - 1) * n_turns + 3

@@ -5,14 +5,13 @@ from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
-from scipy.stats import rankdata
 
 from fastsets.features.transformer import SHAPE, ImageTransformer, as_pair, to_grey
-from fastsets.kernels.equalize import equalize_levels
-from fastsets.kernels.resize import resample_rows
+from fastsets.kernels.equalize import equalize_levels, equalize_sorted
+from fastsets.kernels.resize import resample
 from fastsets.parameters import BOOLEAN, Rule
-from fastsets.typing import Floats, Ints
-from fastsets.validation import readonly, require_memory
+from fastsets.typing import Array, Floats, Ints
+from fastsets.validation import require_memory
 
 
 @lru_cache(maxsize=16)
@@ -28,19 +27,20 @@ def _triangle_filter(n_from: int, n_to: int) -> tuple[Ints, Floats]:
     return starts, weights / weights.sum(axis=1, keepdims=True)
 
 
-def resize(images: Floats, shape: tuple[int, int]) -> Floats:
+def resize(images: Array, shape: tuple[int, int]) -> Array:
     """Resample a checked batch of grey or colour images to ``shape``."""
     if images.shape[1:3] == shape:
         return images
-    result = images.reshape(*images.shape[:3], -1)
-    n_images, _, width, n_channels = result.shape
-    n_values = n_images * shape[0] * (width + shape[1]) * n_channels
+    n_images, height, width, *channels = images.shape
+    n_channels = math.prod(channels)
+    n_values = shape[0] * (width + n_images * shape[1]) * n_channels
     require_memory(8 * n_values, f"Images of {shape} pixels")
-    for length in shape:  # Each pass transposes, so the second one resamples the columns.
-        turned = np.empty((n_images, result.shape[2], length, n_channels))
-        resample_rows(result, *_triangle_filter(result.shape[1], length), turned)
-        result = readonly(turned)
-    return result.reshape(n_images, *shape, *images.shape[3:])
+    result = np.empty((n_images, *shape, *channels))
+    filters = _triangle_filter(height, shape[0]), _triangle_filter(width, shape[1])
+    resample(
+        images.reshape(n_images, -1), n_channels, width, *filters, result.reshape(n_images, -1)
+    )
+    return result
 
 
 class Resize(ImageTransformer):
@@ -77,7 +77,7 @@ class Resize(ImageTransformer):
         self.grey = grey
         self.n_jobs = n_jobs
 
-    def _transform(self, images: Floats, /) -> Floats:
+    def _transform(self, images: Array, /) -> Array:
         return resize(to_grey(images) if self.grey else images, as_pair(self.shape))
 
 
@@ -103,9 +103,9 @@ class Equalize(ImageTransformer):
     def __init__(self, *, n_jobs: int | None = None) -> None:
         self.n_jobs = n_jobs
 
-    def _transform(self, images: Floats, /) -> Floats:
+    def _transform(self, images: Array, /) -> Floats:
         values = images.reshape(len(images), -1)
         result = np.empty(values.shape)
         if not equalize_levels(values, result):
-            result = rankdata(values, method="max", axis=1) / values.shape[1]
+            equalize_sorted(values, values.argsort(axis=1), result)
         return result.reshape(images.shape)

@@ -12,7 +12,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
 from fastsets.base import Estimator
-from fastsets.kernels.runtime import chunks, single_threaded_blas, thread_map
+from fastsets.kernels.runtime import thread_map
 from fastsets.parameters import COUNT, Rule, sequence_of
 from fastsets.typing import Array, Floats
 from fastsets.validation import check_images, readonly, require_memory
@@ -32,12 +32,13 @@ _FORMS = (
 
 def as_pair(shape: Any) -> tuple[int, int]:
     """Return a value that follows ``SHAPE`` as rows and columns."""
-    rows, columns = np.broadcast_to(shape, 2).tolist()
-    return rows, columns
+    rows, columns = shape if np.iterable(shape) else (shape, shape)
+    return int(rows), int(columns)
 
 
-def to_grey(images: Floats) -> Floats:
-    """Return the ITU-R 601 luma of colour images, and grey images as they are."""
+def to_grey(images: Array) -> Floats:
+    """Return the ITU-R 601 luma of colour images, and the values of grey ones, as floats."""
+    images = readonly(images)
     if images.ndim == 3:
         return images
     return readonly((images.reshape(-1, 3) @ _LUMA).reshape(images.shape[:3]))
@@ -54,17 +55,15 @@ def _is_set(shape: tuple[int, ...], name: str) -> bool:
 
 
 class _Batch(NamedTuple):
-    start: int
-    pieces: list[tuple[Array, str]]
+    """Images of one shape, from image ``start`` of the input on.
 
-    def images(self) -> Floats:
-        if len(self.pieces) > 1:
-            # One check of the whole is much quicker; after a failure, those below name the item.
-            with suppress(ValueError, TypeError):
-                whole = np.concatenate([piece for piece, _ in self.pieces], dtype=np.float64)
-                return check_images(whole, colour=True)
-        checked = [check_images(piece, name, colour=True) for piece, name in self.pieces]
-        return checked[0] if len(checked) == 1 else readonly(np.concatenate(checked))
+    The ``pieces`` are consecutive arrays from ``index`` on, or one array's images from ``offset``.
+    """
+
+    start: int
+    index: int
+    offset: int
+    pieces: list[Array]
 
 
 @dataclass(frozen=True)
@@ -122,33 +121,47 @@ class Stacks:
     def _batches(self) -> list[_Batch]:
         """Cut long stacks, and join short ones whose images have the same shape."""
         batches: list[_Batch] = []
-        n_images, room, shape = 0, 0, None
+        start, room, shape = 0, 0, None
         for index, array in enumerate(self.arrays):
-            for part in chunks(len(array), _BATCH_VALUES * len(array) // array.size):
-                piece = array[part]
-                if piece.size > room or piece.shape[1:] != shape:
-                    batches.append(_Batch(n_images, []))
-                    room, shape = _BATCH_VALUES, piece.shape[1:]
-                suffix = f"[{part.start}:{part.stop}]" if part.start else ""
-                batches[-1].pieces.append((piece, self._name(index) + suffix))
-                n_images, room = n_images + len(piece), room - piece.size
+            if array.size <= room and array.shape[1:] == shape:
+                batches[-1].pieces.append(array)
+            else:
+                step = max(_BATCH_VALUES * len(array) // array.size, 1)
+                for offset in range(0, len(array), step):
+                    batches.append(_Batch(start + offset, index, offset, [array[offset:][:step]]))
+                room, shape = _BATCH_VALUES, array.shape[1:]
+            start, room = start + len(array), room - array.size
         return batches
 
-    def map(self, function: Callable[[Floats], Floats], n_jobs: int | None) -> Floats:
-        """Apply ``function`` to checked batches, and join its results for all the images."""
-        first, *others = self._batches()
-        with single_threaded_blas():
-            head = function(first.images())
-        require_memory(head[0].nbytes * len(self), f"The result for {len(self)} images")
-        result = np.empty((len(self), *head.shape[1:]))
-        result[: len(head)] = head
+    def _checked(self, batch: _Batch) -> Array:
+        pieces = batch.pieces
+        # One check of the whole is much quicker; after a failure, those below name the item.
+        with suppress(ValueError, TypeError):
+            whole = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+            if whole.dtype == np.uint8:
+                return readonly(whole, np.uint8)
+            return check_images(whole, colour=True)
+        part = f"[{batch.offset}:{batch.offset + len(pieces[0])}]" if batch.offset else ""
+        checked = [
+            check_images(piece, self._name(index) + part, colour=True)
+            for index, piece in enumerate(pieces, start=batch.index)
+        ]
+        return readonly(np.concatenate(checked))
+
+    def map(self, function: Callable[[Array], Array], n_jobs: int | None) -> Floats:
+        """Apply ``function`` to checked batches of bytes or floats, and join its results."""
+        n_images = len(self)
+        results: list[Floats] = []
 
         def fill(batch: _Batch) -> None:
-            values = function(batch.images())
-            result[batch.start : batch.start + len(values)] = values
+            values = function(self._checked(batch))
+            if not results:  # Should two threads both get here, both use the first array.
+                require_memory(8 * values[0].size * n_images, f"The result for {n_images} images")
+                results.append(np.empty((n_images, *values.shape[1:])))
+            results[0][batch.start : batch.start + len(values)] = values
 
-        thread_map(fill, others, n_jobs)
-        return result
+        thread_map(fill, self._batches(), n_jobs)
+        return results[0]
 
     def value_range(self) -> float:
         """Return the largest value less the smallest."""
@@ -188,8 +201,8 @@ class ImageTransformer(TransformerMixin, Estimator, ABC):
     _needs_one_size: ClassVar[bool] = True
 
     @abstractmethod
-    def _transform(self, images: Floats, /) -> Floats:
-        """Transform a checked batch of grey or colour images."""
+    def _transform(self, images: Array, /) -> Array:
+        """Transform a checked batch of grey or colour images, of bytes or floats."""
 
     def _read(self, X: Any) -> Stacks:
         self._check_parameters()
