@@ -27,20 +27,29 @@ def _products(atoms: Floats, which: Ints, count: int, vector: Floats, out: Float
 
 @jit
 def grow(
-    atoms: Floats, sample: Floats, alpha: float, chosen: Ints, gram: Floats, code: Floats
-) -> tuple[Ints, Floats, Floats, Floats]:
+    atoms: Floats,
+    sample: Floats,
+    alpha: float,
+    chosen: Ints,
+    gram: Floats,
+    code: Floats,
+    prune: bool,
+) -> tuple[int, Ints, Floats, Floats]:
     """Add the atoms that most break the optimality conditions of ``code``, if any do.
 
-    ``code`` (one row) and ``gram`` belong to the ``chosen`` atoms. Return the larger choice, its
-    Gram matrix, and as rows the sample's products with it and the code padded with zeros.
+    ``code`` (one row) and ``gram`` belong to the ``chosen`` atoms, of which ``prune`` drops those
+    without weight. Return how many were added, the new choice, its Gram matrix, and as two rows
+    the sample's products with it and the code padded with zeros.
     """
     n_atoms, n_features = atoms.shape
-    old = len(chosen)
     residual, sizes = np.empty(n_features), np.empty(n_atoms)
+    kept, old = np.empty(len(chosen), np.int64), 0
     for k in range(n_features):
         residual[k] = sample[k]
-    for i in range(old):
+    for i in range(len(chosen)):
         weight = code[0, i]
+        kept[old] = i
+        old += weight != 0.0 or not prune
         if weight != 0.0:
             row = atoms[chosen[i]]
             for k in range(n_features):
@@ -52,8 +61,9 @@ def grow(
     larger = np.empty(old + _LEAST_GROWTH + old // 4, np.int64)
     level, size = alpha, old
     for i in range(old):
-        larger[i] = chosen[i]
-        level = max(level, sizes[chosen[i]])
+        larger[i] = chosen[kept[i]]
+    for atom in chosen:
+        level = max(level, sizes[atom])
     level *= 1 + 1e-9
     # An insertion sort keeps the worst breaches; few atoms get past its first test.
     for atom in range(n_atoms):
@@ -67,15 +77,15 @@ def grow(
             if size == len(larger):
                 level = sizes[larger[size - 1]]
 
-    grown, products, start = np.empty((size, size)), np.empty((1, size)), np.empty((1, size))
-    _products(atoms, larger, size, sample, products[0])
+    grown, rows = np.empty((size, size)), np.empty((2, size))
+    _products(atoms, larger, size, sample, rows[0])
     for i in range(old):
-        start[0, i] = code[0, i]
+        rows[1, i] = code[0, kept[i]]
         for j in range(old):
-            grown[i, j] = gram[i, j]
+            grown[i, j] = gram[kept[i], kept[j]]
     for i in range(old, size):
-        start[0, i] = 0.0
+        rows[1, i] = 0.0
         _products(atoms, larger, i + 1, atoms[larger[i]], grown[i])
         for j in range(i):
             grown[j, i] = grown[i, j]
-    return larger[:size], grown, products, start
+    return size - old, larger[:size], grown, rows

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from fastsets.base import warn_unconverged
-from fastsets.kernels.runtime import chunks, single_threaded_blas, thread_map
-from fastsets.kernels.working_set import grow
+from fastsets.kernels.runtime import single_threaded_blas, thread_map
 from fastsets.parameters import COUNT, NON_NEGATIVE, NONE, POSITIVE, check_parameters
 from fastsets.solvers.arrays import squared_lengths
-from fastsets.solvers.gram import gram_matrix
-from fastsets.solvers.lasso import LassoResult, bounded_lasso_gram, lasso_gram
+from fastsets.solvers.gram import even_chunks, gram_matrix
+from fastsets.solvers.lasso import LassoResult, bounded_lasso_gram, lasso_gram, lasso_working_sets
 from fastsets.typing import Floats
-from fastsets.validation import check_matrix, readonly, require_memory
+from fastsets.validation import check_matrix, require_memory
 
 LASSO_RULES = {"alpha": POSITIVE, "max_residual": NON_NEGATIVE | NONE}
 _RULES = LASSO_RULES | {"alpha": POSITIVE | NONE, "max_iter": COUNT | NONE}
@@ -42,48 +41,24 @@ def encode(
     ``alpha`` is not used if ``max_residual`` is given.
     """
 
-    def solve(
-        X: Floats, gram: Floats, products: Floats, start: Floats | None, n_jobs: int | None
-    ) -> LassoResult:
-        options: dict[str, Any] = {"max_iter": max_iter, "overwrite": True, "n_jobs": n_jobs}
-        if max_residual is None:
-            return lasso_gram(gram, products, alpha, start=start, **options)
-        return bounded_lasso_gram(gram, products, squared_lengths(X), max_residual, **options)
+    options: dict[str, Any] = {"max_iter": max_iter, "n_jobs": n_jobs}
+    if gram is None:
+        few = len(X) == 1 or _GRAM_ROWS_PER_SAMPLE * len(X) < len(atoms)
+        few = few and len(atoms) * atoms.size > _CHEAP_GRAM * len(X)
+        if few or len(atoms) > _MOST_GRAM_ATOMS:
+            return lasso_working_sets(X, atoms, alpha, max_residual, **options)
+        gram = gram_matrix(atoms, n_jobs)
+    products = np.empty((len(X), len(atoms)))
 
-    few = len(X) == 1 or _GRAM_ROWS_PER_SAMPLE * len(X) < len(atoms)
-    few = few and len(atoms) * atoms.size > _CHEAP_GRAM * len(X)
-    if gram is not None or not (few or len(atoms) > _MOST_GRAM_ATOMS):
-        products = np.empty((len(X), len(atoms)))
+    def fill(tile: tuple[slice, slice]) -> None:
+        np.matmul(X[tile[0]], atoms[tile[1]].T, out=products[tile])
 
-        def fill(tile: tuple[slice, slice]) -> None:
-            np.matmul(X[tile[0]], atoms[tile[1]].T, out=products[tile])
-
-        tiles = itertools.product(chunks(len(X), _BLOCK), chunks(len(atoms), 2 * _BLOCK))
-        thread_map(fill, tiles, n_jobs)
-        gram = gram_matrix(atoms, n_jobs) if gram is None else gram
-        return solve(X, gram, products, None, n_jobs)
-
-    result = LassoResult(
-        np.zeros((len(X), len(atoms))), np.zeros(len(X), np.int64), np.ones(len(X), bool)
-    )
-    X, atoms = readonly(X), readonly(atoms)
-    least_penalty = float(alpha) if max_residual is None else 0.0
-
-    def grow_working_set(row: int) -> None:
-        """Code on a few atoms, adding those that break the optimality conditions."""
-        chosen, gram, code = np.empty(0, np.int64), np.empty((0, 0)), np.empty((1, 0))
-        while result.converged[row]:
-            larger, gram, products, start = grow(atoms, X[row], least_penalty, chosen, gram, code)
-            if len(larger) == len(chosen):
-                break
-            chosen = larger
-            code, n_iter, converged = solve(X[row, None], gram, products, start, None)
-            result.n_iter[row] += n_iter[0]
-            result.converged[row] = converged[0]
-        result.codes[row, chosen] = code[0]
-
-    thread_map(grow_working_set, range(len(X)), n_jobs)
-    return result
+    tiles = itertools.product(even_chunks(len(X), _BLOCK), even_chunks(len(atoms), 2 * _BLOCK))
+    thread_map(fill, tiles, n_jobs)
+    if max_residual is None:
+        return lasso_gram(gram, products, alpha, overwrite=True, **options)
+    lengths = squared_lengths(X)
+    return bounded_lasso_gram(gram, products, lengths, max_residual, overwrite=True, **options)
 
 
 @single_threaded_blas()

@@ -10,6 +10,17 @@ from fastsets.typing import Floats
 from fastsets.validation import require_memory
 
 _TILE = 512
+# Fewer products than this take about a millisecond, too little to share.
+_LEAST_SHARED = 2**26
+
+
+def even_chunks(n_items: int, most: int, *, split: bool = False) -> list[slice]:
+    """Cut ``range(n_items)`` into like slices of at most ``most``, which two threads end together.
+
+    Their number is even, or else one if that is enough and no ``split`` is asked for.
+    """
+    n_chunks = 2 * math.ceil(n_items / (2 * max(most, 1))) if split or n_items > most else 1
+    return chunks(n_items, math.ceil(n_items / max(n_chunks, 1)))
 
 
 def gram_matrix(
@@ -28,7 +39,7 @@ def gram_matrix(
         if rows != columns:
             out[columns, rows] = out[rows, columns].T
 
-    bands = chunks(len(X), math.ceil(len(X) / math.ceil(len(X) / _TILE)))
+    bands = even_chunks(len(X), _TILE, split=len(X) * X.size > _LEAST_SHARED)
     # A diagonal tile costs half; taking those last evens out the threads.
     thread_map(fill, [*combinations(bands, 2), *zip(bands, bands, strict=True)], n_jobs)
     return out

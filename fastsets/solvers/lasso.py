@@ -1,4 +1,4 @@
-"""Many lassos that share one Gram matrix."""
+"""Many lassos on one dictionary, with or without its Gram matrix."""
 
 from typing import NamedTuple
 
@@ -6,11 +6,15 @@ import numpy as np
 
 from fastsets.kernels.lasso import solve_rows, workspace
 from fastsets.kernels.runtime import chunks, thread_map
+from fastsets.kernels.working_set import grow
 from fastsets.typing import Bools, Floats, Ints
 from fastsets.validation import readonly
 
 # Where no code comes close enough, this share of the largest useful penalty gives least squares.
 _LEAST_PENALTY = 1e-8
+# A first working set is mostly wrong guesses, which are dropped. Later sets only grow, to end.
+_PRUNED_ROUNDS = 3
+_NOTHING, _NO_ROWS = readonly(np.empty(0)), readonly(np.empty((0, 0)))
 
 
 class LassoResult(NamedTuple):
@@ -19,6 +23,10 @@ class LassoResult(NamedTuple):
     codes: Floats
     n_iter: Ints
     converged: Bools
+
+
+def _step_cap(max_iter: int | None, n_atoms: int) -> int:
+    return 1000 + 20 * n_atoms if max_iter is None else int(max_iter)
 
 
 def _solve(
@@ -35,10 +43,10 @@ def _solve(
     if gram.shape != (n_atoms, n_atoms) or (start is not None and start.shape != shape):
         raise ValueError(f"Correlations {shape} do not fit the Gram matrix {gram.shape} or start.")
     codes = correlations if overwrite else np.empty(shape)
-    starts = readonly(np.empty((0, n_atoms)) if start is None else start)
-    gram, correlations, wanted = readonly(gram), readonly(correlations), readonly(wanted)
+    starts = _NO_ROWS if start is None else readonly(start)
+    gram, correlations = readonly(gram), readonly(correlations)
     result = LassoResult(codes, np.empty(n_samples, np.int64), np.empty(n_samples, bool))
-    cap = 1000 + 20 * n_atoms if max_iter is None else int(max_iter)
+    cap = _step_cap(max_iter, n_atoms)
 
     def solve_some(rows: slice) -> slice:
         problem = gram, correlations[rows], float(alpha), wanted[rows], starts[rows], cap
@@ -92,7 +100,7 @@ def lasso_gram(
     >>> lasso_gram(np.eye(3), np.array([[2.0, -1.0, 0.2]]), 0.5).codes
     array([[ 1.5, -0.5,  0. ]])
     """
-    return _solve(gram, correlations, alpha, np.empty(0), start, max_iter, overwrite, n_jobs)
+    return _solve(gram, correlations, alpha, _NOTHING, start, max_iter, overwrite, n_jobs)
 
 
 def bounded_lasso_gram(
@@ -110,5 +118,52 @@ def bounded_lasso_gram(
     A sample that no code brings so close gets its least-squares code of smallest l1 norm. The
     other parameters are those of :func:`lasso_gram`.
     """
-    wanted = np.reshape(squared_lengths, len(correlations)) - max_residual**2
+    wanted = readonly(np.reshape(squared_lengths, len(correlations)) - max_residual**2)
     return _solve(gram, correlations, _LEAST_PENALTY, wanted, None, max_iter, overwrite, n_jobs)
+
+
+def lasso_working_sets(
+    X: Floats,
+    atoms: Floats,
+    alpha: float,
+    max_residual: float | None,
+    *,
+    max_iter: int | None = None,
+    n_jobs: int | None = None,
+) -> LassoResult:
+    """Code each sample on a few atoms, adding those that break the optimality conditions.
+
+    ``X`` and ``atoms`` are in the kernels' form. The problem is that of :func:`lasso_gram` or,
+    given ``max_residual``, of :func:`bounded_lasso_gram`, but no whole Gram matrix is formed.
+    """
+    shape = len(X), len(atoms)
+    result = LassoResult(np.zeros(shape), np.zeros(len(X), np.int64), np.ones(len(X), bool))
+    bounded = max_residual is not None
+    level, penalty = (0.0, _LEAST_PENALTY) if bounded else (float(alpha), float(alpha))
+
+    def solve_one(row: int) -> None:
+        sample, wanted = X[row], _NOTHING
+        if max_residual is not None:
+            wanted = readonly(np.array([sample @ sample - max_residual**2]))
+        chosen, gram, code = np.empty(0, np.int64), _NO_ROWS, np.empty((1, 0))
+        steps, converged = np.empty(1, np.int64), result.converged[row : row + 1]
+        room = n_rounds = 0
+        while converged[0]:
+            prune = not bounded and n_rounds <= _PRUNED_ROUNDS
+            n_new, larger, gram, rows = grow(atoms, sample, level, chosen, gram, code, prune)
+            if not n_new:
+                break
+            chosen, code, n_rounds = larger, np.empty((1, len(larger))), n_rounds + 1
+            if len(chosen) > room:
+                active, search = workspace(room := 2 * len(chosen))
+            # The kernel reads zeros past the last atom, where a larger set has left values.
+            search.products[len(chosen) :] = search.residual[len(chosen) :] = 0.0
+            gram.flags.writeable = rows.flags.writeable = False
+            start, cap = _NO_ROWS if bounded else rows[1:], _step_cap(max_iter, len(chosen))
+            problem = gram, rows[:1], penalty, wanted, start, cap
+            solve_rows(active, search, *problem, code, steps, converged)
+            result.n_iter[row] += steps[0]
+        result.codes[row, chosen] = code[0]
+
+    thread_map(solve_one, range(len(X)), n_jobs)
+    return result

@@ -1,6 +1,7 @@
 """Training samples as dictionaries: what SRC and Volterra-SRC share."""
 
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,56 +12,70 @@ from fastsets.kernels.runtime import chunks, thread_map
 from fastsets.solvers.encoding import encode
 from fastsets.solvers.gram import gram_matrix
 from fastsets.typing import Floats, Ints
-from fastsets.validation import readonly
+from fastsets.validation import readonly, require_memory
 
 # Larger Gram matrices are not kept, but made again for each batch of queries.
 _MOST_KEPT_BYTES = 2**30
 _VALUES_PER_BATCH = 2**22
+_VALUES_PER_TASK = 2**17
 _QUERIES_PER_TASK = 128
 
 
 class Gallery:
     """One dictionary for each part of the samples, with its atoms sorted by class.
 
-    ``parts`` is ``(n_samples, n_parts, n_values)``; a whole image is a single part.
+    ``describe`` turns samples into rows of unit-length parts, laid side by side. ``shape`` is the
+    number of parts and of values in each; a whole image is a single part.
     """
 
-    def __init__(self, parts: Floats, codes: Ints, n_jobs: int | None) -> None:
-        order = np.argsort(codes, kind="stable")
+    def __init__(
+        self,
+        samples: Floats,
+        codes: Ints,
+        describe: Callable[[Floats], Floats],
+        shape: tuple[int, int],
+        n_jobs: int | None,
+    ) -> None:
+        self.describe, self.shape = describe, shape
         self.bounds = np.append(0, np.cumsum(np.bincount(codes)))
-        n_samples, n_parts, _ = parts.shape
-        self.keeps_grams = 8 * n_parts * n_samples**2 <= _MOST_KEPT_BYTES
+        self.keeps_grams = 8 * shape[0] * len(samples) ** 2 <= _MOST_KEPT_BYTES
         # Threads share out the parts if these are many and quick, and else the work within each.
-        self.splits_parts = self.keeps_grams and n_parts > 1
+        self.splits_parts = self.keeps_grams and shape[0] > 1
         outer, inner = self._threads(n_jobs)
-
-        def prepare(part: int) -> tuple[Floats, Floats | None]:
-            atoms = parts[order, part]
-            return atoms, gram_matrix(atoms, inner) if self.keeps_grams else None
-
-        self.dictionaries = thread_map(prepare, range(n_parts), outer)
+        self.atoms = self._parts(samples, np.argsort(codes, kind="stable"), n_jobs)
+        self.grams = thread_map(
+            lambda atoms: gram_matrix(atoms, inner) if self.keeps_grams else None, self.atoms, outer
+        )
 
     def _threads(self, n_jobs: int | None) -> tuple[int | None, int | None]:
         return (n_jobs, None) if self.splits_parts else (None, n_jobs)
 
+    def _parts(self, samples: Floats, chosen: Ints, n_jobs: int | None) -> Floats:
+        """Describe ``samples[chosen]``, as ``(n_parts, len(chosen), n_values)``."""
+        n_parts, n_values = self.shape
+        require_memory(8 * n_parts * len(chosen) * n_values, f"The features of {len(chosen)} rows")
+        parts = np.empty((n_parts, len(chosen), n_values))
+
+        def fill(rows: slice) -> None:
+            described = self.describe(samples[chosen[rows]])
+            parts[:, rows] = described.reshape(-1, n_parts, n_values).swapaxes(0, 1)
+
+        thread_map(fill, chunks(len(chosen), _VALUES_PER_TASK // (n_parts * n_values)), n_jobs)
+        return readonly(parts)
+
     def scores(
-        self,
-        queries: Floats,
-        describe: Callable[[Floats], Floats],
-        combine: Callable[[Floats], Floats],
-        n_jobs: int | None,
-        **lasso: Any,
+        self, queries: Floats, combine: Callable[[Floats], Floats], n_jobs: int | None, **lasso: Any
     ) -> Floats:
         """Score ``queries`` in batches, with one warning for codes that did not converge.
 
-        ``describe`` turns queries into parts, and ``combine`` turns their class residuals,
-        ``(n_parts, n_queries, n_classes)``, into scores.
+        ``combine`` turns class residuals, ``(n_parts, n_queries, n_classes)``, into scores.
         """
-        n_parts, (n_atoms, n_values) = len(self.dictionaries), self.dictionaries[0][0].shape
+        n_parts, n_atoms, n_values = self.atoms.shape
         size = _VALUES_PER_BATCH // (n_atoms + n_parts * (n_values + len(self.bounds)))
         scores, n_failed = np.empty((len(queries), len(self.bounds) - 1)), 0
         for rows in chunks(len(queries), size if self.keeps_grams else 8 * size):
-            residuals, failed = self._residuals(describe(queries[rows]), n_jobs, lasso)
+            parts = self._parts(queries, np.arange(rows.start, rows.stop), n_jobs)
+            residuals, failed = self._residuals(parts, n_jobs, lasso)
             scores[rows] = combine(residuals)
             n_failed += failed
         warn_unconverged(n_failed, n_parts * len(queries), "raise alpha or max_residual")
@@ -69,18 +84,20 @@ class Gallery:
     def _residuals(
         self, parts: Floats, n_jobs: int | None, lasso: dict[str, Any]
     ) -> tuple[Floats, int]:
-        n_queries, n_parts, _ = parts.shape
+        n_parts, n_queries, _ = parts.shape
         residuals = np.empty((n_parts, n_queries, len(self.bounds) - 1))
         outer, inner = self._threads(n_jobs)
 
         def measure(task: tuple[int, slice]) -> int:
             part, rows = task
-            atoms, gram = self.dictionaries[part]
-            X, atoms = readonly(parts[rows, part]), readonly(atoms)
-            result = encode(X, atoms, gram, n_jobs=inner, **lasso)
-            class_residuals(X, atoms, self.bounds, result.codes, residuals[part, rows])
-            return int(np.count_nonzero(~result.converged))
+            X, atoms, out = parts[part, rows], readonly(self.atoms[part]), residuals[part, rows]
+            codes, _, converged = encode(X, atoms, self.grams[part], n_jobs=inner, **lasso)
+            thread_map(
+                lambda some: class_residuals(X[some], atoms, self.bounds, codes[some], out[some]),
+                chunks(len(X), _QUERIES_PER_TASK // 4),
+                inner,
+            )
+            return int(np.count_nonzero(~converged))
 
         batches = chunks(n_queries, _QUERIES_PER_TASK if self.splits_parts else n_queries)
-        tasks = [(part, rows) for part in range(n_parts) for rows in batches]
-        return residuals, sum(thread_map(measure, tasks, outer))
+        return residuals, sum(thread_map(measure, product(range(n_parts), batches), outer))

@@ -7,9 +7,10 @@ from sklearn.utils import Tags
 
 from fastsets.base import MatrixClassifier
 from fastsets.geometry.lowrank import principal_axes
-from fastsets.kernels.runtime import chunks, thread_map
+from fastsets.kernels.runtime import thread_map
 from fastsets.parameters import COUNT, NONE, Rule
 from fastsets.solvers.arrays import unit_rows
+from fastsets.solvers.gram import even_chunks
 from fastsets.typing import Floats, Ints
 
 _QUERIES_PER_TASK = 256
@@ -40,7 +41,7 @@ class _DirectionClassifier(MatrixClassifier):
         def score(rows: slice) -> Floats:
             return self._reduce(unit_rows(X[rows]) @ self._directions.T)
 
-        return np.vstack(thread_map(score, chunks(len(X), _QUERIES_PER_TASK), self.n_jobs))
+        return np.vstack(thread_map(score, even_chunks(len(X), _QUERIES_PER_TASK), self.n_jobs))
 
 
 class NearestNeighbor(_DirectionClassifier):

@@ -51,17 +51,14 @@ class SRC(MatrixClassifier):
         self.n_jobs = n_jobs
 
     def _fit(self, X: Floats, codes: Ints) -> None:
-        self._gallery = Gallery(_whole(X), codes, self.n_jobs)
+        self._gallery = Gallery(X, codes, unit_rows, (1, X.shape[1]), self.n_jobs)
 
     def _scores(self, X: Floats) -> Floats:
-        return self._gallery.scores(X, _whole, lambda residuals: -residuals[0], **self.get_params())
+        lasso = {name: getattr(self, name) for name in LASSO_RULES}
+        return self._gallery.scores(X, lambda residuals: -residuals[0], self.n_jobs, **lasso)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         # Classes are subspaces here, which clouds of points in a plane are not.
         tags.classifier_tags.poor_score = True
         return tags
-
-
-def _whole(X: Floats) -> Floats:
-    return unit_rows(X)[:, None]

@@ -1,5 +1,6 @@
 """Sparse representation classification of Volterra-filtered patches."""
 
+import math
 from typing import ClassVar
 
 import numpy as np
@@ -108,16 +109,13 @@ class VolterraSRC(ImageClassifier):
 
     def _fit(self, images: Floats, codes: Ints) -> None:
         shared = {name: getattr(self, name) for name in [*VolterraFeatures._rules, "n_jobs"]}
-        self.features_ = VolterraFeatures(**shared).fit(images, self.classes_[codes])
-        self._gallery = Gallery(self._patches(images), codes, self.n_jobs)
-
-    def _patches(self, images: Floats) -> Floats:
-        self.features_.n_jobs = self.n_jobs
-        return self.features_.transform(images).reshape(
-            len(images), len(self.features_.corners_), -1
-        )
+        self.features_ = features = VolterraFeatures(**shared).fit(images, self.classes_[codes])
+        features.n_jobs = None  # From here on, the gallery shares out the work.
+        n_patches, n_kernels, _ = features.kernels_.shape
+        shape = n_patches, n_kernels * math.prod(features.patch_shape_)
+        self._gallery = Gallery(images, codes, features.transform, shape, self.n_jobs)
 
     def _scores(self, images: Floats) -> Floats:
         lasso = {name: getattr(self, name) for name in LASSO_RULES}
         combine = _COMBINATIONS[self.combine]
-        return self._gallery.scores(images, self._patches, combine, self.n_jobs, **lasso)
+        return self._gallery.scores(images, combine, self.n_jobs, **lasso)
