@@ -22,8 +22,8 @@ from fastsets.validation import check_floats, require_memory
 METRIC = one_of("riemann", "logeuclid")
 _RULES = {"metric": METRIC, "tol": POSITIVE, "max_iter": COUNT}
 _TOL, _MAX_ITER = 1e-8, 50
-# LAPACK is faster beyond this size.
-_LARGEST_FOR_JACOBI = 32
+# LAPACK is faster beyond the second size, and beyond the first if matrices are too few for SIMD.
+_ALWAYS_JACOBI, _LARGEST_FOR_JACOBI = 12, 32
 
 
 def check_symmetric(matrices: Any, name: str, ndims: tuple[int, ...] = (3,)) -> Floats:
@@ -65,7 +65,7 @@ def _orthogonalize(factors: Floats) -> Floats:
     size = factors.shape[1]
 
     def task(part: slice) -> None:
-        if size <= _LARGEST_FOR_JACOBI:
+        if size <= min(max(len(factors), _ALWAYS_JACOBI), _LARGEST_FOR_JACOBI):
             orthogonalize_rows(factors[part])
         else:
             # Rotating F, rather than rebuilding it, keeps tiny eigenvalues positive.
@@ -86,7 +86,8 @@ def _logs(factors: Floats, weights: Floats) -> Floats:
 
 def _mean_log(factors: Floats, weights: Floats) -> Floats:
     rows = factors.reshape(-1, factors.shape[1])
-    return (rows * weights.reshape(-1, 1)).T @ rows / len(factors)
+    # Unlike the operator, np.dot lets other threads run however small its result is.
+    return np.dot((rows * weights.reshape(-1, 1)).T, rows) / len(factors)
 
 
 def _checked_logs(matrices: Floats, name: str) -> Floats:

@@ -21,21 +21,24 @@ def _add_multiple(factor: float, source: Floats, target: Floats) -> None:
 
 
 @jit(_nrt=False)
-def mix_kernels(kernels: Floats, weights: Floats, offsets: Floats, start: int, out: Floats) -> None:
-    """Write the rows from ``start`` of ``sum_i weights[i] K_i[s, t] - offsets[s] - offsets[t]``.
+def mix_kernels(
+    kernels: Floats, weights: Floats, offsets: Floats, start: int, stop: int, out: Floats
+) -> None:
+    """Write some rows of each ``out[j] = sum_i weights[j, i] K_i``, reading the kernels once.
 
-    ``offsets`` may be empty.
+    Unless it is empty, ``offsets[s] + offsets[t]`` is taken from entry ``s, t`` of ``out[1]``.
     """
-    for r in range(len(out)):
-        row = out[r]
-        if len(offsets):
-            own = offsets[start + r]
-            for t in range(len(row)):
-                row[t] = -own - offsets[t]
-        else:
-            row[:] = 0.0
-        for i in range(len(kernels)):
-            _add_multiple(weights[i], kernels[i, start + r], row)
+    for s in range(start, stop):
+        for j in range(len(out)):
+            row = out[j, s]
+            if j and len(offsets):
+                own = offsets[s]
+                for t in range(len(row)):
+                    row[t] = -own - offsets[t]
+            else:
+                row[:] = 0.0
+            for i in range(len(kernels)):
+                _add_multiple(weights[j, i], kernels[i, s], row)
 
 
 @jit

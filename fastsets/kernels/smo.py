@@ -6,6 +6,7 @@ the multiplier of sample ``t`` in the problem between its own class and class ``
 
 import numpy as np
 
+from fastsets.kernels.lapack import partial_products
 from fastsets.kernels.runtime import jit
 from fastsets.typing import Bools, Floats, Ints
 
@@ -155,3 +156,18 @@ def count_votes(values: Floats, pairs: Ints, votes: Floats, margins: Floats) -> 
             for i in range(values.shape[1]):
                 votes[label, i] += (values[pair, i] < 0.0) == side
                 margins[label, i] += sign * values[pair, i]
+
+
+@jit
+def expand_duals(duals: Floats, bounds: Ints, rows: Floats, out: Floats) -> None:
+    """Write the signed duals times kernel rows ``(n, n_train)`` to ``out``, ``(n_pairs, n)``."""
+    n_classes = len(duals)
+    halves = np.empty((n_classes, n_classes, len(rows)))
+    for label in range(n_classes):
+        partial_products(duals, rows, bounds[label], bounds[label + 1], halves[label])
+    pair = 0
+    for a in range(n_classes):
+        for b in range(a + 1, n_classes):
+            for r in range(len(rows)):
+                out[pair, r] = halves[a, b, r] - halves[b, a, r]
+            pair += 1

@@ -1,10 +1,11 @@
 """RMKL-RFE, its parts and its baselines."""
 
-from fastsets.multikernel.baselines import MKLSVM, SingleKernelSVM
 from fastsets.multikernel.elimination import KernelRFE
 from fastsets.multikernel.ensemble import KernelEnsembleSVM
+from fastsets.multikernel.mkl import MKLSVM
 from fastsets.multikernel.projection import SPDProjection
 from fastsets.multikernel.rmkl_rfe import RMKLRFE
+from fastsets.multikernel.single_kernel import SingleKernelSVM
 
 __all__ = [
     "MKLSVM",

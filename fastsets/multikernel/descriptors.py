@@ -15,10 +15,10 @@ from fastsets.features.covariance import Palette
 from fastsets.features.lbp import code_histograms, pattern_codes
 from fastsets.features.pixels import resize
 from fastsets.features.transformer import SHAPE, Stacks, as_pair, to_grey
-from fastsets.geometry.spd import TangentSpace
+from fastsets.geometry.spd import TangentSpace, spd_log
 from fastsets.multikernel.selection import FeatureMap
 from fastsets.parameters import Rule
-from fastsets.typing import Floats
+from fastsets.typing import Array, Floats
 
 _N_POINTS, _RADIUS = 24, 3
 N_BINS = _N_POINTS + 2
@@ -95,16 +95,17 @@ class TextureClassifier(ImageClassifier):
         return self._describe(images)
 
     def _describe(self, images: Stacks) -> Floats:
-        def describe(batch: Floats) -> Floats:
+        def describe(batch: Array) -> Floats:
             batch = resize(batch, self._shape)
             grey = to_grey(batch)
             if self._kind == "pixels":
                 return grey.reshape(len(grey), -1)
             codes = pattern_codes(grey, _N_POINTS, _RADIUS, rotation_invariant=True)
-            histograms = code_histograms(codes, N_BINS)
             if self._kind == "histogram":
-                return histograms
+                return code_histograms(codes, N_BINS)
             matrices = self._palette.covariances(batch, grey, codes, _N_POINTS)
-            return np.hstack([histograms, matrices.reshape(len(batch), -1)])
+            if self._kind == "logarithm":
+                return spd_log(matrices)
+            return np.hstack([code_histograms(codes, N_BINS), matrices.reshape(len(batch), -1)])
 
         return images.map(describe, self.n_jobs)

@@ -1,7 +1,7 @@
 """Recursive feature elimination with the kernel ensemble."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from dataclasses import replace
 from itertools import islice
 from typing import ClassVar
 
@@ -75,32 +75,41 @@ class EliminationClassifier(EnsembleClassifier):
         order = np.argsort(codes, kind="stable")
         samples, codes = samples[order], codes[order]
         penalties, rounds = ascending(self.C), [int(n) for n in ascending(self.n_rounds)]
-        folds = []
-        if len(penalties) > 1 or len(rounds) > 1:
-            folds = make_folds(samples, codes, learn, self.n_folds, self.random_state, self.n_jobs)
-        start = partial(start_solver, tangent_start=tangent_start, settings=self._settings())
-        self.C_ = choose_penalty(penalties, folds, start)
+        n_folds = self.n_folds if len(penalties) > 1 or len(rounds) > 1 else 0
+        folds, X, self._feature_map = make_folds(
+            samples, codes, learn, n_folds, self.random_state, self.n_jobs
+        )
+        settings = self._settings()
+        self.C_ = choose_penalty(penalties, folds, tangent_start, settings)
 
-        def hits(fold: Fold) -> list[int]:
-            bank, solver = start(fold.X, fold.codes)
+        def trial(fold: Fold, n_jobs: int | None) -> Iterator[int]:
+            own = replace(settings, n_jobs=n_jobs)
+            bank, solver = start_solver(fold.X, fold.codes, tangent_start, own)
             path = islice(elimination_path(bank, solver, self.C_, self.step), rounds[-1] + 1)
-            return [
-                fold.hits(stage.scores(solver.predictor(), fold.held_X, self.n_jobs))
-                for n_rounds, stage in enumerate(path)
-                if n_rounds in rounds or len(stage.columns) == 1
-            ]
+            for n_rounds, stage in enumerate(path):
+                if n_rounds in rounds or len(stage.columns) == 1:
+                    yield fold.hits(stage.scores(solver.predictor(), fold.held_X, n_jobs))
 
-        n_rounds = min(best_candidates(rounds, folds, hits))
-        X, self._feature_map = learn(samples)
-        bank, solver = start(X, codes)
-        n_survived = np.zeros(X.shape[1], np.int64)
-        for stage in islice(elimination_path(bank, solver, self.C_, self.step), n_rounds + 1):
-            n_survived[stage.columns] += 1
-        self._bank = stage
-        self.n_rounds_ = int(n_survived.max()) - 1
-        self.ranking_ = n_survived.max() - n_survived + 1
+        def final_stages() -> Iterator[tuple[EnsembleSolver, Ints]]:
+            bank, solver = start_solver(X, codes, tangent_start, settings)
+            for stage in elimination_path(bank, solver, self.C_, self.step):
+                self._bank = stage
+                yield solver, stage.columns
+
+        remaining = final_stages()
+        stages: list[tuple[EnsembleSolver, Ints]] = []
+
+        def catch_up(leaders: list[int], n_jobs: int | None = None) -> None:
+            # A leader loses only to more rounds, so the final fit never goes too far.
+            settings.n_jobs = n_jobs
+            stages.extend(islice(remaining, leaders[0] + 1 - len(stages)))
+
+        catch_up(best_candidates(rounds, folds, trial, self.n_jobs, catch_up), self.n_jobs)
+        self.n_rounds_ = len(stages) - 1
+        n_survived = np.bincount(np.concatenate([columns for _, columns in stages]))
+        self.ranking_ = len(stages) - n_survived + 1
         self.support_ = self.ranking_ == 1
-        self._keep(solver)
+        self._keep(stages[-1][0])
 
     def _sample_scores(self, samples: Floats) -> Floats:
         def kernels(rows: slice) -> Floats:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from fastsets.kernels.ensemble import mix_kernels
-from fastsets.kernels.runtime import chunks, thread_map
+from fastsets.kernels.runtime import thread_map
+from fastsets.solvers.gram import even_chunks
 from fastsets.typing import Floats, Ints
 from fastsets.validation import require_memory
 
@@ -14,7 +15,7 @@ _NO_OFFSETS = np.empty(0)
 def row_chunks(n_rows: int, n_columns: int) -> list[slice]:
     """Cut the rows of a kernel matrix into tasks: small for the cache, yet tall enough for BLAS."""
     n_fitting = _VALUES_PER_TASK / n_columns
-    return chunks(n_rows, int(max(n_fitting, min(128, 16 * n_fitting))))
+    return even_chunks(n_rows, int(max(n_fitting, min(128, 16 * n_fitting))))
 
 
 def require_kernel_memory(codes: Ints, n_kernels: int, n_jobs: int | None, samples: str) -> None:
@@ -33,10 +34,13 @@ def mix(
     n_jobs: int | None = None,
     offsets: Floats = _NO_OFFSETS,
 ) -> Floats:
-    """Fill ``out`` with the weighted sum of kernels, less the offsets of its row and column."""
+    """Fill ``out`` with one weighted sum of kernels for each row of ``weights``.
+
+    The second sum is centred by the ``offsets`` of its rows and columns.
+    """
 
     def task(rows: slice) -> None:
-        mix_kernels(kernels, weights, offsets, rows.start, out[rows])
+        mix_kernels(kernels, weights, offsets, rows.start, rows.stop, out)
 
-    thread_map(task, row_chunks(*out.shape), n_jobs)
+    thread_map(task, row_chunks(*out.shape[1:]), n_jobs)
     return out

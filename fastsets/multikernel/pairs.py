@@ -1,25 +1,33 @@
 """The one-against-one problems of a multi-class SVM, for samples sorted by class."""
 
-from dataclasses import dataclass
+import threading
 
 import numpy as np
 
 from fastsets.kernels.runtime import chunks, thread_map
-from fastsets.kernels.smo import count_votes, solve_pairs
-from fastsets.typing import Floats, Ints
+from fastsets.kernels.smo import count_votes, expand_duals, solve_pairs
+from fastsets.multikernel.matrices import row_chunks
+from fastsets.typing import Bools, Floats, Ints
+from fastsets.validation import readonly
 
 _SAMPLES_PER_TASK = 1024
 # Steps times samples in one kernel call: a fraction of a second.
 _WORK_PER_CALL = 10**8
 
 
-@dataclass
 class Effort:
-    """Running totals of the solver's work, over any number of fits."""
+    """Running totals of the solver's work, over any number of fits and threads."""
 
-    n_steps: int = 0
-    n_problems: int = 0
-    n_unconverged: int = 0
+    def __init__(self) -> None:
+        self.n_steps = self.n_problems = self.n_unconverged = 0
+        self._lock = threading.Lock()
+
+    def add(self, n_steps: int, converged: Bools) -> None:
+        """Count one solve of all pairs."""
+        with self._lock:
+            self.n_steps += n_steps
+            self.n_problems += len(converged)
+            self.n_unconverged += int(np.count_nonzero(~converged))
 
 
 class PairwiseSVM:
@@ -64,22 +72,26 @@ class PairwiseSVM:
                 converged[part],
             )
 
-        done = 0
+        done = n_steps = 0
         while done < max_iter and not converged.all():
-            effort.n_steps += sum(thread_map(advance, parts, n_jobs))
+            n_steps += sum(thread_map(advance, parts, n_jobs))
             done += burst
-        effort.n_problems += len(converged)
-        effort.n_unconverged += len(converged) - int(converged.sum())
+        effort.add(n_steps, converged)
 
     def expand(self, rows: Floats) -> Floats:
         """Return the signed duals times kernel rows ``(n, n_train)``, as ``(n_pairs, n)``."""
-        n_classes = len(self.duals)
-        halves = np.empty((n_classes, n_classes, len(rows)))
-        for label in range(n_classes):
-            members = slice(self.bounds[label], self.bounds[label + 1])
-            np.matmul(self.duals[:, members], rows[:, members].T, out=halves[label])
-        first, second = self.pairs.T
-        return halves[first, second] - halves[second, first]
+        values = np.empty((len(self.pairs), len(rows)))
+        expand_duals(self.duals, self.bounds, readonly(rows), values)
+        return values
+
+    def pair_values(self, rows: Floats) -> Floats:
+        """Return the decision values ``(n_pairs, n)`` of kernel rows ``(n, n_train)``."""
+        return self.expand(rows) + self.intercepts[:, None]
+
+    def query_chunks(self, n: int) -> list[slice]:
+        """Cut ``n`` queries into tasks whose kernel rows and decision values are both bounded."""
+        n_classes, n_train = self.duals.shape
+        return row_chunks(n, max(n_train, n_classes**2))
 
     def scores(self, values: Floats) -> Floats:
         """Turn decision values ``(n_pairs, n)`` into votes, with ties broken by summed margins."""

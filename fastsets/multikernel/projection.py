@@ -1,42 +1,78 @@
 """A nearest-neighbour baseline on region covariances, after a learned projection."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 import numpy as np
 
 from fastsets.features.transformer import Stacks
-from fastsets.geometry.spd import spd_log, upper_triangles
-from fastsets.multikernel.descriptors import SIZE, TextureClassifier, covariances
+from fastsets.geometry.spd import upper_triangles
+from fastsets.kernels.runtime import thread_map
+from fastsets.multikernel.descriptors import SIZE, TextureClassifier
 from fastsets.multikernel.matrices import row_chunks
 from fastsets.multikernel.selection import N_FOLDS, Fold, as_given, ascending, choose, make_folds
 from fastsets.parameters import COUNT, Rule, integer, sequence_of
-from fastsets.solvers.arrays import best_per_class, squared_distances
+from fastsets.solvers.arrays import squared_lengths
 from fastsets.typing import Floats, Ints, Seed
 
 _N_UPDATES = 10
 
 
-def neighbour_moments(logs: Floats, codes: Ints, n_neighbors: int) -> Floats:
+class _Points:
+    """Symmetric matrices among which the nearest are sought."""
+
+    def __init__(self, matrices: Floats) -> None:
+        self.vectors = upper_triangles(matrices)
+        self.squares = squared_lengths(self.vectors)
+
+    def closeness(self, queries: Floats) -> Floats:
+        """Return each query's squared length less its squared distance from every point."""
+        result = (2.0 * queries) @ self.vectors.T
+        result -= self.squares
+        return result
+
+
+class _NearestRule:
+    """Scores a class by its nearest projected logarithm, for samples sorted by class."""
+
+    def __init__(self, U: Floats, logs: Floats, codes: Ints) -> None:
+        self.U, self.points = U, _Points(U.T @ logs @ U)
+        self.starts = np.flatnonzero(np.diff(codes, prepend=-1))
+
+    def scores(self, logs: Floats, n_jobs: int | None) -> Floats:
+        def task(rows: slice) -> Floats:
+            queries = upper_triangles(self.U.T @ logs[rows] @ self.U)
+            best = np.maximum.reduceat(self.points.closeness(queries), self.starts, axis=1)
+            return best - squared_lengths(queries)[:, None]
+
+        return np.vstack(thread_map(task, row_chunks(len(logs), len(self.points.vectors)), n_jobs))
+
+
+def neighbour_moments(
+    logs: Floats, codes: Ints, n_neighbors: int, n_jobs: int | None = None
+) -> Floats:
     """Return ``sum +-D_ab D_cd`` as ``(d, d, d, d)``, over differences ``D`` between neighbours.
 
     Each matrix is joined to its nearest of the same class (+) and of other classes (-).
     """
     n, size, _ = logs.shape
-    flat = logs.reshape(n, -1)
-    moments = np.zeros((size**2, size**2))
-    for rows in row_chunks(n, n):
-        distances = squared_distances(flat[rows], flat)
-        np.fill_diagonal(distances[:, rows], np.inf)
-        same = codes[rows, None] == codes
+    flat, points = logs.reshape(n, -1), _Points(logs)
+
+    def moments(rows: slice) -> Floats:
+        closeness = points.closeness(points.vectors[rows])
+        np.fill_diagonal(closeness[:, rows], -np.inf)
+        same, each = codes[rows, None] == codes, np.arange(len(closeness))
+        total = np.zeros((size**2, size**2))
         for sign, allowed in [(1.0, same), (-1.0, ~same)]:
-            masked = np.where(allowed, distances, np.inf)
-            count = min(n_neighbors, n - 1)
-            nearest = np.argpartition(masked, count - 1, axis=1)[:, :count]
-            exists = np.isfinite(np.take_along_axis(masked, nearest, axis=1))
-            differences = (flat[rows, None] - flat[nearest])[exists]
-            moments += sign * (differences.T @ differences)
-    return moments.reshape((size,) * 4)
+            left = np.where(allowed, closeness, -np.inf)
+            for _ in range(min(n_neighbors, n - 1)):
+                nearest = left.argmax(axis=1)
+                differences = (flat[rows] - flat[nearest])[left[each, nearest] > -np.inf]
+                total += sign * (differences.T @ differences)
+                left[each, nearest] = -np.inf
+        return total
+
+    return np.sum(thread_map(moments, row_chunks(n, n), n_jobs), axis=0).reshape((size,) * 4)
 
 
 def learn_projection(moments: Floats, n_components: int) -> Floats:
@@ -45,11 +81,6 @@ def learn_projection(moments: Floats, n_components: int) -> Floats:
     for _ in range(_N_UPDATES):
         U = np.linalg.eigh(np.einsum("abcd,bc->ad", moments, U @ U.T))[1][:, :n_components]
     return U
-
-
-def _nearest_scores(queries: Floats, train: Floats, codes: Ints) -> Floats:
-    parts = row_chunks(len(queries), len(train))
-    return np.vstack([best_per_class(-squared_distances(queries[p], train), codes) for p in parts])
 
 
 class SPDProjection(TextureClassifier):
@@ -69,7 +100,7 @@ class SPDProjection(TextureClassifier):
     size, n_folds, random_state
         As for :class:`RMKLRFE`.
     n_jobs : int, optional
-        Threads that describe the images.
+        Threads; -1 uses all cores.
 
     Attributes
     ----------
@@ -110,23 +141,20 @@ class SPDProjection(TextureClassifier):
         self.random_state = random_state
 
     def _fit(self, X: Stacks, codes: Ints, /) -> None:
-        logs = spd_log(covariances(self._describe_training(X)))
+        order = np.argsort(codes, kind="stable")
+        logs, codes = self._describe_training(X, "logarithm")[order], codes[order]
         sizes = [logs.shape[1] - int(n) for n in ascending(self.n_dropped)]
 
-        def hits(fold: Fold) -> list[int]:
-            moments = neighbour_moments(fold.X, fold.codes, self.n_neighbors)
-            counts = []
+        def trial(fold: Fold, n_jobs: int | None) -> Iterator[int]:
+            moments = neighbour_moments(fold.X, fold.codes, self.n_neighbors, n_jobs)
             for size in sizes:
-                U = learn_projection(moments, size)
-                held, train = (upper_triangles(U.T @ L @ U) for L in (fold.held_X, fold.X))
-                counts.append(fold.hits(_nearest_scores(held, train, fold.codes)))
-            return counts
+                rule = _NearestRule(learn_projection(moments, size), fold.X, fold.codes)
+                yield fold.hits(rule.scores(fold.held_X, n_jobs))
 
-        folds = make_folds(logs, codes, as_given, self.n_folds, self.random_state)
-        moments = neighbour_moments(logs, codes, self.n_neighbors)
-        self.components_ = U = learn_projection(moments, choose(sizes, folds, hits))
-        self._train, self._codes = upper_triangles(U.T @ logs @ U), codes
+        folds, _, _ = make_folds(logs, codes, as_given, self.n_folds, self.random_state)
+        moments = neighbour_moments(logs, codes, self.n_neighbors, self.n_jobs)
+        self.components_ = learn_projection(moments, choose(sizes, folds, trial, self.n_jobs))
+        self._rule = _NearestRule(self.components_, logs, codes)
 
     def _scores(self, X: Stacks, /) -> Floats:
-        logs, U = spd_log(covariances(self._describe(X))), self.components_
-        return _nearest_scores(upper_triangles(U.T @ logs @ U), self._train, self._codes)
+        return self._rule.scores(self._describe(X), self.n_jobs)

@@ -1,8 +1,11 @@
 """Validation inside the training data, the same for RMKL-RFE and its baselines."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import compress
+import operator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import compress, islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,11 +14,13 @@ from fastsets.kernels.runtime import thread_map
 from fastsets.multikernel.bank import KernelBank
 from fastsets.multikernel.solver import EnsembleSolver, Settings
 from fastsets.parameters import POSITIVE, draw_seed, integer, sequence_of
-from fastsets.typing import Floats, Ints, Seed
+from fastsets.typing import Bools, Floats, Ints, Seed
 
 C_GRID = (0.1, 1.0, 10.0, 100.0, 1000.0)
 CANDIDATES = POSITIVE | sequence_of(POSITIVE)
 N_FOLDS = integer(2)
+# Up to this many training samples, a fold's own steps are too short to share among threads.
+_MOST_SIDE_BY_SIDE = 1200
 
 FeatureMap: TypeAlias = Callable[[Floats], Floats]
 # Takes training samples; returns their features, and the map for other samples.
@@ -41,14 +46,11 @@ class Fold:
         return int(np.sum(scores.argmax(axis=1) == self.held_codes))
 
 
-def make_folds(
-    samples: Floats,
-    codes: Ints,
-    learn: FeatureLearner,
-    n_folds: int,
-    random_state: Seed,
-    n_jobs: int | None = None,
-) -> list[Fold]:
+# Takes a fold and the threads that it may use; yields the hits of one candidate after another.
+Trial: TypeAlias = Callable[[Fold, int | None], Iterator[int]]
+
+
+def _held_out(codes: Ints, n_folds: int, random_state: Seed) -> list[Bools]:
     """Deal each class's samples out in random order.
 
     A sample that is alone in its class is never held out, so every fold trains on all classes,
@@ -58,13 +60,27 @@ def make_folds(
     places = np.empty(len(codes), np.int64)
     places[np.lexsort((draws, codes))] = np.arange(len(codes)) % min(int(n_folds), len(codes))
     places[np.bincount(codes)[codes] == 1] = -1
+    return [places == place for place in np.unique(places[places >= 0])]
 
-    def make(place: int) -> Fold:
-        held = places == place
+
+def make_folds(
+    samples: Floats,
+    codes: Ints,
+    learn: FeatureLearner,
+    n_folds: int,
+    random_state: Seed,
+    n_jobs: int | None = None,
+) -> tuple[list[Fold], Floats, FeatureMap]:
+    """Return up to ``n_folds`` folds, and then what ``learn`` makes of all the samples."""
+
+    def fold(held: Bools) -> Fold:
         X, feature_map = learn(samples[~held])
         return Fold(X, codes[~held], feature_map(samples[held]), codes[held])
 
-    return thread_map(make, np.unique(places[places >= 0]), n_jobs)
+    parts = _held_out(codes, n_folds, random_state) if n_folds else []
+    tasks: list[Callable[[], Any]] = [partial(fold, held) for held in parts]
+    *folds, (X, feature_map) = thread_map(operator.call, [*tasks, partial(learn, samples)], n_jobs)
+    return folds, X, feature_map
 
 
 def ascending(candidates: Any) -> list[float]:
@@ -72,19 +88,57 @@ def ascending(candidates: Any) -> list[float]:
     return sorted({float(value) for value in np.atleast_1d(candidates)})
 
 
+def _take_turns(steps: list[Callable[[], None]], n_turns: int, n_jobs: int | None) -> None:
+    """Call each of ``steps`` ``n_turns`` times, never on two threads at once."""
+    ready = deque((step, n_turns) for step in steps)
+
+    def take(_: int) -> None:
+        try:
+            step, left = ready.popleft()
+        except IndexError:
+            return
+        step()
+        if left > 1:
+            ready.append((step, left - 1))
+
+    while ready:
+        thread_map(take, range(sum(left for _, left in ready)), n_jobs)
+
+
 def best_candidates(
-    candidates: Sequence[Any], folds: list[Fold], hits: Callable[[Fold], list[int]]
+    candidates: Sequence[Any],
+    folds: list[Fold],
+    trial: Trial,
+    n_jobs: int | None,
+    meanwhile: Callable[[list[Any]], None] = lambda leaders: None,
 ) -> list[Any]:
-    """Return the candidates with the most ``hits`` over the folds; without folds, all."""
+    """Return the candidates with the most hits over the folds; without folds, all.
+
+    Small folds advance side by side, a candidate at a time, so that three can keep two threads
+    busy. ``meanwhile`` then has turns among them, and is told the best candidates so far.
+    """
     if len(candidates) == 1 or not folds:
         return list(candidates)
-    totals = np.sum([hits(fold) for fold in folds], axis=0)
-    return list(compress(candidates, totals == totals.max()))
+    hits: list[list[int]] = [[] for _ in folds]
+
+    def leaders() -> list[Any]:
+        totals = np.array([sum(counts) for counts in zip(*hits, strict=False)] or [0])
+        return list(compress(candidates, totals == totals.max()))
+
+    def advance(counts: list[int], path: Iterator[int]) -> None:
+        counts.extend(islice(path, 1))
+
+    if n_jobs in (None, 1) or len(folds[0].X) > _MOST_SIDE_BY_SIDE:
+        hits = [list(trial(fold, n_jobs)) for fold in folds]
+    else:
+        steps = [partial(advance, hits[i], trial(fold, None)) for i, fold in enumerate(folds)]
+        _take_turns([lambda: meanwhile(leaders()), *steps], len(candidates), n_jobs)
+    return leaders()
 
 
-def choose(candidates: Sequence[Any], folds: list[Fold], hits: Callable[[Fold], list[int]]) -> Any:
+def choose(candidates: Sequence[Any], folds: list[Fold], trial: Trial, n_jobs: int | None) -> Any:
     """Return the middle one of the best candidates, since those at the ends are near to failing."""
-    best = best_candidates(candidates, folds, hits)
+    best = best_candidates(candidates, folds, trial, n_jobs)
     return best[len(best) // 2]
 
 
@@ -105,17 +159,17 @@ def start_solver(
 def choose_penalty(
     candidates: list[float],
     folds: list[Fold],
-    start: Callable[[Floats, Ints], tuple[KernelBank, EnsembleSolver]],
+    tangent_start: int | None,
+    settings: Settings,
+    kind: type[EnsembleSolver] = EnsembleSolver,
 ) -> float:
     """Choose among ascending values of ``C``, each fit starting from the one before."""
 
-    def hits(fold: Fold) -> list[int]:
-        bank, solver = start(fold.X, fold.codes)
-        counts = []
+    def trial(fold: Fold, n_jobs: int | None) -> Iterator[int]:
+        own = replace(settings, n_jobs=n_jobs)
+        bank, solver = start_solver(fold.X, fold.codes, tangent_start, own, kind)
         for C in candidates:
             solver.fit(C)
-            scores = bank.scores(solver.predictor(), fold.held_X, solver.settings.n_jobs)
-            counts.append(fold.hits(scores))
-        return counts
+            yield fold.hits(bank.scores(solver.predictor(), fold.held_X, n_jobs))
 
-    return choose(candidates, folds, hits)
+    return choose(candidates, folds, trial, settings.n_jobs)

@@ -5,17 +5,17 @@ With weights ``w`` fixed and ``K_w = sum_i w_i K_i``, the problem is an ordinary
 """
 
 from collections.abc import Callable
-from copy import deepcopy
+from copy import copy
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from fastsets.kernels.ensemble import alignments, dual_products
-from fastsets.kernels.runtime import chunks, thread_map
+from fastsets.kernels.runtime import thread_map
 from fastsets.multikernel.matrices import mix, row_chunks
 from fastsets.multikernel.pairs import Effort, PairwiseSVM
 from fastsets.multikernel.predictor import Predictor
-from fastsets.solvers.gram import gram_matrix
+from fastsets.solvers.gram import even_chunks, gram_matrix
 from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly
 
@@ -30,7 +30,7 @@ _SUPPORT_PER_TASK = 256
 _NO_MATRIX = np.empty((0, 0))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Settings:
     """The solver's parameters, as :class:`KernelEnsembleSVM` describes them, and its tally."""
 
@@ -55,7 +55,8 @@ class EnsembleSolver:
         self.svm = PairwiseSVM(codes)
         self.weights = np.full(n_kernels, 1.0 / n_kernels)
         self.mu = settings.sharing / len(codes)
-        self._mixed, self._effective, self._unshared = np.empty((3, len(codes), len(codes)))
+        self._work = np.empty((3, len(codes), len(codes)))
+        self._unshared, self._mixed, self._effective = self._work
 
     def use(self, kernels: Floats, normalize: bool = True) -> None:
         """Take raw kernels; ``normalize`` treats each as centred, with a mean diagonal of 1."""
@@ -63,11 +64,15 @@ class EnsembleSolver:
         n_kernels, n, _ = kernels.shape
         self.gains, self._means = np.ones(n_kernels), np.zeros((n_kernels, n))
         if normalize:
-            self._means = kernels @ np.full(n, 1.0 / n)
+            self._means = self._in_parts(lambda rows: np.einsum("kst->ks", kernels[:, rows])) / n
             diagonals = np.einsum("kii->k", kernels) / n
             spreads = diagonals - self._means.mean(axis=1)
             # A constant kernel says nothing, and its rounding errors must not be magnified.
             self.gains = 1.0 / np.where(spreads > 1e-14 * np.abs(diagonals), spreads, np.inf)
+
+    def _in_parts(self, columns: Callable[[slice], Floats]) -> Floats:
+        """Join the ``columns`` that belong to each slice of the training samples."""
+        return np.hstack(thread_map(columns, row_chunks(*self._mixed.shape), self.settings.n_jobs))
 
     def fit(self, C: float) -> None:
         """Alternate until the weights settle, always ending on a solve."""
@@ -89,17 +94,18 @@ class EnsembleSolver:
         """Return each raw kernel's factor in ``sqrt(mu) K_w``, whose square is the shared part."""
         return np.sqrt(self.mu) * self.weights * self.gains
 
+    def _factors(self) -> Floats:
+        return np.array([self.own_weights(), self.mixed_weights()][: 2 if self.mu else 1])
+
     def _solve(self, C: float) -> None:
         """Solve the SVM for the current weights."""
-        n, n_jobs = len(self._mixed), self.settings.n_jobs
-        # Signed duals sum to zero, so centring this part would only move the intercepts.
-        mix(self.kernels, self.own_weights(), self._unshared, n_jobs)
+        n, n_jobs, factors = len(self._mixed), self.settings.n_jobs, self._factors()
+        # Signed duals sum to zero, so centring the unshared part would only move the intercepts.
+        means = factors[-1] @ self._means
+        mix(self.kernels, factors, self._work[: len(factors)], n_jobs, means - 0.5 * means.mean())
         if not self.mu:
             self._run(self.svm, self._unshared, C)
             return
-        weights = self.mixed_weights()
-        means = weights @ self._means
-        mix(self.kernels, weights, self._mixed, n_jobs, means - 0.5 * means.mean())
         few = n < max(_MANY_SAMPLES, _MANY_PER_PAIR * len(self.svm.pairs))
         if few or not self._solve_working_sets(C):
             gram_matrix(self._mixed, n_jobs, out=self._effective, plus=self._unshared)
@@ -112,17 +118,31 @@ class EnsembleSolver:
     def _margins(self) -> Floats:
         """Return each training sample's least margin among the pairs that it belongs to."""
         svm = self.svm
+        shared = self._in_parts(lambda rows: svm.expand(self._mixed[rows]))
 
-        def in_parts(values: Callable[[slice], Floats]) -> Floats:
-            return np.hstack(
-                thread_map(values, row_chunks(*self._mixed.shape), self.settings.n_jobs)
-            )
+        def least(rows: slice) -> Floats:
+            values = svm.pair_values(self._unshared[rows]) + np.dot(shared, self._mixed[rows].T)
+            positive, negative = svm.pairs.T[:, :, None] == svm.codes[rows]
+            return np.where(positive, values, np.where(negative, -values, np.inf)).min(axis=0)
 
-        shared = in_parts(lambda rows: svm.expand(self._mixed[rows]))
-        values = in_parts(lambda r: svm.expand(self._unshared[r]) + shared @ self._mixed[r].T)
-        values += svm.intercepts[:, None]
-        positive, negative = svm.pairs.T[:, :, None] == svm.codes
-        return np.select([positive, negative], [values, -values], np.inf).min(axis=0)
+        return self._in_parts(least)
+
+    def _kernel_among(self, members: Ints) -> Floats:
+        """Return a block of the SVM's kernel, in the memory that the whole would take."""
+        m, n, n_jobs = len(members), len(self._mixed), self.settings.n_jobs
+        buffer = self._effective.reshape(-1)
+        rows, kernel = buffer[: m * n].reshape(m, n), buffer[m * n : m * (n + m)].reshape(m, m)
+
+        def gather(part: slice) -> None:
+            self._mixed.take(members[part], axis=0, out=rows[part], mode="clip")
+
+        def add_unshared(part: slice) -> None:
+            kernel[part] += self._unshared[members[part]].take(members, axis=1)
+
+        thread_map(gather, row_chunks(m, n), n_jobs)
+        gram_matrix(rows, n_jobs, out=kernel)
+        thread_map(add_unshared, row_chunks(m, n), n_jobs)
+        return kernel
 
     def _solve_working_sets(self, C: float) -> bool:
         """Solve on the samples near a margin, adding others until none is left inside one.
@@ -130,23 +150,18 @@ class EnsembleSolver:
         Only their block of the matrix square is formed, which is the cubic cost of a solve.
         Returns False, with feasible duals, if too many samples take part.
         """
-        svm, n, buffer = self.svm, len(self._mixed), self._effective.reshape(-1)
+        svm, n = self.svm, len(self._mixed)
         trial = not svm.duals.any()
         active = np.arange(n) % 4 == 0 if trial else self._margins() < _NEAR_MARGIN
         while True:
             active |= svm.duals.any(axis=0)
             active[svm.bounds[:-1]] = True
             members = np.flatnonzero(active)
-            if (m := len(members)) > _LARGEST_SHARE * n:
+            if len(members) > _LARGEST_SHARE * n:
                 return False
-            rows, kernel = buffer[: m * n].reshape(m, n), buffer[m * n : m * (n + m)].reshape(m, m)
-            self._mixed.take(members, axis=0, out=rows, mode="clip")
-            gram_matrix(rows, self.settings.n_jobs, out=kernel)
-            for part in row_chunks(m, n):
-                kernel[part] += self._unshared[members[part]].take(members, axis=1)
             subset = PairwiseSVM(svm.codes[members])
             subset.duals[...] = svm.duals[:, members]
-            self._run(subset, kernel, C)
+            self._run(subset, self._kernel_among(members), C)
             svm.duals[:, members], svm.intercepts = subset.duals, subset.intercepts
             margins = self._margins()
             if np.all(active | (margins >= 1.0 - self.settings.tol)):
@@ -167,7 +182,7 @@ class EnsembleSolver:
             return alignments(self.kernels, support[rows], own, shared)
 
         # A task repeats a sum over each class that it touches, so it should not be short.
-        parts = chunks(len(support), _SUPPORT_PER_TASK)
+        parts = even_chunks(len(support), _SUPPORT_PER_TASK, split=self.own.size > 2**17)
         totals = sum(thread_map(task, parts, self.settings.n_jobs), np.zeros((2, len(self.gains))))
         return totals * self.gains * [[1.0], [np.sqrt(self.mu)]]
 
@@ -183,10 +198,11 @@ class EnsembleSolver:
 
     def predictor(self) -> Predictor:
         """Return the current solution, apart from the work space."""
-        svm, weights = deepcopy(self.svm), self.mixed_weights()
+        svm, factors = copy(self.svm), self._factors()
+        svm.duals, svm.intercepts = svm.duals.copy(), svm.intercepts.copy()
         shared, expanded = None, 4 * len(svm.pairs) <= len(self._mixed)
         if self.mu:
             shared = svm.expand(self._mixed) if expanded else self._mixed.copy()
-            shift = shared @ (weights @ self._means)
+            shift = shared @ (factors[1] @ self._means)
             svm.intercepts -= shift if expanded else svm.expand(shift[None])[:, 0]
-        return Predictor(svm, self.own_weights(), weights, shared, expanded)
+        return Predictor(svm, factors, shared, expanded)

@@ -80,7 +80,7 @@ def test_a_tangent_coordinate_outlasts_better_features(n_rounds):
 @given(st.lists(st.integers(1, 7), min_size=2, max_size=5), st.integers(2, 40))
 def test_folds_hold_each_sample_out_once_and_train_on_every_class(sizes, n_folds):
     codes = np.repeat(np.arange(len(sizes)), sizes)
-    folds = make_folds(np.arange(len(codes)), codes, as_given, n_folds, 0)
+    folds, _, _ = make_folds(np.arange(len(codes)), codes, as_given, n_folds, 0)
     held = sorted(index for fold in folds for index in fold.held_X)
     assert held == [i for i, code in enumerate(codes) if sizes[code] > 1]
     for fold in folds:

@@ -9,7 +9,7 @@ from benchmarks.peers import multikernel_reference as reference
 from fastsets.datasets import load_dataset
 from fastsets.features import LBP, RegionCovariance, Resize
 from fastsets.multikernel import MKLSVM, RMKLRFE, SingleKernelSVM, SPDProjection, descriptors
-from fastsets.multikernel.baselines import SimplexSolver
+from fastsets.multikernel.mkl import SimplexSolver
 from fastsets.multikernel.projection import learn_projection, neighbour_moments
 from fastsets.multikernel.selection import start_solver
 from fastsets.multikernel.solver import Settings
