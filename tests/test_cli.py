@@ -6,11 +6,28 @@ import pytest
 from fastsets.cli import main
 
 
-def test_help_names_the_commands_and_loads_no_numerical_library():
-    command = [sys.executable, "-X", "importtime", "-m", "fastsets", "--help"]
+def output_and_imports(*words):
+    command = [sys.executable, "-X", "importtime", "-m", "fastsets", *words]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert all(name in done.stdout for name in ("bench", "reproduce", "classify", "fetch", "list"))
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    return done.stdout, {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+def test_listing_the_data_loads_no_heavy_library():
+    out, imported = output_and_imports("list", "data")
+    assert "ORL" in out
+    assert not imported & {"numba", "sklearn", "pandas", "matplotlib"}
+
+
+def test_a_reader_that_stops_early_causes_no_message():
+    command = [sys.executable, "-m", "fastsets", "list", "data"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_help_names_the_commands_and_loads_no_numerical_library():
+    out, imported = output_and_imports("--help")
+    assert all(name in out for name in ("bench", "reproduce", "classify", "fetch", "list"))
     assert "argparse" in imported
     assert not imported & {"numba", "sklearn", "numpy"}
 

@@ -81,7 +81,7 @@ def run(arguments: argparse.Namespace) -> int:
             study = quick_form(study) if arguments.quick else study
             study = with_splits(study, arguments.splits) if arguments.splits else study
             supply = gather(study, arguments.data, quick=arguments.quick)
-            monitor.say(f"{study.name}: {len(supply.data)} tasks")
+            monitor.say(f"{study.name}: {len(supply.data)} of {len(study.tasks)} tasks")
             if stand_ins := [name for name, data in supply.data.items() if data.is_stand_in]:
                 monitor.say(f"Embedded stand-ins take the place of {', '.join(stand_ins)}.")
             for line in missing_advice(supply.missing):

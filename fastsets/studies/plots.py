@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
@@ -90,12 +91,13 @@ def draw_bars(results: Results, figure: Figure, *, tasks: Sequence[str]) -> None
     figure.supxlabel(measure_name(results), size="medium")
 
 
-def _time_axis(axes: Axes, times: pd.Series) -> None:
-    axes.set(xscale="log", xlim=(times.min() / 2, times.max() * 2))
-    steps = [(1, 2, 5), (1, 3), (1,)][np.digitize(times.max() / times.min(), [4, 100])]
-    axes.xaxis.set_major_locator(LogLocator(subs=steps))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    axes.xaxis.set_minor_formatter(NullFormatter())
+def label_log_axis(axis: Axis) -> None:
+    """Give a logarithmic axis a few ticks in plain numbers, to suit its present limits."""
+    low, high = sorted(axis.get_view_interval())
+    steps = [range(1, 10), (1, 2, 5), (1, 3), (1,)][np.digitize(high / low, [3.5, 16, 400])]
+    axis.set_major_locator(LogLocator(subs=tuple(steps)))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_formatter(NullFormatter())
 
 
 def draw_against_time(results: Results, figure: Figure, *, tasks: Sequence[str]) -> None:
@@ -121,7 +123,9 @@ def draw_against_time(results: Results, figure: Figure, *, tasks: Sequence[str])
             marker, size = ("*", 12) if method == results.study.proposed else ("o", 6)
             axes.plot(time, score, marker, color=_colour(results, method), ms=size, alpha=0.85)
         if len(points):
-            _time_axis(axes, points.iloc[:, 0])
+            seconds = points.iloc[:, 0]
+            axes.set(xscale="log", xlim=(seconds.min() / 2, seconds.max() * 2))
+            label_log_axis(axes.xaxis)
             axes.set_yticks([tick for tick in axes.get_yticks()[1:-1] if 0 <= tick <= 100])
             drawn.append((axes, points))
     figure.draw_without_rendering()

@@ -70,7 +70,8 @@ def _cautions(results: Results) -> Iterator[str]:
     if results.environment["quick"]:
         yield (
             "> **Quick run.** It has fewer tasks, splits and test samples than the paper, and no "
-            "grid search. Most differences are then within noise."
+            "grid search. Most differences are then within noise, and a verdict covers only the "
+            "tasks that were run."
         )
     if len(failures := results.failures()):
         yield f"> **{len(failures)} runs failed.** Tables and verdicts cover the others."

@@ -1,4 +1,5 @@
 import csv
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -114,6 +115,29 @@ def test_text_and_numbers_survive_beside_each_other(read, marks, name):
     expected = next(csv.reader([name], skipinitialspace=True))[0].strip()
     assert data.X.tolist() == [[0.1, -0.001], [0.1, -0.002]]
     assert (data.sample_names.tolist(), data.y.tolist()) == ([expected] * 2, ["x.y"] * 2)
+
+
+CELL = st.sampled_from(["1", "-2.5", "0,5", "1.234", "1,234", '"7"', " 3 ", "1e3"])
+ODD_CELL = st.text('1.,;"_ \t\r\n#ax', max_size=4)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=300)
+@given(st.lists(CELL, min_size=6, max_size=6), ODD_CELL, st.integers(0, 5), st.sampled_from(",;\t"))
+def test_both_parsers_give_the_same_result(read, monkeypatch, values, odd, place, delimiter):
+    values[place] = odd
+    text = "\n".join(map(delimiter.join, [["a", "label", "b"], values[:3], values[3:]]))
+
+    def outcome():
+        try:
+            data = read(text)
+        except ValueError as error:
+            return str(error)
+        return data.X.tolist(), data.y.tolist()
+
+    quick = outcome()
+    with monkeypatch.context() as patch:
+        patch.setattr(cells, "_read_plain", Mock(side_effect=ValueError))
+        assert outcome() == quick
 
 
 def test_plain_tables_are_not_read_cell_by_cell(read, monkeypatch):

@@ -137,11 +137,20 @@ def _predicts_better(results: Results) -> Iterator[Contrast]:
     yield mean_lead("KA-TSC's predict against TSC", leads)
 
 
+def _on_all_tasks(check: Check) -> Check:
+    """Leave a claim about the mean of the 16 tasks undecided if only some of them were run."""
+    return lambda results: check(results) if len(results.tasks(_MAIN)) == 16 else ()
+
+
+def _leads_on_mean(method: str, rival: str, by: float = 0.0) -> Check:
+    return _on_all_tasks(more_accurate(method, rival, on=_MAIN, by=by, pooled=True))
+
+
 def _leads(method: str, subject: str) -> list[Claim]:
     return [
         Claim(
             f"{subject}, KA-TSC leads {rival} by over {lead} points on the mean of the 16 tasks.",
-            more_accurate(method, rival, on=_MAIN, by=lead, pooled=True),
+            _leads_on_mean(method, rival, lead),
         )
         for rival, lead in [("SC", 9.6), ("GSC", 7.94), ("TSC", 4.55)]
     ]
@@ -255,15 +264,15 @@ STUDY = Study(
         *_leads("KA-TSC", "At our defaults"),
         Claim(
             "The k-means start raises the mean of the 16 tasks.",
-            more_accurate("TSC, k-means", "TSC", on=_MAIN, pooled=True),
+            _leads_on_mean("TSC, k-means", "TSC"),
         ),
         Claim(
             "The conditional and between-class terms raise the mean of the 16 tasks.",
-            more_accurate("KA-TSC, ridge labels", "TSC, k-means", on=_MAIN, pooled=True),
+            _leads_on_mean("KA-TSC, ridge labels", "TSC, k-means"),
         ),
         Claim(
             "Not in the paper: KA-TSC leads TSC by the classifier of its codes alone.",
-            _predicts_better,
+            _on_all_tasks(_predicts_better),
         ),
         Claim(
             "Not in the paper: KA-TSC is more accurate than TSC on COIL.",
