@@ -15,8 +15,8 @@ from fastsets.kernels.runtime import chunks, thread_map
 from fastsets.kernels.volterra import GROUP, adjust_tones, filter_patches, product_sums
 from fastsets.parameters import BOOLEAN, COUNT, FRACTION, NONE, POSITIVE, Rule, one_of
 from fastsets.solvers.discriminant import leading_eigenvectors
-from fastsets.typing import Floats
-from fastsets.validation import check_images, encode_labels, require_memory
+from fastsets.typing import Floats, Ints
+from fastsets.validation import check_images, encode_labels, readonly, require_memory
 
 # A scatter is a difference of sums, so it is known only to about this share of them.
 _ROUNDING = 1e-12
@@ -138,12 +138,12 @@ class VolterraFeatures(TransformerMixin, Estimator):
         )
         members = np.argsort(codes, kind="stable")
         bounds = np.append(0, np.cumsum(np.bincount(codes)))
-        design = self._design
+        design, windows = self._tables()
         tables = design.displacements, design.summed_rows
         tiles = design.of_image.tiles, design.of_class.tiles
 
         def learn(group: int) -> Floats:
-            sums = product_sums(pixels, members, bounds, self._windows[group], *tables, *tiles)
+            sums = product_sums(pixels, members, bounds, windows[group], *tables, *tiles)
             plain, weighted = map(design.of_image.matrices, sums[:2])
             of_classes, of_overall = map(design.of_class.matrices, sums[2:])
             # The pairs of n matrices with sum S have the scatter n sum(A'A) - S'S.
@@ -153,8 +153,7 @@ class VolterraFeatures(TransformerMixin, Estimator):
             magnitudes = np.einsum("pii->p", weighted[:count])
             return self._best_kernels(between[:count], within[:count], magnitudes)
 
-        self.kernels_ = np.concatenate(thread_map(learn, range(len(self._windows)), self.n_jobs))
-        self._grouped_kernels = layout.grouped(self.kernels_)
+        self.kernels_ = np.concatenate(thread_map(learn, range(len(windows)), self.n_jobs))
         return pixels
 
     def _lay_out(self, shape: tuple[int, ...]) -> None:
@@ -169,8 +168,12 @@ class VolterraFeatures(TransformerMixin, Estimator):
             400 * n_columns**2 + 24 * len(self.corners_) * (window + n_columns),
             f"{len(self.corners_)} patches with kernel_size={size} and order={order}",
         )
-        self._design = layout.design(self.patch_shape_, size, order)
-        self._windows = layout.patch_windows(shape, self.corners_, self.patch_shape_, size)
+        self._geometry = stride, size, order
+
+    def _tables(self) -> tuple[layout.Design, Ints]:
+        stride, size, order = self._geometry
+        windows = layout.patch_windows(self.image_shape_, self.patch_shape_, stride, size)
+        return layout.design(self.patch_shape_, size, order), windows
 
     def _adjust_tones(self, images: Floats, out: Floats) -> None:
         adjust_tones(images.reshape(out.shape), float(self.gamma), self._scale, out)
@@ -214,8 +217,8 @@ class VolterraFeatures(TransformerMixin, Estimator):
         return self._filter(len(images), adjusted)
 
     def _filter(self, n_images: int, adjusted: Callable[[slice], Floats]) -> Floats:
-        design = self._design
-        n_patches, n_kernels, _ = self.kernels_.shape
+        (design, windows), kernels = self._tables(), readonly(self.kernels_)
+        n_patches, n_kernels, _ = kernels.shape
         shape = n_images, n_patches, n_kernels, len(design.rows)
         require_memory(8.0 * np.prod(shape), f"The Volterra features of {n_images} images")
         features = np.empty(shape)
@@ -223,8 +226,7 @@ class VolterraFeatures(TransformerMixin, Estimator):
 
         def fill(part: slice) -> None:
             pixels = adjusted(part)
-            for group, kernels in enumerate(self._grouped_kernels):
-                window = self._windows[group]
+            for group, window in enumerate(windows):
                 filter_patches(pixels, window, *tables, kernels, group * GROUP, features[part])
 
         per_task = _PIXELS_PER_TASK // (n_patches * len(design.rows))

@@ -15,7 +15,7 @@ import numpy as np
 import scipy.sparse
 
 from fastsets.kernels.volterra import GROUP, LEADERS, PARTNERS, TILE
-from fastsets.typing import Array, Bools, Floats, Ints
+from fastsets.typing import Bools, Floats, Ints
 
 # A tile's leaders are sought among this many consecutive columns, which bounds the planning.
 _REACH = 64
@@ -88,12 +88,14 @@ def _tiling(kinds: Ints, columns: Ints, shifts: list[Ints], runs: Ints) -> Tilin
     places = np.empty(kinds.max() + 1, np.int64)
     tiles: list[Ints] = []
     for step, run in enumerate(runs):
+        # An edge lies outside the channels for a column that cannot shift, so the last stands in.
+        offsets = np.where(shifts[step - 1] >= 0, columns, columns[-1]) if step else columns
         for leaders, partners in _cover(kinds, steps == step):
             block = leaders[:, None], partners
             # A tile may hold spare entries, which this run of rows does not suit.
             suited = np.flatnonzero(steps[block] == step)
             places[kinds[block].flat[suited]] = len(tiles) * TILE + suited
-            tiles.append(np.concatenate([columns[leaders], columns[partners], run]))
+            tiles.append(np.concatenate([offsets[leaders], offsets[partners], run]))
     entries = ancestors = np.arange(kinds.size)
     terms = []
     while len(entries):
@@ -157,19 +159,19 @@ def patch_corners(image_shape: tuple[int, ...], patch_shape: tuple[int, int], st
     return np.stack(np.meshgrid(*starts, indexing="ij"), axis=-1).reshape(-1, 2)
 
 
-def grouped(per_patch: Array) -> Array:
-    """Turn ``(n_patches, ...)`` into ``(n_groups, ..., GROUP)``, repeating patches to fill up."""
-    shape = (-(-len(per_patch) // GROUP), GROUP, *per_patch.shape[1:])
-    return np.moveaxis(np.resize(per_patch, shape), 1, -1).copy()
-
-
+@lru_cache(maxsize=8)
 def patch_windows(
-    image_shape: tuple[int, ...], corners: Ints, patch_shape: tuple[int, int], kernel_size: int
+    image_shape: tuple[int, ...], patch_shape: tuple[int, int], stride: int, kernel_size: int
 ) -> Ints:
-    """Return each group's flat pixel indices, with the image's edge repeated beyond it."""
+    """Return each group's flat pixel indices, with the image's edge repeated beyond it.
+
+    Patches are repeated to fill up the last group.
+    """
+    corners = patch_corners(image_shape, patch_shape, stride)
     rows, columns = (
         np.clip(start[:, None] + np.arange(patch + kernel_size - 1) - kernel_size // 2, 0, side - 1)
         for start, patch, side in zip(corners.T, patch_shape, image_shape, strict=True)
     )
-    windows = grouped(rows[:, :, None] * image_shape[1] + columns[:, None, :])
-    return windows.reshape(len(windows), -1)
+    windows = rows[:, :, None] * image_shape[1] + columns[:, None, :]
+    groups = np.resize(windows, (-(-len(windows) // GROUP), GROUP, windows[0].size))
+    return groups.mT.copy().reshape(len(groups), -1)

@@ -5,20 +5,26 @@ window of pixels, or the product of that window with itself at one displacement.
 therefore an offset into the channels, and a row is a further offset.
 
 Every kernel handles ``GROUP`` patch positions at once, one in each lane of a vector, so the
-last axis of its arrays has that length and all offsets are multiples of it.
+last axis of its arrays has that length and all offsets are multiples of it. ``GROUP`` depends on
+the processor, so nothing that is laid out by it may be stored with a model.
 """
 
 import math
 from typing import Any
 
+import numba
 import numpy as np
+from llvmlite import binding
 
 from fastsets.kernels.dense import dot
 from fastsets.kernels.lanes import add, add_product, load, multiply, store, zeros
 from fastsets.kernels.runtime import inner, jit
 from fastsets.typing import Floats, Ints
 
-GROUP = 4
+# Numba files its cache under these same features.
+_FEATURES = numba.config.CPU_FEATURES
+_FEATURES = binding.get_host_cpu_features().flatten() if _FEATURES is None else _FEATURES
+GROUP = 8 if "+avx512f" in _FEATURES else 4
 # A tile multiplies its leaders with its partners, all columns. The sums and the columns in use
 # just fill sixteen registers, and seven loads feed twelve products.
 LEADERS, PARTNERS = 3, 4
@@ -45,6 +51,14 @@ def adjust_tones(images: Floats, gamma: float, scale: float, out: Floats) -> Non
         factor = math.sqrt(size) / math.sqrt(squares) if scale == 0.0 and squares > 0.0 else scale
         for i in range(size):
             target[i] *= factor
+
+
+@jit
+def _zeros(size: int) -> Floats:
+    """Return zeros that start on a cache line: a vector that straddles two costs double."""
+    memory = np.zeros(size + 8)
+    start = -np.int64(memory.ctypes.data) % 64 // 8
+    return memory[start : start + size]
 
 
 @jit
@@ -130,11 +144,11 @@ def product_sums(
     of ``sum S'S`` and ``(sum S)'(sum S)`` that ``class_tiles`` lists.
     """
     size = len(window) * (len(displacements) + 1)
-    channels, class_sum, overall = np.zeros(size), np.zeros(size), np.zeros(size)
+    channels, class_sum, overall = _zeros(size), _zeros(size), _zeros(size)
     size = len(image_tiles) * TILE * GROUP
-    in_class, plain, weighted = np.zeros(size), np.zeros(size), np.zeros(size)
+    in_class, plain, weighted = _zeros(size), _zeros(size), _zeros(size)
     size = len(class_tiles) * TILE * GROUP
-    of_classes, of_overall = np.zeros(size), np.zeros(size)
+    of_classes, of_overall = _zeros(size), _zeros(size)
     for k in range(len(bounds) - 1):
         class_sum[:] = 0.0
         in_class[:] = 0.0
@@ -164,20 +178,26 @@ def filter_patches(
     rows: Ints,
     width: int,
     columns: Ints,
-    kernels: Floats,
+    all_kernels: Floats,
     first_patch: int,
     out: Floats,
 ) -> None:
     """Write the unit-length responses of one group to ``out[:, first_patch:]``.
 
-    ``kernels`` is ``(n_kernels, n_columns, GROUP)``, a patch is ``width`` pixels wide, and
+    ``all_kernels`` is ``(n_patches, n_kernels, n_columns)``, a patch is ``width`` pixels wide, and
     ``out`` is ``(n_images, n_patches, n_kernels, n_pixels)``.
     """
-    n_kernels, n_columns, _ = kernels.shape
+    n_patches, n_kernels, n_columns = all_kernels.shape
+    n_lanes, kernels = min(GROUP, n_patches - first_patch), _zeros(n_kernels * n_columns * GROUP)
+    for lane in range(n_lanes):
+        for kernel in range(n_kernels):
+            for j in range(n_columns):
+                at = (kernel * n_columns + j) * GROUP + lane
+                kernels[at] = all_kernels[first_patch + lane, kernel, j]
     # What passes the end of a line is overwritten by the next line, or lands in this margin.
     stride = len(rows) * GROUP + _RUN_LANES
-    channels = np.zeros(len(window) * (len(displacements) + 1) + _RUN_LANES)
-    responses = np.zeros(n_kernels * stride)
+    channels = _zeros(len(window) * (len(displacements) + 1) + _RUN_LANES)
+    responses = _zeros(n_kernels * stride)
     lengths = np.zeros(GROUP)
     for image in range(len(images)):
         _fill_channels(images[image], window, displacements, channels)
@@ -219,7 +239,7 @@ def filter_patches(
                 response = load(responses, kernel * stride + i * GROUP, GROUP)
                 squares = add_product(squares, response, response)
         store(lengths, 0, squares)
-        for lane in range(min(GROUP, out.shape[1] - first_patch)):
+        for lane in range(n_lanes):
             scale = 1.0 / math.sqrt(lengths[lane]) if lengths[lane] > 0.0 else 0.0
             for kernel in range(n_kernels):
                 feature = out[image, first_patch + lane, kernel]

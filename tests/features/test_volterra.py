@@ -1,4 +1,8 @@
 import itertools
+import os
+import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -10,7 +14,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
 
+from fastsets.features import volterra_design
 from fastsets.features.volterra import VolterraFeatures
+from fastsets.kernels.volterra import GROUP
 from fastsets.validation import TooLargeError
 
 LABELS = np.array([2, 0, 1, 0, 2, 2, 3, 0, 2])
@@ -113,3 +119,27 @@ def test_fit_transform_gives_what_fit_and_transform_do():
     images, y = np.random.default_rng(0).random((9, 19, 21)), np.arange(9) % 3
     expected = VolterraFeatures().fit(images, y).transform(images)
     np.testing.assert_array_equal(VolterraFeatures().fit_transform(images, y), expected)
+
+
+@pytest.mark.parametrize("order", [1, 2])
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_tiles_read_only_inside_the_channels(order, size):
+    design = volterra_design.design((5, 8), size, order)
+    n_values = GROUP * (4 + size) * (7 + size) * (1 + len(design.displacements))
+    for *columns, start, _, stop in [*design.of_image.tiles, *design.of_class.tiles]:
+        places = np.add.outer(columns, design.summed_rows[start:stop])
+        assert 0 <= places.min() <= places.max() <= n_values - GROUP
+
+
+def test_a_model_moves_to_a_processor_with_other_vectors(tmp_path):
+    images = random_images((17, 20))
+    model = VolterraFeatures().fit(images, LABELS)
+    (tmp_path / "job").write_bytes(pickle.dumps((model, images, LABELS)))
+    script = (
+        "import pickle, numpy as np; model, images, y = pickle.load(open('job', 'rb'));"
+        "np.save('out', [model.transform(images), model.fit_transform(images, y)])"
+    )
+    generic = os.environ | {"NUMBA_CPU_NAME": "generic"}
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=generic, check=True)
+    for features in np.load(tmp_path / "out.npy"):
+        assert_allclose(features, model.transform(images), atol=1e-8)
