@@ -6,6 +6,7 @@ import numpy as np
 
 from fastsets.kernels.dense import dot
 from fastsets.kernels.jacobi import orthogonalize_rows
+from fastsets.kernels.lapack import column_products, product
 from fastsets.kernels.runtime import inner, jit
 from fastsets.typing import Floats, Ints
 
@@ -47,8 +48,8 @@ def _align_batch(cross: Floats, places: Ints, size: int, turn: bool, sums: Float
                 for m in range(size):
                     rows[k, m] *= scale
         if turn:
-            np.dot(rows.T, rows, root)
-            np.dot(blocks[b], root, polar)
+            column_products(rows, rows, root)
+            product(blocks[b], root, polar)
             _exchange(cross, places[b], polar, turn)
 
 

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from fastsets.kernels.dense import dot
+from fastsets.kernels.lapack import eigenpairs, product
 from fastsets.kernels.lowrank import principal_axes
 from fastsets.kernels.runtime import inner, jit
 from fastsets.kernels.spectra import put_rows
@@ -53,8 +54,9 @@ def embedding_logarithms(
         for k in range(rank):
             core[k, k] += variances[first + k] + floor
             least += math.log1p(variances[first + k] / floor)
-        values, vectors = np.linalg.eigh(core)
-        rows = vectors.T @ basis
+        values, vectors, rows = np.empty(rank + 2), np.empty(core.shape), np.empty(basis.shape)
+        eigenpairs(core, rank + 2, values, vectors)
+        product(vectors, basis, rows)
         for k in range(rank + 1, -1, -1):
             weight = math.log(max(values[k] / floor, 1.0)) if k else min(least, 0.0)
             least -= weight
@@ -97,12 +99,13 @@ def _costs(
         trace += variance
     floor = ridge * (trace or 1.0)
     log_determinant = len(mean) * math.log(floor)
-    gaps = np.empty(points.shape)
-    for i in range(len(points)):
-        for k in range(len(mean)):
-            gaps[i, k] = points[i, k] - mean[k]
-        out[i] = dot(gaps[i], gaps[i], len(mean))
-    along = axes @ gaps.T
+    gaps, along = np.empty((len(mean), len(points))), np.empty((len(axes), len(points)))
+    out.fill(0.0)
+    for k in range(len(mean)):
+        for i in range(len(points)):
+            gaps[k, i] = points[i, k] - mean[k]
+            out[i] += gaps[k, i] ** 2
+    product(axes, gaps, along)
     for k in range(len(axes)):
         log_determinant += math.log1p(variances[k] / floor)
         share = variances[k] / (variances[k] + floor)

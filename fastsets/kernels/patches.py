@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from fastsets.kernels.lapack import row_products
 from fastsets.kernels.runtime import inner, jit
 from fastsets.typing import Floats, Ints
 
@@ -91,7 +92,9 @@ def geodesics(images: Floats, n_neighbors: int) -> tuple[Floats, Floats]:
     for i in range(len(images)):
         for k in range(images.shape[1]):
             gaps[i, k] = images[i, k] - images[0, k]
-    straight, neighbours, paths = _neighbour_graph(gaps @ gaps.T, n_neighbors)
+    gram = np.empty((len(images), len(images)))
+    row_products(gaps, gram)
+    straight, neighbours, paths = _neighbour_graph(gram, n_neighbors)
     order = _breadth_first(neighbours)
     while _shorten_paths(straight, neighbours, order, paths):
         pass

@@ -6,8 +6,8 @@ import numpy as np
 
 from fastsets.kernels.blocks import Side, copy_block, member
 from fastsets.kernels.dense import dot
+from fastsets.kernels.lapack import column_products, invert_positive, row_products
 from fastsets.kernels.runtime import jit
-from fastsets.kernels.spectra import block_products, put_rows
 from fastsets.typing import Floats, Ints
 
 # The authors' program ends its sweeps once the objective is this low.
@@ -62,19 +62,23 @@ def regularised_residuals(
 
 
 @jit
-def ridge_inverses(rows: Floats, offsets: Ints, alpha: float) -> tuple[Floats, Ints, Floats]:
-    """Return each set's own numbers end to end, their offsets, and the sets' nuclear norms."""
-    inverses, ends = block_products(rows, offsets, rows, offsets)
+def ridge_inverses(rows: Floats, offsets: Ints, alpha: float, out: Floats, places: Ints) -> Floats:
+    """Write each set's own numbers to ``out[places[i]:]``, and return the sets' nuclear norms."""
     norms = np.zeros(len(offsets) - 1)
     for i in range(len(norms)):
         images = rows[offsets[i] : offsets[i + 1]]
-        n = len(images)
-        gram = inverses[ends[i] : ends[i + 1]].reshape(n, n)
-        for value in np.linalg.eigvalsh(gram if n <= rows.shape[1] else images.T @ images):
+        n, width = images.shape
+        system = out[places[i] : places[i + 1]].reshape(n, n)
+        row_products(images, system)
+        gram = system.copy() if n <= width else np.empty((width, width))
+        if n > width:
+            column_products(images, images, gram)
+        for value in np.linalg.eigvalsh(gram):
             norms[i] += math.sqrt(max(value, 0.0))
         for k in range(n):
             for m in range(n):
-                gram[k, m] += 1.0
-            gram[k, k] += alpha
-        put_rows(np.ascontiguousarray(np.linalg.inv(gram).T), n, gram, np.int64(0))
-    return inverses, ends, norms
+                system[k, m] += 1.0
+            system[k, k] += alpha
+        if not invert_positive(system):
+            raise ValueError("alpha_query or alpha_train is too small for double precision.")
+    return norms

@@ -4,12 +4,11 @@ Block ``i`` is ``rows[offsets[i]:offsets[i + 1]]``. A call serves many sets, as 
 sets would hold the GIL for much of the time.
 """
 
-import math
-
 import numpy as np
 
 from fastsets.kernels.dense import dot
-from fastsets.kernels.lowrank import centred, leading_eigenpairs, principal_axes
+from fastsets.kernels.lapack import column_products, product, row_products
+from fastsets.kernels.lowrank import centred, principal_axes, singular_axes
 from fastsets.kernels.runtime import inner, jit
 from fastsets.typing import Floats, Ints
 
@@ -24,7 +23,7 @@ def put_rows(source: Floats, count: int, target: Floats, first: int) -> None:
 
 
 @jit
-def block_scatters(rows: Floats, offsets: Ints) -> Floats:
+def block_spreads(rows: Floats, offsets: Ints) -> Floats:
     """Return each block's sum of squared distances from its mean."""
     sums = np.empty(len(offsets) - 1)
     for i in range(len(sums)):
@@ -61,31 +60,46 @@ def block_axes(
 
 
 @jit
-def block_products(left: Floats, rows: Ints, right: Floats, columns: Ints) -> tuple[Floats, Ints]:
-    """Return ``left_i @ right_i.T`` for each ``i``, flattened end to end, and their offsets."""
-    ends = np.zeros(len(rows), np.int64)
-    for i in range(len(rows) - 1):
-        ends[i + 1] = ends[i] + (rows[i + 1] - rows[i]) * (columns[i + 1] - columns[i])
-    products = np.empty(ends[-1])
-    for i in range(len(rows) - 1):
-        ours, theirs = left[rows[i] : rows[i + 1]], right[columns[i] : columns[i + 1]]
-        if ends[i + 1] > ends[i]:
-            np.dot(ours, theirs.T, products[ends[i] : ends[i + 1]].reshape(len(ours), len(theirs)))
-    return products, ends
+def block_scatters(rows: Floats, offsets: Ints) -> Floats:
+    """Return each block's scatter matrix about its mean."""
+    scatters = np.empty((len(offsets) - 1, rows.shape[1], rows.shape[1]))
+    for i in range(len(scatters)):
+        deviations = centred(rows[offsets[i] : offsets[i + 1]])
+        column_products(deviations, deviations, scatters[i])
+    return scatters
 
 
 @jit
-def whiten_blocks(bases: Floats, images: Floats, offsets: Ints) -> tuple[Floats, Ints]:
-    """Mix each block's rows in the way that makes its ``images`` orthonormal; also give offsets."""
-    mixed, ends = np.empty(bases.shape), np.zeros(len(offsets), np.int64)
+def block_grams(rows: Floats, offsets: Ints, out: Floats, places: Ints) -> None:
+    """Write each block's Gram matrix to ``out[places[i]:]``."""
     for i in range(len(offsets) - 1):
+        row_products(rows[offsets[i] : offsets[i + 1]], out[places[i] :])
+
+
+@jit
+def block_projections(rows: Floats, offsets: Ints, vectors: Floats) -> Floats:
+    """Return each row's inner product with the vector of its block."""
+    products = np.empty(len(rows))
+    for i in range(len(vectors)):
+        for k in range(offsets[i], offsets[i + 1]):
+            products[k] = dot(rows[k], vectors[i], rows.shape[1])
+    return products
+
+
+@jit
+def whiten_blocks(bases: Floats, images: Floats, offsets: Ints) -> tuple[Floats, Floats, Ints]:
+    """Mix each block's rows so that their ``images`` are orthonormal; return both, and offsets.
+
+    No block has more rows than ``images`` has columns.
+    """
+    mixed, white = np.empty(bases.shape), np.empty(images.shape)
+    ends = np.zeros(len(offsets), np.int64)
+    for i in range(len(offsets) - 1):
+        start, stop = offsets[i], offsets[i + 1]
         ends[i + 1] = ends[i]
-        block = images[offsets[i] : offsets[i + 1]]
-        if len(block):
-            energies, mixing = leading_eigenpairs(block @ block.T, len(block))
-            for k in range(len(mixing)):
-                for m in range(len(block)):
-                    mixing[k, m] /= math.sqrt(energies[k])
-            put_rows(mixing @ bases[offsets[i] : offsets[i + 1]], len(mixing), mixed, ends[i])
-            ends[i + 1] += len(mixing)
-    return mixed[: ends[-1]], ends
+        if stop > start:
+            _, axes, mixing = singular_axes(images[start:stop], stop - start)
+            product(mixing, bases[start:stop], mixed[ends[i] :])
+            put_rows(axes, len(axes), white, ends[i])
+            ends[i + 1] += len(axes)
+    return mixed[: ends[-1]], white[: ends[-1]], ends

@@ -1,13 +1,43 @@
-"""Stein divergences between matrices of the form ``floor I + F'F``, with ``F`` of low rank."""
+"""Stein divergences between covariances, in full or as ``floor I + F'F`` with ``F`` of low rank."""
 
 import math
 
 import numpy as np
 
+from fastsets.kernels.blocked import blocked_cholesky
 from fastsets.kernels.blocks import Side, copy_block, member
-from fastsets.kernels.dense import cholesky
+from fastsets.kernels.lapack import column_products, factor_positive
 from fastsets.kernels.runtime import jit
-from fastsets.typing import Floats
+from fastsets.typing import Bools, Floats
+
+# LAPACK's factorisation wins once a matrix outgrows the cache.
+_LAPACK_FROM = 450
+
+
+@jit
+def _log_determinant(matrix: Floats) -> float:
+    """Return it from the lower triangle, which is overwritten."""
+    n = len(matrix)
+    if not (factor_positive(matrix) if n > _LAPACK_FROM else blocked_cholesky(matrix, n)):
+        raise ValueError("ridge is too small for double precision; raise it.")
+    total = 0.0
+    for k in range(n):
+        total += 2.0 * math.log(matrix[k, k])
+    return total
+
+
+@jit
+def midpoint_log_determinants(left: Floats, right: Floats, wanted: Bools) -> Floats:
+    """Return ``logdet((A + B) / 2)`` for the wanted pairs of two arrays of matrices, else zero."""
+    results, midpoint = np.zeros(wanted.shape), np.empty(left.shape[1:])
+    for i in range(len(left)):
+        for j in range(len(right)):
+            if wanted[i, j]:
+                for k in range(len(midpoint)):
+                    for m in range(k + 1):
+                        midpoint[k, m] = 0.5 * (left[i, k, m] + right[j, k, m])
+                results[i, j] = _log_determinant(midpoint)
+    return results
 
 
 @jit
@@ -32,14 +62,11 @@ def stein_divergences(cross: Floats, left: Side, right: Side, width: int, upper:
                 scale = 1.0 / (floor * math.sqrt(growth))
                 for m in range(q):
                     block[k, m] *= scale
-            schur = block.T @ block
+            schur = np.empty((q, q))
+            column_products(block, block, schur)
             for m in range(q):
                 for k in range(m + 1):
                     schur[m, k] = -schur[m, k]
                 schur[m, m] += 1.0 + theirs[2 + m] / floor
-            if not cholesky(schur, q):
-                raise ValueError("ridge is too small for double precision; raise it.")
-            for m in range(q):
-                total += 2.0 * math.log(schur[m, m])
-            divergences[i, j] = max(total, 0.0)
+            divergences[i, j] = max(total + _log_determinant(schur), 0.0)
     return divergences

@@ -7,7 +7,7 @@ from fastsets.kernels.hulls import affine_distances
 from fastsets.parameters import FRACTION
 from fastsets.sets.baselines.nearest import NearestSetClassifier
 from fastsets.sets.baselines.stacks import (
-    block_products,
+    block_projections,
     describe_sets,
     interleave,
     singles,
@@ -52,9 +52,9 @@ class AHISD(NearestSetClassifier):
 
     def _describe(self, sets: Stack) -> Collection:
         means, axes = flats(sets, self.energy)
-        centres = singles(means - self.origin_)
-        rows = interleave(centres, axes)
-        return rows, block_products(rows, centres)
+        centres = means - self.origin_
+        rows = interleave(singles(centres), axes)
+        return rows, block_projections(rows, centres)
 
     def _learn(self, sets: list[Floats], codes: Ints) -> None:
         self.origin_ = sets[0].mean(axis=0)  # Any point among the data protects precision.

@@ -6,7 +6,11 @@ from fastsets.geometry.tiles import Collection, Stack
 from fastsets.parameters import BOOLEAN, COUNT, NONE, POSITIVE, one_of
 from fastsets.sets.base import GalleryClassifier
 from fastsets.sets.baselines.gaussians import Gaussians, typical_spread
-from fastsets.sets.baselines.logarithms import covariance_logarithms, logarithm_distances
+from fastsets.sets.baselines.logarithms import (
+    as_gallery,
+    covariance_logarithms,
+    logarithm_distances,
+)
 from fastsets.sets.baselines.stacks import describe_sets
 from fastsets.solvers.arrays import best_per_class, one_hot, squared_distances
 from fastsets.solvers.kernel_discriminant import kernel_discriminant, kernel_pls
@@ -79,7 +83,7 @@ class CDL(GalleryClassifier):
 
     def _fit(self, sets: list[Floats], codes: Ints) -> None:
         self.unit_ = typical_spread(sets, self.n_jobs)
-        self.gallery_ = describe_sets(self._describe, sets, self.n_jobs)
+        self.gallery_ = as_gallery(describe_sets(self._describe, sets, self.n_jobs), self.n_jobs)
         self.codes_ = codes
         kernel = self._kernel(self.gallery_)
         if self.form == "lda":

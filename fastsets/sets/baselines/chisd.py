@@ -8,7 +8,7 @@ from fastsets.kernels.hulls import convex_distances
 from fastsets.parameters import BOOLEAN, FRACTION, one_of
 from fastsets.sets.baselines.nearest import NearestSetClassifier
 from fastsets.sets.baselines.stacks import (
-    block_products,
+    block_grams,
     describe_sets,
     require_gram_memory,
     tile_arguments,
@@ -71,7 +71,7 @@ class CHISD(NearestSetClassifier):
             else:
                 rows = run.rows - self.origin_
             images = Stack(rows, run.offsets)
-            return images, block_products(images, images)
+            return images, block_grams(images)
 
         require_gram_memory(sets)
         return describe_sets(describe, sets, self.n_jobs)

@@ -8,7 +8,11 @@ from fastsets.geometry.tiles import Collection, Stack
 from fastsets.parameters import FRACTION, NON_NEGATIVE, POSITIVE, integer
 from fastsets.sets.base import GalleryClassifier
 from fastsets.sets.baselines.gaussians import gaussian_width, typical_spread
-from fastsets.sets.baselines.logarithms import covariance_logarithms, logarithm_distances
+from fastsets.sets.baselines.logarithms import (
+    as_gallery,
+    covariance_logarithms,
+    logarithm_distances,
+)
 from fastsets.sets.baselines.mixtures import fit_mixtures, mahalanobis_sums, precisions
 from fastsets.sets.baselines.patches import PATCH_RULES, linear_patches
 from fastsets.sets.baselines.stacks import describe_sets, per_row
@@ -87,20 +91,19 @@ class DARG(GalleryClassifier):
         self.alpha = alpha
         self.n_jobs = n_jobs
 
-    def _describe(self, sets: Stack) -> Collection:
-        """Return each set's mixing proportions, then all components' logarithms and precisions."""
-        points = Stack((sets.rows - self.origin_) @ self.pca_axes_.T / self.unit_, sets.offsets)
-        patches = linear_patches(
-            points, self.n_neighbors, self.max_nonlinearity, self.min_patch_size
-        )
-        priors, components = fit_mixtures(*patches, self.ridge, self.n_em_steps)
-        return priors, *covariance_logarithms(components), *precisions(components)
+    def _mixtures(self, sets: list[Floats]) -> tuple[Stack, Collection, Collection]:
+        """Return each set's mixing proportions, and all components' precisions and logarithms."""
 
-    def _squared_distances(self, left: Collection, right: Collection | None = None) -> list[Floats]:
-        return [
-            mahalanobis_sums(left[3:], right and right[3:], self.n_jobs),
-            logarithm_distances(left[1:3], right and right[1:3], self.n_jobs),
-        ]
+        def describe(run: Stack) -> Collection:
+            points = Stack((run.rows - self.origin_) @ self.pca_axes_.T / self.unit_, run.offsets)
+            patches = linear_patches(
+                points, self.n_neighbors, self.max_nonlinearity, self.min_patch_size
+            )
+            priors, components = fit_mixtures(*patches, self.ridge, self.n_em_steps)
+            return priors, *precisions(components), *covariance_logarithms(components)
+
+        parts = describe_sets(describe, sets, self.n_jobs)
+        return parts[0], parts[1:-2], parts[-2:]
 
     def _kernel(self, of_means: Floats, of_covariances: Floats) -> Floats:
         first, second = self.widths_
@@ -109,10 +112,13 @@ class DARG(GalleryClassifier):
     def _fit(self, sets: list[Floats], codes: Ints) -> None:
         self.origin_, self.unit_ = sets[0].mean(axis=0), typical_spread(sets, self.n_jobs)
         self.pca_axes_ = pooled_axes(sets, self.energy, n_jobs=self.n_jobs)
-        self.gallery_ = describe_sets(self._describe, sets, self.n_jobs)
-        priors = self.gallery_[0]
+        priors, self.precisions_, logarithms = self._mixtures(sets)
+        self.logarithms_ = as_gallery(logarithms, self.n_jobs)
         self.codes_ = per_row(codes, priors)
-        squared = self._squared_distances(self.gallery_)
+        squared = [
+            mahalanobis_sums(self.precisions_, None, self.n_jobs),
+            logarithm_distances(self.logarithms_, None, self.n_jobs),
+        ]
         self.widths_ = [gaussian_width(view) for view in squared]
         kernel = self._kernel(*squared)
         self.map_ = kernel_discriminant(kernel, self.codes_, self.alpha, priors.rows)
@@ -123,12 +129,14 @@ class DARG(GalleryClassifier):
         return mapped if mapped.shape[1] == 1 else unit_rows(mapped)
 
     def _scores(self, sets: list[Floats]) -> Floats:
-        queries = describe_sets(self._describe, sets, self.n_jobs)
-        mapped = self._embed(self._kernel(*self._squared_distances(queries, self.gallery_)))
+        priors, inverses, logarithms = self._mixtures(sets)
+        of_means = mahalanobis_sums(inverses, self.precisions_, self.n_jobs)
+        of_covariances = logarithm_distances(logarithms, self.logarithms_, self.n_jobs)
+        mapped = self._embed(self._kernel(of_means, of_covariances))
         if mapped.shape[1] == 1:
             # On a line every cosine is 1 or -1, and components on both sides would tie.
             closeness = -squared_distances(mapped, self.embedding_)
         else:
             closeness = mapped @ self.embedding_.T
         scores = best_per_class(closeness, self.codes_)
-        return np.maximum.reduceat(scores, queries[0].offsets[:-1])
+        return np.maximum.reduceat(scores, priors.offsets[:-1])

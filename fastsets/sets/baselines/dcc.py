@@ -1,6 +1,7 @@
 """Discriminant canonical correlations."""
 
 from functools import partial, reduce
+from operator import iadd
 from typing import ClassVar
 
 import numpy as np
@@ -26,8 +27,8 @@ def _normalised(transform: Floats, bases: Stack) -> Collection:
 
     The images follow as a second stack.
     """
-    rows, offsets = whiten_blocks(bases[:].rows, bases.rows @ transform, bases.offsets)
-    return Stack(rows, offsets), Stack(rows @ transform, offsets)
+    rows, images, offsets = whiten_blocks(bases[:].rows, bases.rows @ transform, bases.offsets)
+    return Stack(rows, offsets), Stack(images, offsets)
 
 
 def canonical_scatters(
@@ -64,7 +65,7 @@ def canonical_scatters(
         return rows.T @ np.array([every - within, within])
 
     bands = chunks(len(codes), min(max(len(codes) // 10, 4), _BAND))
-    between, within = reduce(np.add, thread_map(halves, bands, n_jobs))
+    between, within = reduce(iadd, thread_map(halves, bands, n_jobs))
     # Equal subspaces leave only rounding error, which must not make the second sum indefinite.
     rounding = 1e-13 * len(codes) * np.vdot(stack.rows, stack.rows) * np.eye(len(transform))
     return between + between.T, within + within.T + rounding

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from fastsets.geometry.tiles import Stack
-from fastsets.kernels.spectra import block_scatters
+from fastsets.kernels.spectra import block_spreads
 from fastsets.sets.baselines.stacks import (
     block_axes,
     block_means,
@@ -16,6 +16,16 @@ from fastsets.sets.baselines.stacks import (
     per_row,
 )
 from fastsets.typing import Floats
+
+
+def regularisers(traces: Floats, ridge: float, unit_trace: bool) -> tuple[Floats, Floats]:
+    """Return what divides each covariance, and what is then added to its diagonal.
+
+    A set with no spread takes a trace of one.
+    """
+    traces = np.where(traces > 0, traces, 1.0)
+    divisors = traces if unit_trace else np.ones(len(traces))
+    return divisors, ridge * (traces / divisors)
 
 
 @dataclass(frozen=True)
@@ -34,20 +44,15 @@ class Gaussians:
     def regularised(
         cls, means: Floats, variances: Floats, axes: Stack, ridge: float, unit_trace: bool = False
     ) -> Self:
-        """Return ``C + ridge trace(C) I``, over the trace if asked; no spread is a trace of one."""
-        traces = block_sums(variances, axes)
-        traces[traces == 0] = 1.0
-        if unit_trace:
-            return cls(
-                means, np.full(len(means), float(ridge)), variances / per_row(traces, axes), axes
-            )
-        return cls(means, ridge * traces, variances, axes)
+        """Return Gaussians of covariance ``C + ridge trace(C) I``, over the trace if asked."""
+        divisors, floors = regularisers(block_sums(variances, axes), ridge, unit_trace)
+        return cls(means, floors, variances / per_row(divisors, axes), axes)
 
     @classmethod
     def of_sets(cls, sets: Stack, unit: float, ridge: float, unit_trace: bool = False) -> Self:
         """Return one Gaussian per set, measured in ``unit``, the :func:`typical_spread`."""
         energies, axes = block_axes(sets)
-        variances = energies / per_row(np.diff(sets.offsets), axes) / unit**2
+        variances = energies / per_row(sets.lengths, axes) / unit**2
         return cls.regularised(block_means(sets) / unit, variances, axes, ridge, unit_trace)
 
     def log_gains(self) -> Floats:
@@ -63,7 +68,7 @@ class Gaussians:
 
 
 def _total_variances(sets: Stack) -> tuple[Floats]:
-    return (block_scatters(sets.rows, sets.offsets) / np.diff(sets.offsets),)
+    return (block_spreads(sets.rows, sets.offsets) / sets.lengths,)
 
 
 def typical_spread(sets: Sequence[Floats], n_jobs: int | None) -> float:

@@ -7,9 +7,11 @@ import numpy as np
 from fastsets.base import warn_unconverged
 from fastsets.geometry.tiles import Collection, Stack
 from fastsets.kernels.bregman import project_pairs
+from fastsets.kernels.runtime import thread_map
 from fastsets.parameters import BOOLEAN, COUNT, NON_NEGATIVE, POSITIVE, draw_seed
 from fastsets.sets.baselines.gaussians import Gaussians, gaussian_width, typical_spread
 from fastsets.sets.baselines.logarithms import (
+    as_gallery,
     covariance_logarithms,
     embedding_logarithms,
     logarithm_distances,
@@ -114,18 +116,16 @@ class HERML(NearestSetClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _describe(self, sets: Stack) -> Collection:
-        gaussians = Gaussians.of_sets(sets, self.unit_, self.ridge, self.unit_trace)
-        means = gaussians.means - self.origin_
-        return means, *covariance_logarithms(gaussians), *embedding_logarithms(gaussians)
+    def _statistics(self, sets: list[Floats]) -> tuple[Floats, list[Collection]]:
+        """Return the means, and the logarithms of the covariances and of the embeddings."""
 
-    def _squared_distances(self, left: Collection, right: Collection | None = None) -> Floats:
-        """Return the distances in each of the three statistics, ``(3, n_left, n_right)``."""
-        of_logarithms = [
-            logarithm_distances(left[view], right and right[view], self.n_jobs)
-            for view in (slice(1, 3), slice(3, None))
-        ]
-        return np.array([squared_distances(left[0], (right or left)[0]), *of_logarithms])
+        def describe(run: Stack) -> Collection:
+            gaussians = Gaussians.of_sets(run, self.unit_, self.ridge, self.unit_trace)
+            means = gaussians.means - self.origin_
+            return means, *covariance_logarithms(gaussians), *embedding_logarithms(gaussians)
+
+        parts = describe_sets(describe, sets, self.n_jobs)
+        return parts[0], [parts[1:3], parts[3:]]
 
     def _learn_metrics(self, points: Floats, codes: Ints) -> Floats:
         """Return a metric for each view of ``points``, ``(n_sets, 3, m)``."""
@@ -148,11 +148,18 @@ class HERML(NearestSetClassifier):
     def _learn(self, sets: list[Floats], codes: Ints) -> None:
         self.unit_ = typical_spread(sets, self.n_jobs)
         self.origin_ = sets[0].mean(axis=0) / self.unit_
-        self.gallery_ = describe_sets(self._describe, sets, self.n_jobs)
-        squared = self._squared_distances(self.gallery_)
+        self.means_, logarithms = self._statistics(sets)
+        self.logarithms_ = [as_gallery(view, self.n_jobs) for view in logarithms]
+        squared = np.array(
+            [squared_distances(self.means_, self.means_)]
+            + [logarithm_distances(view, None, self.n_jobs) for view in self.logarithms_]
+        )
         self.widths_ = np.array([gaussian_width(view) for view in squared])[:, None, None]
         kernels = np.exp(-squared / self.widths_)
-        axes = np.array([leading_eigenvectors(view, self.n_components)[1] for view in kernels])
+        spectra = thread_map(
+            lambda K: leading_eigenvectors(K, self.n_components), kernels, self.n_jobs
+        )
+        axes = np.array([vectors for _, vectors in spectra])
         axes /= np.sqrt(len(axes))
         metrics = self._learn_metrics(np.ascontiguousarray((kernels @ axes).swapaxes(0, 1)), codes)
         values, vectors = np.linalg.eigh(metrics)
@@ -160,6 +167,9 @@ class HERML(NearestSetClassifier):
         self.embedding_ = np.hstack(kernels @ self.maps_)
 
     def _distances(self, sets: list[Floats]) -> Floats:
-        queries = describe_sets(self._describe, sets, self.n_jobs)
-        kernels = np.exp(-self._squared_distances(queries, self.gallery_) / self.widths_)
+        means, logarithms = self._statistics(sets)
+        squared = [squared_distances(means, self.means_)]
+        for ours, theirs in zip(logarithms, self.logarithms_, strict=True):
+            squared.append(logarithm_distances(ours, theirs, self.n_jobs))
+        kernels = np.exp(np.array(squared) / -self.widths_)
         return squared_distances(np.hstack(kernels @ self.maps_), self.embedding_)

@@ -9,7 +9,7 @@ from itertools import product
 
 import numpy as np
 
-from fastsets.geometry.lowrank import factor_products
+from fastsets.geometry.lowrank import factor_products, with_patches
 from fastsets.geometry.tiles import Collection, Stack
 from fastsets.kernels import gaussians as kernels
 from fastsets.sets.baselines.gaussians import Gaussians
@@ -34,6 +34,12 @@ def embedding_logarithms(gaussians: Gaussians) -> Collection:
     traces = block_sums(gaussians.log_gains(), axes) - np.log(gaussians.floors)
     table = np.column_stack([-traces / size, traces, squares])
     return table, Stack(positive, axes.offsets + np.arange(len(axes) + 1)), singles(negative)
+
+
+def as_gallery(logarithms: Collection, n_jobs: int | None) -> Collection:
+    """Return logarithms in the form in which queries are compared with them soonest."""
+    table, *factors = logarithms
+    return table, *(with_patches(stack, n_jobs) for stack in factors)
 
 
 def logarithm_distances(left: Collection, right: Collection | None, n_jobs: int | None) -> Floats:

@@ -1,6 +1,7 @@
 """Manifold discriminant analysis."""
 
 from functools import partial, reduce
+from operator import iadd
 from typing import ClassVar
 
 import numpy as np
@@ -41,7 +42,7 @@ def graph_scatters(
 
     Both follow from the patches' sizes, means and scatters, so no graph of images is formed.
     """
-    sizes = np.diff(patches.offsets)
+    sizes = patches.lengths
     sums = sizes[:, None] * means
     joined = _rival_graph(means, codes, n_rivals, n_jobs)
     partners = joined @ sizes
@@ -55,7 +56,7 @@ def graph_scatters(
         return np.array([separation, compactness])
 
     runs = chunks(len(sizes), 1024 * len(sizes) // len(patches.rows))
-    separation, compactness = reduce(np.add, thread_map(scatters, runs, n_jobs))
+    separation, compactness = reduce(iadd, thread_map(scatters, runs, n_jobs))
     return separation, compactness
 
 

@@ -8,7 +8,7 @@ from fastsets.geometry.tiles import Collection, Stack, pair_matrix
 from fastsets.kernels.gaussians import fit_mixture
 from fastsets.kernels.lowrank import block_square_sums
 from fastsets.sets.baselines.gaussians import Gaussians
-from fastsets.sets.baselines.stacks import block_products, join, per_row, singles
+from fastsets.sets.baselines.stacks import block_projections, per_row
 from fastsets.solvers.arrays import squared_distances
 from fastsets.typing import Floats, Ints
 
@@ -23,7 +23,7 @@ def fit_mixtures(
     sets = (patches[first:last] for first, last in pairwise(firsts))
     fitted = [fit_mixture(each.rows, each.offsets, float(ridge), int(n_steps)) for each in sets]
     priors, means, variances, rows, offsets = zip(*fitted, strict=True)
-    axes = join(list(map(Stack, rows, offsets)))
+    axes = Stack.join(list(map(Stack, rows, offsets)))
     components = Gaussians.regularised(np.vstack(means), np.concatenate(variances), axes, ridge)
     return Stack.pack(priors), components
 
@@ -32,7 +32,7 @@ def precisions(gaussians: Gaussians) -> Collection:
     """Stack ``A``, ``A mean``, the mean and the floor of each ``inv C = (I - A'A) / floor``."""
     means, floors, variances = gaussians.means, gaussians.floors, gaussians.variances
     factors = gaussians.factors(variances / (variances + per_row(floors, gaussians.axes)))
-    return factors, block_products(factors, singles(means)), means, floors
+    return factors, block_projections(factors, means), means, floors
 
 
 def _mahalanobis(gaussians: Collection, points: Floats) -> Floats:

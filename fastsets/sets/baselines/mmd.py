@@ -97,7 +97,7 @@ class MMD(NearestSetClassifier):
         means, axes = flats(patches, self.energy)
         return (
             Stack(axes.rows, axes.offsets[firsts]),
-            Stack(np.diff(axes.offsets), firsts),
+            Stack(axes.lengths, firsts),
             Stack(unit_rows(means), firsts),
         )
 

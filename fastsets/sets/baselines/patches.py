@@ -20,7 +20,7 @@ def linear_patches(
     While that exceeds ``max_nonlinearity``, two regions grow along the neighbour graph from the
     patch's geodesically farthest pair and divide it, each getting at least ``min_patch_size``.
     """
-    longest = int(np.diff(sets.offsets).max())
+    longest = int(sets.lengths.max())
     if longest >= 2 * min_patch_size:
         require_memory(24 * longest**2, f"The geodesics of a set of {longest} images")
     rule = int(n_neighbors), float(max_nonlinearity), int(min_patch_size)

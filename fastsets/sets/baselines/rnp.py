@@ -23,8 +23,9 @@ def _tile(
 def _describe(alpha: float, sets: Stack) -> Collection:
     """Return the images at unit length, the inverses of the ridge systems and the nuclear norms."""
     rows = readonly(unit_rows(sets.rows))
-    inverses, offsets, norms = ridge_inverses(rows, sets.offsets, float(alpha))
-    return Stack(rows, sets.offsets), Stack(inverses, offsets), norms
+    inverses = Stack.zeros(sets.lengths**2)
+    norms = ridge_inverses(rows, sets.offsets, float(alpha), inverses.rows, inverses.offsets)
+    return Stack(rows, sets.offsets), inverses, norms
 
 
 class RNP(NearestSetClassifier):

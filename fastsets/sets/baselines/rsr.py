@@ -5,19 +5,13 @@ from typing import ClassVar
 import numpy as np
 
 from fastsets.base import warn_unconverged
-from fastsets.geometry.tiles import Collection, Stack, pair_matrix
-from fastsets.kernels.stein import stein_divergences
 from fastsets.parameters import BOOLEAN, NONE, POSITIVE
 from fastsets.sets.base import GalleryClassifier
-from fastsets.sets.baselines.gaussians import Gaussians, typical_spread
-from fastsets.sets.baselines.stacks import describe_sets, interleave, tile_arguments
+from fastsets.sets.baselines.gaussians import typical_spread
+from fastsets.sets.baselines.stein import SteinGallery
 from fastsets.solvers.arrays import one_hot
 from fastsets.solvers.lasso import lasso_gram
 from fastsets.typing import Floats, Ints
-
-
-def _tile(left: Collection, right: Collection, diagonal: bool) -> Floats:
-    return stein_divergences(*tile_arguments(left, right), left[0].rows.shape[1], diagonal)
 
 
 class RSR(GalleryClassifier):
@@ -76,20 +70,11 @@ class RSR(GalleryClassifier):
         self.unit_trace = unit_trace
         self.n_jobs = n_jobs
 
-    def _describe(self, sets: Stack) -> Collection:
-        gaussians = Gaussians.of_sets(sets, self.unit_, self.ridge, self.unit_trace)
-        heads = np.column_stack([gaussians.floors, gaussians.log_determinants()])
-        own = interleave(
-            Stack(heads.ravel(), 2 * np.arange(len(sets) + 1)),
-            Stack(gaussians.variances, gaussians.axes.offsets),
-        )
-        return gaussians.factors(gaussians.variances), own
-
     def _fit(self, sets: list[Floats], codes: Ints) -> None:
-        self.unit_ = typical_spread(sets, self.n_jobs)
-        self.gallery_ = describe_sets(self._describe, sets, self.n_jobs)
+        unit = typical_spread(sets, self.n_jobs)
+        self.gallery_ = SteinGallery(sets, unit, self.ridge, self.unit_trace, self.n_jobs)
         self.codes_ = codes
-        self.divergences_ = pair_matrix(_tile, self.gallery_, n_jobs=self.n_jobs)
+        self.divergences_ = self.gallery_.divergences(None, self.n_jobs)
         distinct = self.divergences_[self.divergences_ > 1e-8]
         self.gamma_ = self.gamma or (0.5 / np.median(distinct) if distinct.size else 1.0)
         values, vectors = np.linalg.eigh(np.exp(-self.gamma_ * self.divergences_))
@@ -99,8 +84,7 @@ class RSR(GalleryClassifier):
         self.within_ = self.kernel_ * (codes[:, None] == codes)
 
     def _scores(self, sets: list[Floats]) -> Floats:
-        queries = describe_sets(self._describe, sets, self.n_jobs)
-        divergences = pair_matrix(_tile, queries, self.gallery_, n_jobs=self.n_jobs)
+        divergences = self.gallery_.divergences(sets, self.n_jobs)
         # Outside the span of the kernel the objective would have no minimum.
         similarities = np.exp(-self.gamma_ * divergences) @ self.span_ @ self.span_.T
         result = lasso_gram(self.kernel_, similarities, self.alpha / 2, n_jobs=self.n_jobs)

@@ -13,7 +13,8 @@ from fastsets.kernels.sanp import sparse_energies
 from fastsets.parameters import FRACTION, POSITIVE
 from fastsets.sets.baselines.nearest import NearestSetClassifier
 from fastsets.sets.baselines.stacks import (
-    block_products,
+    block_grams,
+    block_projections,
     describe_sets,
     interleave,
     require_gram_memory,
@@ -27,7 +28,7 @@ from fastsets.validation import readonly
 
 
 def _tile(fidelity: float, left: Collection, right: Collection, diagonal: bool) -> Floats:
-    n_atoms = sum(math.isqrt(np.diff(own.offsets).max()) for _, own in (left, right))
+    n_atoms = sum(math.isqrt(own.lengths.max()) for _, own in (left, right))
     room = np.empty((n_atoms + 1) * n_atoms)
     cross, ours, theirs = tile_arguments(left, right)
     active, search = workspace(n_atoms)
@@ -79,13 +80,12 @@ class SANP(NearestSetClassifier):
     def _describe(self, sets: Stack) -> Collection:
         means, axes = flats(sets, self.energy)
         rows = interleave(singles(means), axes)
-        together = interleave(rows, sets)
-        reach = np.abs(block_products(sets, singles(means)).rows)
+        reach = np.abs(block_projections(sets, means).rows)
         # The floor keeps some penalty on a set that is centred on the origin.
         reach = np.maximum(reach, 1e-6 * squared_lengths(sets.rows))
         weights = 2 * self.sparsity * self.fidelity * np.maximum.reduceat(reach, sets.offsets[:-1])
         weights[weights == 0] = 1.0
-        return rows, interleave(singles(weights), block_products(together, together))
+        return rows, interleave(singles(weights), block_grams(interleave(rows, sets)))
 
     def _learn(self, sets: list[Floats], codes: Ints) -> None:
         require_gram_memory(sets)
@@ -100,5 +100,5 @@ class SANP(NearestSetClassifier):
             tile, queries, self.gallery_, n_jobs=self.n_jobs, tile_rows=128
         )
         warn_unconverged(int(failed.sum()), failed.size, "raise sparsity")
-        ours, theirs = (np.diff(rows.offsets) - 1 for rows, _ in (queries, self.gallery_))
+        ours, theirs = (rows.lengths - 1 for rows, _ in (queries, self.gallery_))
         return np.maximum(ours[:, None] + theirs, 1) * energies

@@ -2,42 +2,37 @@
 
 from collections.abc import Callable, Sequence
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
-from fastsets.geometry.tiles import Collection, Stack, inner_products
+from fastsets.geometry.tiles import Collection, Stack, even_runs, inner_products, offsets_of
 from fastsets.kernels import spectra
 from fastsets.kernels.blocks import Side
-from fastsets.kernels.runtime import chunks, thread_map
+from fastsets.kernels.runtime import thread_map
 from fastsets.solvers.kmeans import group_sums
 from fastsets.typing import Array, Floats
 from fastsets.validation import readonly, require_memory
 
 # Images in a run: enough to outweigh its Python, and few enough to stay in cache.
-_SHORTEST_RUN, _LONGEST_RUN = 400, 1600
+_SHORTEST_RUN, _LONGEST_RUN = 300, 1600
 
 
 def describe_sets(
     describe: Callable[[Stack], Collection], sets: Sequence[Floats], n_jobs: int | None
 ) -> Collection:
     """Apply ``describe`` to runs of the sets, and join the stacks and arrays that it returns."""
-    n_images = sum(map(len, sets)) or 1
-    length = min(max(n_images // 16, _SHORTEST_RUN), _LONGEST_RUN)
-    runs = chunks(len(sets), round(len(sets) * length / n_images))
+    offsets = offsets_of(list(map(len, sets)))
+    length = min(max(offsets[-1] // 16, _SHORTEST_RUN), _LONGEST_RUN)
+    runs = even_runs(offsets, length)
+    if len(runs) == 1:
+        return describe(Stack.pack(sets)[:])
     parts = thread_map(lambda run: describe(Stack.pack(sets[run])[:]), runs, n_jobs)
-    return tuple(join(pieces, n_jobs) for pieces in zip(*parts, strict=True))
-
-
-def join(pieces: Sequence[Any], n_jobs: int | None = None) -> Any:
-    """Concatenate arrays, or stacks."""
-    if len(pieces) == 1:
-        return pieces[0]
-    if not isinstance(pieces[0], Stack):
-        return Stack.pack(pieces, n_jobs).rows
-    whole = Stack.pack([piece.rows for piece in pieces], n_jobs)
-    starts = [piece.offsets[:-1] + at for piece, at in zip(pieces, whole.offsets, strict=False)]
-    return Stack(whole.rows, np.concatenate([*starts, whole.offsets[-1:]]))
+    return tuple(
+        Stack.join(pieces, n_jobs)
+        if isinstance(pieces[0], Stack)
+        else Stack.pack(pieces, n_jobs).rows
+        for pieces in zip(*parts, strict=True)
+    )
 
 
 def singles(rows: Array) -> Stack:
@@ -53,7 +48,7 @@ def interleave(first: Stack, second: Stack) -> Stack:
 
 def per_row(values: Array, stack: Stack) -> Array:
     """Repeat each block's value for all its rows."""
-    return np.repeat(values, np.diff(stack.offsets), axis=0)
+    return np.repeat(values, stack.lengths, axis=0)
 
 
 def block_sums(values: Floats, stack: Stack) -> Floats:
@@ -64,13 +59,20 @@ def block_sums(values: Floats, stack: Stack) -> Floats:
 def block_means(stack: Stack) -> Floats:
     """Return the mean row of each block."""
     sums = group_sums(stack.rows, per_row(np.arange(len(stack)), stack), len(stack))
-    return sums / np.diff(stack.offsets)[:, None]
+    return sums / stack.lengths[:, None]
 
 
-def block_products(left: Stack, right: Stack) -> Stack:
-    """Return the flattened inner products of each block's rows with those of its counterpart."""
-    ours, theirs = readonly(left.rows), readonly(right.rows)
-    return Stack(*spectra.block_products(ours, left.offsets, theirs, right.offsets))
+def block_grams(stack: Stack) -> Stack:
+    """Return each block's Gram matrix, flattened."""
+    grams = Stack.zeros(stack.lengths**2)
+    spectra.block_grams(readonly(stack.rows), stack.offsets, grams.rows, grams.offsets)
+    return grams
+
+
+def block_projections(stack: Stack, vectors: Floats) -> Stack:
+    """Return each row's inner product with the one of ``vectors`` that belongs to its block."""
+    products = spectra.block_projections(readonly(stack.rows), stack.offsets, readonly(vectors))
+    return Stack(products, stack.offsets)
 
 
 def block_axes(

@@ -1,6 +1,7 @@
 """Principal subspaces of sets, and their canonical correlations."""
 
 from functools import reduce
+from operator import iadd
 
 import numpy as np
 
@@ -18,9 +19,9 @@ _MOST_PARTS = 16
 
 def _leading(gram: Floats, energy: float, most: int | None) -> tuple[Floats, Floats]:
     """Return the fewest eigenpairs that hold a share ``energy``, but at most ``most``."""
-    values, vectors = leading_eigenpairs(gram, len(gram))
-    count = np.count_nonzero(np.cumsum(values) - values < energy * values.sum())
-    return values[:count][:most], vectors[:count][:most]
+    values, vectors = leading_eigenpairs(gram, len(gram) if most is None else int(most))
+    count = np.count_nonzero(np.cumsum(values) - values < energy * np.trace(gram))
+    return values[:count], vectors[:count]
 
 
 def _pooled_scatter(sets: list[Floats], centre: bool, n_parts: int, n_jobs: int | None) -> Floats:
@@ -33,7 +34,7 @@ def _pooled_scatter(sets: list[Floats], centre: bool, n_parts: int, n_jobs: int 
         return rows.T @ rows, rows.sum(axis=0)
 
     parts = thread_map(moments, range(n_parts), n_jobs)
-    scatter, total = (reduce(np.add, terms) for terms in zip(*parts, strict=True))
+    scatter, total = (reduce(iadd, terms) for terms in zip(*parts, strict=True))
     return scatter - np.outer(total, total / sum(map(len, sets))) if centre else scatter
 
 
@@ -49,7 +50,7 @@ def pooled_axes(
     n, width = sum(map(len, sets)), sets[0].shape[1]
     require_memory(24 * n * width + 32 * min(n, width) ** 2, f"A PCA of {n} images")
     if n > width:
-        n_parts = min(2 * (n // width), len(sets), _MOST_PARTS)
+        n_parts = min(max(n // width, 2), len(sets), _MOST_PARTS)
         _, axes = _leading(_pooled_scatter(sets, centre, n_parts, n_jobs), energy, most)
     else:
         rows = Stack.pack(sets, n_jobs).rows
@@ -80,4 +81,4 @@ def _correlation_tile(left: Collection, right: Collection, diagonal: bool) -> Fl
 
 def correlation_sums(left: Stack, right: Stack, n_jobs: int | None) -> Floats:
     """Return the sums of the cosines of the principal angles between orthonormal bases."""
-    return pair_matrix(_correlation_tile, (left,), (right,), n_jobs=n_jobs)
+    return pair_matrix(_correlation_tile, (left,), (right,), n_jobs=n_jobs, tile_rows=256)

@@ -65,23 +65,25 @@ def test_logarithms_agree_with_pyriemann(seed):
         assert_allclose(logarithm_distances(few, every, None), expected[:2], atol=1e-6)
 
 
+@pytest.mark.parametrize("width", [4, 30], ids=["full", "low rank"])
 @given(SEEDS, st.booleans())
-def test_stein_divergences_agree_with_pyriemann(seed, unit_trace):
-    sets = draw(seed)
+def test_stein_divergences_agree_with_pyriemann(width, seed, unit_trace):
+    sets = draw(seed, width)
     matrices = np.array([covariance(X, unit_trace=unit_trace) for X in sets])
     expected = pairwise_distance(matrices, metric="logdet", squared=True)
     assert_allclose(RSR(unit_trace=unit_trace).fit(sets, LABELS).divergences_, expected, atol=1e-8)
 
 
-def test_rsr_scores_are_the_class_residuals_of_a_lasso():
-    sets, query = draw(), draw(1)[0]
+@pytest.mark.parametrize(("width", "gamma"), [(8, 0.5), (30, 0.1)], ids=["full", "low rank"])
+def test_rsr_scores_are_the_class_residuals_of_a_lasso(width, gamma):
+    sets, query = draw(0, width), draw(1, width)[0]
     matrices = np.array([covariance(X, unit_trace=True) for X in [*sets, query]])
-    kernel = np.exp(-0.5 * pairwise_distance(matrices, metric="logdet", squared=True))
+    kernel = np.exp(-gamma * pairwise_distance(matrices, metric="logdet", squared=True))
     points = np.linalg.cholesky(kernel)
     lasso = Lasso(0.002 / (2 * len(points)), fit_intercept=False, tol=1e-12)
     code = lasso.fit(points[:-1].T, points[-1]).coef_
     residuals = [points[-1] - (code * (label == LABELS)) @ points[:-1] for label in range(3)]
-    scores = RSR(gamma=0.5).fit(sets, LABELS).decision_function([query])
+    scores = RSR(gamma=gamma).fit(sets, LABELS).decision_function([query])
     assert np.count_nonzero(code) > 2
     assert_allclose(-scores[0], np.sum(np.square(residuals), axis=1), atol=1e-8)
 

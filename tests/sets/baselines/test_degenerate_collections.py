@@ -21,7 +21,8 @@ COLLECTIONS = {
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", COLLECTIONS)
 @pytest.mark.parametrize("kind", [AHISD, CHISD, SANP, RNP, DCC, MMD, MDA, RSR, CDL, HERML, DARG])
-def test_scores_are_finite(kind, name):
-    sets = COLLECTIONS[name]
+@pytest.mark.parametrize("padding", [0, 25], ids=["long sets", "short sets"])
+def test_scores_are_finite(kind, name, padding):
+    sets = np.pad(COLLECTIONS[name], ((0, 0), (0, 0), (0, padding)))
     for y in ([0, 0, 1, 1], [0, 1, 2, 3]):
         assert np.isfinite(kind().fit(sets, y).decision_function([*sets, 0 * sets[0]])).all()
