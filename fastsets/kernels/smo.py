@@ -7,12 +7,14 @@ the multiplier of sample ``t`` in the problem between its own class and class ``
 import numpy as np
 
 from fastsets.kernels.lapack import partial_products
-from fastsets.kernels.runtime import jit
+from fastsets.kernels.runtime import inner, jit
 from fastsets.typing import Bools, Floats, Ints
 
 _INDEX_MASK = 2**20 - 1
 _NOBODY = -(2**63)
 _LEAST_CURVATURE = 1e-12
+# A slow problem alternates between all its samples and those still moving: steps for each sample.
+_STEPS_ON_ALL, _STEPS_ON_MOVING = 2, 30
 
 
 @jit
@@ -36,6 +38,39 @@ def _gather(kernel: Floats, members: Ints, i: int, cache: Floats, cached: Bools)
 
 
 @jit(fastmath={"contract"}, _nrt=False)
+def _start(kernel: Floats, members: Ints, state: Floats, cache: Floats, cached: Bools) -> None:
+    """Set the gradient ``y - K beta`` in ``state``, and fill the cache afresh."""
+    n = len(members)
+    beta, gradient = state[0], state[3]
+    for t in range(n):
+        cached[t], gradient[t] = False, 1.0 if state[2, t] > 0.0 else -1.0
+    for i in range(n):
+        weight = beta[i]
+        if weight != 0.0:
+            _gather(kernel, members, i, cache, cached)
+            row = cache[i]
+            for t in range(n):
+                gradient[t] -= weight * row[t]
+
+
+@inner
+def _shrink(members: Ints, state: Floats, n: int) -> int:
+    """Bring forward the samples that are not held firmly at a bound, and return their number."""
+    beta, lower, upper, gradient = state[0], state[1], state[2], state[3]
+    top, bottom, size = -np.inf, np.inf, 0
+    for t in range(n):
+        top = max(top, gradient[t]) if beta[t] < upper[t] else top
+        bottom = min(bottom, gradient[t]) if beta[t] > lower[t] else bottom
+    for t in range(n):
+        if bottom <= gradient[t] <= top:
+            members[size], members[t] = members[t], members[size]
+            for k in range(len(state)):
+                state[k, size], state[k, t] = state[k, t], state[k, size]
+            size += 1
+    return size
+
+
+@jit(fastmath={"contract"}, _nrt=False)
 def _solve(
     kernel: Floats,
     members: Ints,
@@ -47,19 +82,11 @@ def _solve(
 ) -> tuple[int, bool]:
     """Maximise ``y.beta - beta' K beta / 2`` in a box, keeping ``sum(beta)``.
 
-    ``state`` holds ``beta``, its two bounds, ``y`` (which becomes the gradient) and the diagonal
-    of ``K``. Pairs are chosen by second-order gain (Fan, Chen and Lin, 2005).
+    ``state`` holds ``beta``, its two bounds, the gradient and the diagonal of ``K``. Pairs are
+    chosen by second-order gain (Fan, Chen and Lin, 2005).
     """
     n = len(members)
     beta, lower, upper, gradient, diagonal = state[0], state[1], state[2], state[3], state[4]
-    cached[:] = False
-    for i in range(n):
-        weight = beta[i]
-        if weight != 0.0:
-            _gather(kernel, members, i, cache, cached)
-            row = cache[i]
-            for t in range(n):
-                gradient[t] -= weight * row[t]
     for n_steps in range(max_steps + 1):
         best = _NOBODY
         for t in range(n):
@@ -138,12 +165,23 @@ def solve_pairs(
             members[t] = sample = bounds[a] + t if t < n_first else bounds[b] + t - n_first
             state[0, t] = sign * duals[b if t < n_first else a, sample]
             state[1, t], state[2, t] = min(sign * C, 0.0), max(sign * C, 0.0)
-            state[3, t], state[4, t] = sign, kernel[sample, sample]
-        n_steps, converged[pair] = _solve(kernel, members[:n], state, cache, cached, tol, max_steps)
-        total_steps += n_steps
-        intercepts[pair] = _intercept(state, n)
+            state[4, t] = kernel[sample, sample]
+        size, left = n, max_steps
+        while True:
+            whole = size == n
+            if whole:
+                _start(kernel, members[:n], state, cache, cached)
+            steps = min(left, n * (_STEPS_ON_ALL if whole else _STEPS_ON_MOVING))
+            steps, done = _solve(kernel, members[:size], state, cache, cached, tol, steps)
+            left -= steps
+            if whole and (done or left == 0):
+                break
+            size = _shrink(members, state, n) if whole else n
+            cached[:] = False
+        converged[pair], intercepts[pair] = done, _intercept(state, n)
+        total_steps += max_steps - left
         for t in range(n):
-            duals[b if t < n_first else a, members[t]] = abs(state[0, t])
+            duals[b if members[t] < bounds[b] else a, members[t]] = abs(state[0, t])
     return total_steps
 
 

@@ -19,8 +19,9 @@ from fastsets.typing import Bools, Floats, Ints, Seed
 C_GRID = (0.1, 1.0, 10.0, 100.0, 1000.0)
 CANDIDATES = POSITIVE | sequence_of(POSITIVE)
 N_FOLDS = integer(2)
-# Up to this many training samples, a fold's own steps are too short to share among threads.
-_MOST_SIDE_BY_SIDE = 1200
+# Folds run side by side while one kernel of each has this many entries in all: half a gigabyte of
+# work space. The steps of larger folds are long enough to be shared out themselves.
+_MOST_SIDE_BY_SIDE = 2**23
 
 FeatureMap: TypeAlias = Callable[[Floats], Floats]
 # Takes training samples; returns their features, and the map for other samples.
@@ -128,7 +129,7 @@ def best_candidates(
     def advance(counts: list[int], path: Iterator[int]) -> None:
         counts.extend(islice(path, 1))
 
-    if n_jobs in (None, 1) or len(folds[0].X) > _MOST_SIDE_BY_SIDE:
+    if n_jobs in (None, 1) or sum(len(fold.X) ** 2 for fold in folds) > _MOST_SIDE_BY_SIDE:
         hits = [list(trial(fold, n_jobs)) for fold in folds]
     else:
         steps = [partial(advance, hits[i], trial(fold, None)) for i, fold in enumerate(folds)]

@@ -58,7 +58,9 @@ def _solve(
     if n_samples == 1:  # Sharing out the work would take longer than a small problem does.
         solve_some(slice(0, 1))
         return result
-    pending = chunks(n_samples, min(max(2**14 // n_atoms, 12), 512))
+    size = min(max(2**14 // n_atoms, 12), 512)
+    # On many atoms, even a few dense codes are worth sharing out.
+    pending = chunks(n_samples, size if n_atoms < 256 else min(size, max(n_samples // 16, 4)))
     while pending:
         pending = [r for r in thread_map(solve_some, pending, n_jobs) if r.start < r.stop]
     return result

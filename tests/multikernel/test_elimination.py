@@ -61,10 +61,12 @@ def test_noise_features_go_first_and_are_then_ignored():
     assert_array_equal(model.decision_function(X * model.support_), model.decision_function(X))
 
 
-def test_validation_chooses_elimination_and_a_penalty_where_they_help():
+@pytest.mark.parametrize("n_jobs", [None, 2])
+def test_validation_chooses_elimination_and_a_penalty_where_they_help(n_jobs):
     X = np.random.default_rng(0).normal(size=(240, 12))
     y = X[:, 0] * X[:, 1] > 0
-    model = KernelRFE(C=[1e-4, 10], n_rounds=[0, 2, 3], step=0.5).fit(X[:180], y[:180])
+    model = KernelRFE(C=[1e-4, 10], n_rounds=[0, 2, 3], step=0.5, n_jobs=n_jobs)
+    model.fit(X[:180], y[:180])
     assert (model.C_, model.n_rounds_) == (10, 3)
     assert model.score(X[180:], y[180:]) > 0.9
 

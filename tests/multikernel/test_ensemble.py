@@ -201,3 +201,13 @@ def test_kernels_too_large_are_refused():
 
 def test_scikit_learn_conventions():
     check_estimator(KernelEnsembleSVM(), on_skip=None)
+
+
+def test_slow_pairs_reach_the_optimum_after_shrinking():
+    X, y = make_blobs(150, 4, centers=3, cluster_std=9.0, random_state=0)
+    X, y = X[np.argsort(y)] / 5, np.sort(y)
+    svm, effort, kernel = pairs.PairwiseSVM(y), pairs.Effort(), X @ X.T
+    svm.solve(kernel, 50.0, 1e-8, 10**7, effort, None)
+    assert effort.n_steps > 20 * len(y)
+    svc = SVC(kernel="precomputed", C=50.0, tol=1e-8, decision_function_shape="ovo").fit(kernel, y)
+    assert_allclose(svm.pair_values(kernel).T, svc.decision_function(kernel), atol=2e-3)

@@ -67,6 +67,17 @@ def test_only_flat_images_give_finite_scores(kind):
     assert np.isfinite(model.decision_function([*flat, textures(1)[0][0, :20, :20]])).all()
 
 
+@pytest.mark.parametrize("most", [0, 2**23], ids=["in turn", "side by side"])
+@pytest.mark.parametrize("kind", [RMKLRFE, MKLSVM, SingleKernelSVM, SPDProjection])
+def test_threads_change_neither_the_choice_nor_the_fit(kind, most, monkeypatch):
+    monkeypatch.setattr("fastsets.multikernel.selection._MOST_SIDE_BY_SIDE", most)
+    images, y = textures(60)
+    one, *others = (kind(n_jobs=n_jobs).fit(images, y) for n_jobs in (None, 2, 7))
+    for other in others:
+        assert_array_equal(other.decision_function(images), one.decision_function(images))
+        assert getattr(other, "n_iter_", 0) == getattr(one, "n_iter_", 0)
+
+
 def test_the_unit_of_brightness_does_not_matter():
     images, y = textures()
     one, other = (RMKLRFE(tol=1e-8).fit(X, y).decision_function(X) for X in (images, 255 * images))
