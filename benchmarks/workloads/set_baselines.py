@@ -7,23 +7,35 @@ import numpy as np
 
 from fastsets.geometry.tiles import Stack
 from fastsets.kernels.bregman import project_pairs
-from fastsets.sets import AHISD, CHISD, RNP, RSR, SANP
+from fastsets.sets import AHISD, CHISD, DARG, RNP, RSR, SANP
+from fastsets.sets.baselines.gaussians import Gaussians
+from fastsets.sets.baselines.logarithms import embedding_logarithms
 from fastsets.sets.baselines.patches import linear_patches
 from fastsets.sets.baselines.subspaces import correlation_sums
 from fastsets.typing import Floats
 
 
-def _sets(n_sets: int) -> Floats:
+def _sets(n_sets: int, length: int = 24) -> Floats:
     """Few features, so that the pair loop outweighs the inner products."""
     rng = np.random.default_rng(0)
     scales = 1 / np.arange(1, 49) ** 0.5
-    return scales * (rng.normal(size=(n_sets, 24, 48)) + rng.normal(size=(n_sets, 1, 48))) + 1
+    return scales * (rng.normal(size=(n_sets, length, 48)) + rng.normal(size=(n_sets, 1, 48))) + 1
 
 
-def _pair_loop(kind: type, n_training: int, size: str) -> Callable[[], object]:
-    sets = _sets(n_training + 40)
+def _pair_loop(kind: type, n_training: int, size: str, length: int = 24) -> Callable[[], object]:
+    sets = _sets(n_training + 40, length)
     model = kind().fit(sets[:n_training], np.arange(n_training) % 4)
     return partial(model.decision_function, sets[-{"small": 4, "large": 40}[size] :])
+
+
+def _fit(kind: type, size: str) -> Callable[[], object]:
+    sets = _sets({"small": 40, "large": 200}[size])
+    return partial(kind().fit, sets, np.arange(len(sets)) % 4)
+
+
+def _embeddings(size: str) -> Callable[[], object]:
+    sets = Stack.pack(list(_sets({"small": 100, "large": 1000}[size])))
+    return partial(embedding_logarithms, Gaussians.of_sets(sets, 1.0, 1e-3))
 
 
 def _correlations(size: str) -> Callable[[], object]:
@@ -56,6 +68,11 @@ WORKLOADS: dict[str, Callable[[str], Callable[[], object]]] = {
     "sparse_energies": partial(_pair_loop, SANP, 100),
     "regularised_residuals": partial(_pair_loop, RNP, 300),
     "stein_divergences": partial(_pair_loop, RSR, 150),
+    "residuals_by_points": partial(_pair_loop, RNP, 300, length=100),
+    "midpoint_log_determinants": partial(_pair_loop, RSR, 150, length=60),
+    "block_axes": partial(_fit, AHISD),
+    "fit_mixture": partial(_fit, DARG),
+    "embedding_logarithms": _embeddings,
     "align_blocks": _correlations,
     "linear_patches": _patches,
     "project_pairs": _projections,

@@ -3,29 +3,49 @@
 from functools import partial
 from typing import ClassVar
 
+import numpy as np
+
 from fastsets.geometry.tiles import Collection, Stack, pair_matrix
-from fastsets.kernels.rnp import regularised_residuals, ridge_inverses
+from fastsets.kernels.rnp import residuals_by_points, residuals_by_products, ridge_inverses
 from fastsets.parameters import COUNT, POSITIVE
 from fastsets.sets.baselines.nearest import NearestSetClassifier
-from fastsets.sets.baselines.stacks import describe_sets, require_gram_memory, tile_arguments
+from fastsets.sets.baselines.stacks import block_means, describe_sets, side, singles, tile_arguments
 from fastsets.solvers.arrays import unit_rows
 from fastsets.typing import Floats, Ints
-from fastsets.validation import readonly
+from fastsets.validation import readonly, require_memory
+
+# Up to this many images a set, the products of all images cost less than moving points does.
+_SHORT = 80
 
 
 def _tile(
     options: tuple[float, float, int], left: Collection, right: Collection, diagonal: bool
 ) -> Floats:
-    residuals = regularised_residuals(*tile_arguments(left, right), *options)
-    return residuals * (left[2][:, None] + right[2])
+    ours, theirs = left[1], right[1]
+    longest = max(ours.lengths.max(), theirs.lengths.max())
+    per_pair = len(ours.rows) * len(theirs.rows) / (len(ours) * len(theirs))
+    if longest <= ours.rows.shape[1] and per_pair <= _SHORT**2:
+        residuals = residuals_by_products(*tile_arguments(left[1:], right[1:]), *options)
+    else:
+        sides = side(left[1:]), side(right[1:])
+        residuals = residuals_by_points(
+            (ours.rows, theirs.rows), block_means(ours), *sides, *options
+        )
+    return residuals * (left[0].rows[:, None] + right[0].rows)
 
 
 def _describe(alpha: float, sets: Stack) -> Collection:
-    """Return the images at unit length, the inverses of the ridge systems and the nuclear norms."""
-    rows = readonly(unit_rows(sets.rows))
-    inverses = Stack.zeros(sets.lengths**2)
+    """Return the nuclear norms, the unit images followed by a one, and the ridge inverses."""
+    rows = readonly(np.column_stack([unit_rows(sets.rows), np.ones(len(sets.rows))]))
+    inverses = Stack.zeros(np.minimum(sets.lengths, rows.shape[1]) ** 2)
     norms = ridge_inverses(rows, sets.offsets, float(alpha), inverses.rows, inverses.offsets)
-    return Stack(rows, sets.offsets), inverses, norms
+    return singles(norms), Stack(rows, sets.offsets), inverses
+
+
+def _describe_all(sets: list[Floats], alpha: float, n_jobs: int | None) -> Collection:
+    sizes = np.minimum([len(images) for images in sets], sets[0].shape[1])
+    require_memory(32.0 * sizes @ sizes, f"The ridge systems of {len(sets)} sets")
+    return describe_sets(partial(_describe, alpha), sets, n_jobs)
 
 
 class RNP(NearestSetClassifier):
@@ -68,11 +88,13 @@ class RNP(NearestSetClassifier):
         self.n_jobs = n_jobs
 
     def _learn(self, sets: list[Floats], codes: Ints) -> None:
-        require_gram_memory(sets)
-        self.gallery_ = describe_sets(partial(_describe, self.alpha_train), sets, self.n_jobs)
+        self.gallery_ = _describe_all(sets, self.alpha_train, self.n_jobs)
 
     def _distances(self, sets: list[Floats]) -> Floats:
-        require_gram_memory(sets)
-        queries = describe_sets(partial(_describe, self.alpha_query), sets, self.n_jobs)
+        queries = _describe_all(sets, self.alpha_query, self.n_jobs)
         options = (float(self.alpha_query), float(self.alpha_train), int(self.n_sweeps))
-        return pair_matrix(partial(_tile, options), queries, self.gallery_, n_jobs=self.n_jobs)
+        # Tiles are cut by the norms, two to a set, as long sets take no more room than short ones.
+        images = self.gallery_[1]
+        tile_rows = 2 * max(16, min(640 * len(images) // len(images.rows), 64))
+        tile = partial(_tile, options)
+        return pair_matrix(tile, queries, self.gallery_, n_jobs=self.n_jobs, tile_rows=tile_rows)

@@ -88,10 +88,14 @@ def block_axes(
     return energies, Stack(axes, offsets)
 
 
+def side(parts: Collection) -> Side:
+    """Return what a pair kernel takes for one side, given its stacks of rows and own numbers."""
+    return parts[0].offsets, parts[1].rows, parts[1].offsets
+
+
 def tile_arguments(left: Collection, right: Collection) -> tuple[Floats, Side, Side]:
-    """Return what a pair kernel takes, given each side's stacks of rows and of own numbers."""
-    ours, theirs = ((side[0].offsets, side[1].rows, side[1].offsets) for side in (left, right))
-    return inner_products(left[0], right[0]), ours, theirs
+    """Return the products of two sides' rows, then each :func:`side`."""
+    return inner_products(left[0], right[0]), side(left), side(right)
 
 
 def require_gram_memory(sets: Sequence[Floats]) -> None:

@@ -27,15 +27,15 @@ def _full_tile(left: Collection, right: Collection, diagonal: bool) -> Floats:
 class SteinGallery:
     """The covariances of some sets, as in :meth:`Gaussians.of_sets`, ready for comparison.
 
-    They are kept in low-rank form, unless the sets average half as many images as features. From
-    there on, factorising the sum of two whole matrices costs less.
+    They are kept in low-rank form, unless the sets average over half as many images as features.
+    Then factorising the sum of two whole matrices costs less.
     """
 
     def __init__(
         self, sets: list[Floats], unit: float, ridge: float, unit_trace: bool, n_jobs: int | None
     ) -> None:
         self.unit, self.ridge, self.unit_trace = unit, ridge, unit_trace
-        self.full = 2 * sum(map(len, sets)) >= len(sets) * sets[0].shape[1]
+        self.full = 2 * sum(map(len, sets)) > len(sets) * sets[0].shape[1]
         self.covariances = self._describe(sets, n_jobs)
 
     def _low_rank(self, sets: Stack) -> Collection:

@@ -103,6 +103,26 @@ def test_rnp_converges_to_the_joint_ridge_solution():
     assert distance(RNP(alpha_query=0.01, n_sweeps=300), X, Y) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(
+    "shape", [*SHAPES, (3, 40, 8, 1.0), (6, 7, 5, 1.0), (90, 100, 120, 1.0)], ids=str
+)
+@pytest.mark.parametrize("alpha", [1e-4, 0.1], ids=["ends early", "all sweeps"])
+def test_rnp_alternates_ridge_solves(shape, alpha):
+    X, Y = (Z / np.linalg.norm(Z, axis=1, keepdims=True) for Z in draw(*shape))
+    a = np.full(len(X), 1 / len(X))
+    for _ in range(4):
+        b = np.linalg.solve(Y @ Y.T + 1 + alpha * np.eye(len(Y)), Y @ (a @ X) + 1)
+        a = np.linalg.solve(X @ X.T + 1 + 1e-3 * np.eye(len(X)), X @ (b @ Y) + 1)
+        residual = np.sum((a @ X - b @ Y) ** 2)
+        if (
+            residual + (1 - a.sum()) ** 2 + (1 - b.sum()) ** 2 + 1e-3 * a @ a + alpha * b @ b
+            <= 1e-3
+        ):
+            break
+    expected = residual * (np.linalg.norm(X, "nuc") + np.linalg.norm(Y, "nuc"))
+    assert distance(RNP(alpha_train=alpha), *draw(*shape)) == pytest.approx(expected, rel=1e-5)
+
+
 def test_rnp_reproduces_the_authors_distances(data_dir):
     data = load_dataset("eth80-20", data_dir)
     expected = np.load(data_dir / "sets/eth80_20_rnp_distances.npz")["distances_test_by_train"]
