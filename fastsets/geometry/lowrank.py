@@ -95,7 +95,7 @@ def with_patches(factors: Stack, n_jobs: int | None = None) -> Stack:
 def _band_products(sources: list[Callable[[int], Iterable[Floats]]], band: int) -> Floats:
     """Sum the products over one band of patches in the upper triangle of the embeddings."""
     patches = zip(*(source(band) for source in sources), strict=True)
-    products = (sides[0] @ sides[-1].T for sides in patches)
+    products = (np.dot(sides[0], sides[-1].T) for sides in patches)
     total = 0.5 * next(products)
     for product in products:
         total += product

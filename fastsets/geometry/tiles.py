@@ -84,7 +84,7 @@ class Stack:
 
 def inner_products(left: Stack, right: Stack) -> Floats:
     """Return the products of all rows; BLAS does half the work when the stacks are one."""
-    return left.rows @ right.rows.T
+    return np.dot(left.rows, right.rows.T)  # Unlike @, it frees the GIL for a small result too.
 
 
 # A stack, followed by anything else that holds one item per set and can be sliced.
@@ -93,11 +93,11 @@ TileFunction = Callable[[Collection, Collection, bool], Array]
 
 
 def even_runs(offsets: Ints, most_rows: int) -> list[slice]:
-    """Cut the sets into runs of about equal numbers of rows."""
+    """Cut the sets into runs of about equal numbers of rows: one, or an even number of them."""
     weights = offsets + np.arange(len(offsets))  # An empty block is work too.
-    n_runs = -(-weights[-1] // most_rows)
-    if n_runs == 1:
+    if weights[-1] <= most_rows:
         return [slice(0, len(offsets) - 1)]
+    n_runs = 2 * -(-weights[-1] // (2 * most_rows))
     cuts = np.unique(np.searchsorted(weights, np.linspace(0, weights[-1], n_runs + 1)))
     return [slice(int(start), int(stop)) for start, stop in pairwise(cuts)]
 

@@ -27,6 +27,9 @@ from fastsets.typing import Array, Floats
 
 _RELAXATION = np.float32(1.6)
 _CHECK_EVERY = 3
+# A pair's progress is judged after each stage of this many iterations. At any size, _PATIENCE
+# stages cost about as much as handing it over, so that is done if it seems to need more.
+_STAGE, _PATIENCE = 30, 8
 _RESOLUTION = 1e-7  # Of weights held in float32.
 # Rows of a side's workspace.
 _WEIGHTS, _SPLIT, _SPARSE, _LINEAR, _INPUT, _OUTPUT, _EQUAL, _GROUPS, _THRESHOLDS = range(9)
@@ -117,13 +120,13 @@ def solve_pairs(
     max_iter: int,
     z: Floats,
     out: Floats,
-) -> None:
-    """Write the distance and the iterations of each of ``pairs`` to ``out[:, i, j]``.
+) -> int:
+    """Write the distance and the iterations of ``pairs`` to ``out[:, i, j]``; return how many.
 
-    The count is negated for a pair that did not converge. No set has more than ``longest`` atoms.
-    ``z`` is left holding the last converged pair's weights, ``a`` followed by ``b``.
+    Stops at the first pair that does not converge, which is not counted. No set has more than
+    ``longest`` atoms. ``z`` is left holding the last pair's weights, ``a`` followed by ``b``.
     """
-    width = padded(longest)
+    width, last = padded(longest), min(max_iter, 2 * _PATIENCE * _STAGE)
     cross, p = np.empty((width, width)), np.empty(2 * width)
     work_a, work_b = np.empty((_N_ROWS, width), np.float32), np.empty((_N_ROWS, width), np.float32)
     onto_a, onto_b = np.empty(width * width, np.float32), np.empty(width * width, np.float32)
@@ -144,18 +147,16 @@ def solve_pairs(
         _start_side(work_b, right.groups[right.offsets[j] :], m, p[n:], side_b)
         inverse_a = left.inverses[left.inverse_offsets[i] :]
         inverse_b = right.inverses[right.inverse_offsets[j] :]
+        gram_a, gram_b = left.grams[left.gram_offsets[i] :], right.grams[right.gram_offsets[j] :]
 
         # Moving the weights by e changes distance^2 / 2 by about pull * e + stiffness * e^2.
         pull = max(side_a[ALPHA] * n / n_groups_a, side_b[ALPHA] * m / n_groups_b)
         stiffness = 0.5 * (n * side_a[SPREAD] + m * side_b[SPREAD])
         previous = milestone = math.inf
-        # Eight stages cost about as much as the interior-point method does.
-        stage = _CHECK_EVERY * (3 + (n + m) // 4)
-        for iteration in range(1, min(max_iter, 8 * stage) + 1):
+        for iteration in range(1, last + 1):
             change = _update_side(work_a, work_b, m, onto_a, inverse_a, n, n_groups_a)
             change += _update_side(work_b, work_a, n, onto_b, inverse_b, m, n_groups_b)
-            out[1, i, j] = -iteration
-            if iteration % _CHECK_EVERY:
+            if iteration % _CHECK_EVERY and iteration < last:
                 continue
             # The steps shrink geometrically, which tells how far the weights have yet to go.
             change = math.sqrt(change)
@@ -164,20 +165,17 @@ def solve_pairs(
             # Along a nearly flat direction the steps stay tiny; only the gradient shows the error.
             gradient = change * max(side_a[STEP], side_b[STEP])
             error = max((pull + stiffness * remaining) * remaining, gradient)
-            if error <= distance * allowed_error(distance, spread + c, tol):
+            stuck = iteration == last or change < 2.0 * _RESOLUTION
+            judged = iteration % _STAGE == 0
+            if stuck or judged or error <= distance * allowed_error(distance, spread + c, tol):
                 for k in range(n + m):
                     z[k] = work_a[_WEIGHTS, k] if k < n else work_b[_WEIGHTS, k - n]
-                first, second = (
-                    left.grams[left.gram_offsets[i] :],
-                    right.grams[right.gram_offsets[j] :],
-                )
-                distance = _distance(z, n, m, first, second, cross, p, c)
-                if error <= distance * allowed_error(distance, spread + c, tol):
-                    out[0, i, j], out[1, i, j] = distance, iteration
+                distance = _distance(z, n, m, gram_a, gram_b, cross, p, c)
+                out[0, i, j], out[1, i, j] = distance, iteration
+                allowed = distance * allowed_error(distance, spread + c, tol)
+                if error <= allowed:
                     break
-            if change < 2.0 * _RESOLUTION or (
-                iteration % stage == 0 and not change < 0.5 * milestone
-            ):
-                break
-            if iteration % stage == 0:
-                milestone = change
+                if stuck or (judged and not error * (change / milestone) ** _PATIENCE <= allowed):
+                    return pair
+                milestone = change if judged else milestone
+    return len(pairs)

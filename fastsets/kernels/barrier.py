@@ -6,15 +6,16 @@ The problem, with ``z = (a, b)``, is::
 
 As ``tau |z| = min over t > 0 of (|z|^2 / t + tau^2 t) / 2``, it is a ridge problem for fixed ``t``,
 whose optimal value is smooth and convex in ``t``. Newton's method on ``t``, one number per group,
-takes about ten steps however the sets overlap, and its duality gap certifies the distance.
+takes at most about ten steps however the sets overlap, and its duality gap certifies the distance.
 """
 
 import math
 
 import numpy as np
 
-from fastsets.kernels.blocked import blocked_cholesky
-from fastsets.kernels.dense import backward_solve, dot, forward_solve
+from fastsets.kernels.compact import compile_compactly
+from fastsets.kernels.dense import dot
+from fastsets.kernels.lapack import divide_rows, factor_positive, row_products, solve_positive
 from fastsets.kernels.pair_problem import ALPHA, N_GROUPS, SPREAD, Hulls, allowed_error, centre_pair
 from fastsets.kernels.runtime import inner, jit
 from fastsets.typing import Floats, Ints
@@ -23,88 +24,76 @@ _MOST_STEPS = 100
 _ROUNDING = 1e-14
 # Relative to a pair's squared size, float64 cannot tell penalties beyond these from their limits.
 _LEAST_PENALTY, _MOST_PENALTY = 1e-12, 1e5
+# The first t come from ADMM's weights, kept off zero by this share of equal ones unless diverged.
+_LEAST_START, _MOST_START = 1e-3, 1e3
 
 
 @inner
-def _remove_components(x: Floats, basis: Floats, count: int) -> None:
-    for k in range(count):
-        component = dot(x, basis[k], len(x))
-        for i in range(len(x)):
-            x[i] -= component * basis[k, i]
+def _add_multiple(x: Floats, factor: float, y: Floats) -> None:
+    for i in range(len(x)):
+        x[i] += factor * y[i]
 
 
 @inner
 def _solve_ridge(
-    H: Floats,
-    p: Floats,
-    split: int,
-    groups: Ints,
-    t: Floats,
-    factor: Floats,
-    basis: Floats,
-    z: Floats,
+    H: Floats, p: Floats, split: int, groups: Ints, t: Floats, factor: Floats, vectors: Floats
 ) -> float:
     """Minimise ``z'(H + diag(1 / t))z / 2 + p'z`` under the constraints; return the minimum.
 
-    Leaves the matrix's Cholesky factor ``L`` in ``factor``, and in ``basis`` an orthonormal basis
-    of ``L^-1`` times the two constraint vectors.
+    Leaves the matrix's Cholesky factor ``R`` in ``factor``. ``vectors`` receives an orthonormal
+    basis of the two constraint vectors times ``R^-1``, and then ``z``.
     """
-    n = len(p)
+    n, z = len(p), vectors[2]
     for i in range(n):
-        for j in range(i + 1):
-            factor[i, j] = H[i, j]
+        source, target = H[i, i:], factor[i, i:]
+        for j in range(n - i):
+            target[j] = source[j]
         factor[i, i] += 1.0 / t[groups[i]]
-        basis[0, i], basis[1, i] = i < split, i >= split
-        z[i] = -p[i]
-    if not blocked_cholesky(factor, n):
+        vectors[0, i], vectors[1, i], z[i] = i < split, i >= split, -p[i]
+    if not factor_positive(factor, False):
         return math.inf
-    forward_solve(factor, z, n)
+    divide_rows(vectors, factor, np.bool_(False))
     value = -0.5 * dot(z, z, n)
     for side in range(2):
-        constraint = basis[side]
-        forward_solve(factor, constraint, n)
+        constraint = vectors[side]
         shortfall = 1.0 - dot(constraint, z, n)
-        _remove_components(constraint, basis, side)
+        if side:
+            _add_multiple(constraint, -dot(constraint, vectors[0], n), vectors[0])
         length = math.sqrt(dot(constraint, constraint, n))
         value += 0.5 * (shortfall / length) ** 2
         for i in range(n):
             constraint[i] /= length
             z[i] += constraint[i] * shortfall / length
-    backward_solve(factor, z, n)
+    divide_rows(vectors[2:], factor, np.bool_(True))
     return value
 
 
-@jit
+@jit(no_cpython_wrapper=True, cache=False)
 def _newton_step(
-    factor: Floats,
-    basis: Floats,
-    z: Floats,
-    groups: Ints,
-    t: Floats,
-    diagonal: Floats,
-    step: Floats,
+    factor: Floats, vectors: Floats, groups: Ints, t: Floats, diagonal: Floats, steps: Floats
 ) -> None:
-    """Turn ``step`` from the negative gradient into Newton's step, both in units of ``t``.
+    """Turn the one row of ``steps`` from the negative gradient into Newton's step, in units of t.
 
     The Hessian is ``diag(diagonal)`` less the part that comes from the change of ``z`` with ``t``.
     """
-    n, n_groups = len(z), len(t)
+    compile_compactly()
+    n, n_groups = len(factor), len(t)
     responses, hessian = np.empty((n_groups, n)), np.empty((n_groups, n_groups))
     for g in range(n_groups):
-        response = responses[g]
         for i in range(n):
-            response[i] = z[i] / t[g] if groups[i] == g else 0.0
-        forward_solve(factor, response, n)
-        _remove_components(response, basis, len(basis))
-        for h in range(g + 1):
-            hessian[g, h] = -dot(response, responses[h], n)
+            responses[g, i] = vectors[2, i] / t[g] if groups[i] == g else 0.0
+    divide_rows(responses, factor, np.bool_(False))
+    for g in range(n_groups):
+        for side in range(2):
+            _add_multiple(responses[g], -dot(responses[g], vectors[side], n), vectors[side])
+    row_products(responses, hessian)
+    for g in range(n_groups):
+        for h in range(g, n_groups):
+            hessian[g, h] = -hessian[g, h]
         hessian[g, g] += diagonal[g] * (1.0 + _ROUNDING)
-    if blocked_cholesky(hessian, n_groups):
-        forward_solve(hessian, step, n_groups)
-        backward_solve(hessian, step, n_groups)
-    else:
+    if not solve_positive(hessian, steps):
         for g in range(n_groups):
-            step[g] /= diagonal[g]
+            steps[0, g] /= diagonal[g]
 
 
 @jit
@@ -115,24 +104,27 @@ def solve_by_barrier(
     split: int,
     groups: Ints,
     tau: Floats,
-    z: Floats,
+    weights: Floats,
     tol: float,
     max_iter: int,
 ) -> tuple[float, int, bool]:
-    """Solve into ``z``; return the distance, the steps taken and whether it is certified.
+    """Improve ``weights``; return the distance, the steps taken and whether it is certified.
 
-    ``a`` is ``z[:split]``. The problem must be scaled so that the pair's squared size is 1.
+    ``a`` is ``weights[:split]``. The problem must be scaled so that the pair's squared size is 1.
     """
+    compile_compactly()
     n, n_groups = len(p), len(tau)
-    factor, basis = np.empty((n, n)), np.empty((2, n))
-    t, trial, step = np.empty(n_groups), np.empty(n_groups), np.empty(n_groups)
+    factor, vectors, steps = np.empty((n, n)), np.empty((3, n)), np.empty((1, n_groups))
+    t, trial, z, step = np.empty(n_groups), np.empty(n_groups), vectors[2], steps[0]
     squares, diagonal = np.empty(n_groups), np.empty(n_groups)
-    squares.fill(0.0)
-    step.fill(0.0)
-    for i in range(n):
-        squares[groups[i]] += 1.0 / (split if i < split else n - split) ** 2
     for g in range(n_groups):
-        t[g] = math.sqrt(squares[g]) / tau[g]
+        t[g] = step[g] = 0.0
+    for i in range(n):
+        equal = 1.0 / (split if i < split else n - split)
+        start = weights[i] if abs(weights[i]) < _MOST_START else equal
+        t[groups[i]] += start * start + (_LEAST_START * equal) ** 2
+    for g in range(n_groups):
+        t[g] = math.sqrt(t[g]) / tau[g]
     barrier, ceiling, distance = math.inf, math.inf, math.sqrt(c)
     slope, length = 0.0, 1.0
     for iteration in range(min(max_iter, _MOST_STEPS)):
@@ -143,7 +135,7 @@ def solve_by_barrier(
                 cost += 0.5 * tau[g] ** 2 * trial[g]
                 if iteration:
                     cost -= barrier * math.log1p(length * step[g])
-            value = _solve_ridge(H, p, split, groups, trial, factor, basis, z)
+            value = _solve_ridge(H, p, split, groups, trial, factor, vectors)
             if value + cost <= ceiling + 0.1 * length * slope or length < 1e-3:
                 break
             length *= 0.5
@@ -151,8 +143,10 @@ def solve_by_barrier(
             return distance, iteration + 1, False
 
         squared = c + 2.0 * dot(p, z, n)
-        squares.fill(0.0)
+        for g in range(n_groups):
+            squares[g] = 0.0
         for i in range(n):
+            weights[i] = z[i]
             squared += z[i] * dot(H[i], z, n)
             squares[groups[i]] += z[i] * z[i]
         distance = math.sqrt(max(squared, 0.0))
@@ -172,14 +166,14 @@ def solve_by_barrier(
         if gap <= wanted:
             return distance, iteration + 1, True
 
-        barrier = max(
-            min(barrier, 0.03 * slackness / n_groups), 0.1 * min(wanted, 1e-3 * penalty) / n_groups
-        )
+        # Near the optimum the barrier falls quadratically, as Newton's error does.
+        aim = min(0.03, slackness / penalty) * slackness / n_groups
+        barrier = max(min(barrier, aim), 0.1 * min(wanted, 1e-3 * penalty) / n_groups)
         for g in range(n_groups):
             gradient = 0.5 * (tau[g] ** 2 * t[g] - squares[g] / t[g])
             diagonal[g] = squares[g] / t[g] + max(gradient, barrier)
             step[g] = trial[g] = barrier - gradient
-        _newton_step(factor, basis, z, groups, t, diagonal, step)
+        _newton_step(factor, vectors, groups, t, diagonal, steps)
         slope, length = -dot(trial, step, n_groups), 1.0
         for g in range(n_groups):
             if step[g] < 0.0:
@@ -193,23 +187,24 @@ def joint_problem(
     products: Floats, left: Hulls, i: int, right: Hulls, j: int
 ) -> tuple[Floats, Floats, float, int, Ints, Floats, float]:
     """Return the first arguments of :func:`solve_by_barrier` for a pair, then their scale."""
+    compile_compactly()
     n, m = left.offsets[i + 1] - left.offsets[i], right.offsets[j + 1] - right.offsets[j]
     H, cross, p = np.empty((n + m, n + m)), np.empty((n, m)), np.empty(n + m)
     c = centre_pair(products, left, i, right, j, cross, p)
     scale = left.constants[i, SPREAD] + right.constants[j, SPREAD] + c
     n_groups = int(left.constants[i, N_GROUPS])
     groups, tau = np.empty(n + m, np.int64), np.empty(n_groups + int(right.constants[j, N_GROUPS]))
-    tau.fill(0.0)
-    for k in range(n + m):
-        hulls, index, start, size = (left, i, 0, n) if k < n else (right, j, n, m)
-        own = hulls.grams[hulls.gram_offsets[index] + (k - start) * size :]
-        for h in range(size):
-            H[k, start + h] = own[h] / scale
-        groups[k] = hulls.groups[hulls.offsets[index] + k - start] + (n_groups if start else 0)
-        tau[groups[k]] += min(
-            max(hulls.constants[index, ALPHA] / scale, _LEAST_PENALTY), _MOST_PENALTY
-        )
-        p[k] /= scale
+    for g in range(len(tau)):
+        tau[g] = 0.0
+    for hulls, index, start, size in ((left, i, 0 * n, n), (right, j, n, m)):
+        own, labels = hulls.grams[hulls.gram_offsets[index] :], hulls.groups[hulls.offsets[index] :]
+        penalty = min(max(hulls.constants[index, ALPHA] / scale, _LEAST_PENALTY), _MOST_PENALTY)
+        for k in range(size):
+            for h in range(size):
+                H[start + k, start + h] = own[k * size + h] / scale
+            groups[start + k] = labels[k] + (n_groups if start else 0)
+            tau[groups[start + k]] += penalty
+            p[start + k] /= scale
     for k in range(n):
         for h in range(m):
             H[k, n + h] = H[n + h, k] = -cross[k, h] / scale

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastsets.kernels.compact import compile_compactly
 from fastsets.kernels.lanes import add, add_product, load, multiply, repeat, store, zeros
 from fastsets.kernels.lapack import row_products
 from fastsets.kernels.lowrank import centred, singular_axes
@@ -46,6 +47,7 @@ def embed_sets(
     ``B'B = log(C / trace C + ridge I) - log(ridge) I`` for the covariance ``C``.
     ``out`` brings the first two arrays and zeros in the others; mixers are skipped if it has none.
     """
+    compile_compactly()
     d, row, at = images.shape[1], 0, 0
     for index in range(len(out.image_offsets) - 1):
         start, top = out.image_offsets[index], row
@@ -154,6 +156,7 @@ def mix_products(
 
     The product of images ``k`` and ``h`` is ``products[k, h] + lifts[k] + other_lifts[h]``.
     """
+    compile_compactly()
     mixed, squares = (
         np.empty((len(other_lifts) + 3, PANEL)),
         np.empty((len(other_lifts) + 3, PANEL)),

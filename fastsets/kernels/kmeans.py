@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fastsets.kernels.compact import compile_compactly
 from fastsets.kernels.runtime import jit
 from fastsets.typing import Floats, Ints
 
@@ -11,6 +12,7 @@ MAX_ITER = 300
 @jit
 def draw_index(weights: Floats, draw: float) -> int:
     """Pick an index in proportion to ``weights`` with a uniform ``draw``; -1 if all are zero."""
+    compile_compactly()
     total = 0.0
     for i in range(len(weights)):
         total += weights[i]
@@ -42,6 +44,7 @@ def cluster_points(points: Floats, n_clusters: int, draws: Floats) -> Ints:
     ``draws`` holds at least ``n_clusters`` numbers in [0, 1) that drive the seeding. Labels are
     consecutive from 0, and there are never more clusters than distinct points.
     """
+    compile_compactly()
     n_points, n_features = points.shape
     labels = np.empty(n_points, np.int64)
     sizes = np.empty(n_clusters, np.int64)

@@ -18,7 +18,7 @@ from fastsets.kernels.runtime import inner, jit
 from fastsets.typing import Floats
 
 # The routines' one-letter options.
-_I, _N, _T, _U, _V = np.frombuffer(b"INTUV", np.uint8)
+_I, _L, _N, _T, _U, _V = np.frombuffer(b"ILNTUV", np.uint8)
 
 
 def _routine(library: str, name: str) -> Any:
@@ -48,7 +48,9 @@ def _routine(library: str, name: str) -> Any:
     return intrinsic(lambda typing, arguments: (types.int32(arguments), generate))
 
 
-_copy, _gemm = _routine("blas", "dcopy"), _routine("blas", "dgemm")
+_copy, _gemm, _trsm, _trsv = (
+    _routine("blas", name) for name in ("dcopy", "dgemm", "dtrsm", "dtrsv")
+)
 _potrf, _potri, _syevd, _syevr = (
     _routine("lapack", name) for name in ("dpotrf", "dpotri", "dsyevd", "dsyevr")
 )
@@ -84,20 +86,45 @@ def product(left: Floats, right: Floats, out: Floats) -> None:
 
 
 @inner
-def factor_positive(matrix: Floats) -> bool:
-    """Overwrite the lower triangle with its Cholesky factor; tell whether there is one."""
-    return _potrf((_U, len(matrix), matrix, len(matrix))) == 0
+def factor_positive(matrix: Floats, lower: bool = True) -> bool:
+    """Overwrite a triangle with its Cholesky factor; tell whether there is one.
+
+    The upper factor, ``R`` with ``matrix = R'R``, is the quicker to find.
+    """
+    return _potrf((_U if lower else _L, len(matrix), matrix, len(matrix))) == 0
+
+
+@inner
+def divide_rows(rows: Floats, factor: Floats, transposed: bool) -> None:
+    """Overwrite ``rows`` with ``rows @ inv(R)`` or ``rows @ inv(R')``, for an upper factor."""
+    (count, n), form = rows.shape, _T if transposed else _N
+    # The routine for many rows starts by copying the factor.
+    if count > 3:
+        _trsm((_L, _L, form, _N, n, count, 1.0, factor, n, rows, n))
+    else:
+        for i in range(count):
+            _trsv((_L, form, _N, n, factor, n, rows[i], 1))
+
+
+@jit
+def solve_positive(matrix: Floats, rows: Floats) -> bool:
+    """Overwrite ``rows`` with ``rows @ inv(matrix)``, if ``matrix`` can be factorised in place."""
+    if not factor_positive(matrix, False):
+        return False
+    for step in range(2):
+        divide_rows(rows, matrix, step == 1)
+    return True
 
 
 @inner
 def invert_positive(matrix: Floats) -> bool:
-    """Overwrite a matrix with its inverse; tell whether it was positive definite, as it must be."""
+    """Overwrite a symmetric matrix with its inverse; tell whether it was positive definite."""
     n = len(matrix)
-    positive = factor_positive(matrix)
-    _potri((_U, n, matrix, n))
+    positive = factor_positive(matrix, False)
+    _potri((_L, n, matrix, n))
     for i in range(n):
         for j in range(i):
-            matrix[j, i] = matrix[i, j]
+            matrix[i, j] = matrix[j, i]
     return positive
 
 

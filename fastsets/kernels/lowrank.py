@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from fastsets.kernels.compact import compile_compactly
 from fastsets.kernels.lapack import column_products, eigenpairs, product, row_products
 from fastsets.kernels.runtime import jit
 from fastsets.typing import Floats, Ints
@@ -15,6 +16,7 @@ _NEGLIGIBLE = 1e-13
 @jit
 def leading_eigenpairs(matrix: Floats, most: int) -> tuple[Floats, Floats]:
     """Return up to ``most`` positive eigenvalues, largest first, and eigenvectors as rows."""
+    compile_compactly()
     n = len(matrix)
     values, vectors = np.empty(n), np.empty((n, n))
     top = eigenpairs(matrix, most, values, vectors) - 1
@@ -56,6 +58,7 @@ def singular_axes(rows: Floats, most: int) -> tuple[Floats, Floats, Floats]:
 
     With more rows than columns the mixing is not found, and has no rows.
     """
+    compile_compactly()
     n, d = rows.shape
     gram = np.empty((min(n, d), min(n, d)))
     if n > d:

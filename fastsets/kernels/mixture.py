@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from fastsets.kernels.compact import compile_compactly
 from fastsets.kernels.dense import cholesky, dot, forward_solve
 from fastsets.kernels.runtime import jit
 from fastsets.typing import Floats
@@ -18,6 +19,7 @@ def fit_mixture(points: Floats, shares: Floats, ridge: float) -> None:
 
     Components have full covariances, with ``ridge`` > 0 added to the diagonal.
     """
+    compile_compactly()
     n, d = points.shape
     mean, offset, factor = np.empty(d), np.empty(d), np.empty((d, d))
     previous = -math.inf

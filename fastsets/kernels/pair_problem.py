@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsets.kernels.lapack import invert_positive, row_products
+from fastsets.kernels.compact import compile_compactly
+from fastsets.kernels.lapack import invert_positive
 from fastsets.kernels.runtime import inner, jit
 from fastsets.kernels.simd import padded
 from fastsets.typing import Array, Floats, Ints
@@ -44,20 +45,12 @@ class Hulls(NamedTuple):
 
 
 @jit
-def set_grams(rows: Floats, offsets: Ints, out: Floats) -> None:
-    """Write the Gram matrices of a run of sets to the flat ``out``, one after another."""
-    at = 0
-    for i in range(len(offsets) - 1):
-        row_products(rows[offsets[i] : offsets[i + 1]], out[at:])
-        at += (offsets[i + 1] - offsets[i]) ** 2
-
-
-@jit
 def prepare_hulls(grams: Floats, alpha: float, hulls: Hulls) -> None:
     """Do the work that all pairs of one set share, for a run of sets, into ``hulls``.
 
-    ``grams`` holds their atoms' Gram matrices, laid out as by :func:`set_grams`.
+    ``grams`` holds their atoms' Gram matrices, flattened, one after another.
     """
+    compile_compactly()
     at = 0
     for index in range(len(hulls.constants)):
         first = hulls.offsets[index]
@@ -81,7 +74,8 @@ def prepare_hulls(grams: Floats, alpha: float, hulls: Hulls) -> None:
         threshold = alpha * n / n_groups
         # Between the curvatures of the data and of the penalty, which grows as weights spread out.
         step = math.sqrt(threshold * n / 36.0) * math.sqrt(4.0 * spread + threshold)
-        step = max(step, 1e-6 * spread + 1e-12 * trace + 1e-300)
+        # A smaller step would magnify float32's rounding wherever the atoms are dependent.
+        step = max(step, 3e-3 * spread + 1e-12 * trace + 1e-300)
         system = np.empty((n, n))
         for i in range(n):
             for j in range(n):

@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 
+from fastsets.kernels.compact import compile_compactly
 from fastsets.kernels.dense import dot
 from fastsets.kernels.kmeans import cluster_points, squared_distance
 from fastsets.kernels.lapack import invert_positive, row_products
@@ -27,6 +28,7 @@ _COPY = 1e-13
 @inner
 def _upper_median(values: Floats, count: int) -> float:
     """Return the item ``count // 2`` of ``values[:count]`` in sorted order, overwriting them."""
+    compile_compactly()
     rank = count // 2
     while True:
         pivot, below, above = values[count // 2], 0, 0
@@ -51,6 +53,7 @@ def _separate(gram: Floats, squared: Floats, originals: Ints) -> int:
 
     Returns the number of distinct images.
     """
+    compile_compactly()
     n, largest, n_distinct = len(gram), 0.0, 0
     for i in range(n):
         largest = max(largest, gram[i, i])
@@ -66,6 +69,7 @@ def _separate(gram: Floats, squared: Floats, originals: Ints) -> int:
 @inner
 def _gaussian_affinity(squared: Floats, spare: Floats) -> None:
     """Turn squared distances into ``exp(-d^2 / median d^2)``."""
+    compile_compactly()
     n, count = len(squared), np.int64(0)
     for i in range(n):
         for j in range(i):
@@ -80,6 +84,7 @@ def _gaussian_affinity(squared: Floats, spare: Floats) -> None:
 @inner
 def _representation_affinity(gram: Floats, out: Floats) -> None:
     """Write how much each image helps to rebuild each other one, by ridge regression."""
+    compile_compactly()
     n, trace = len(gram), 0.0
     for i in range(n):
         trace += gram[i, i]
@@ -102,6 +107,7 @@ def cut_graphs(images: Floats, offsets: Ints, draws: Floats, labels: Ints, linea
 
     The affinity is least-squares self-representation if ``linear``, and otherwise Gaussian.
     """
+    compile_compactly()
     for index in range(len(offsets) - 1):
         rows, own = images[offsets[index] : offsets[index + 1]], labels[offsets[index] :]
         n = len(rows)
@@ -138,6 +144,7 @@ def cut_graphs(images: Floats, offsets: Ints, draws: Floats, labels: Ints, linea
 @inner
 def _assign(points: Floats, shares: Floats, best: Ints, sizes: Ints, labels: Ints) -> None:
     """Label points by their largest share; a lone point joins its nearest neighbour instead."""
+    compile_compactly()
     n, count = len(points), len(shares)
     for k in range(count):
         sizes[k] = 0
@@ -165,6 +172,7 @@ def fit_mixtures(images: Floats, offsets: Ints, draws: Floats, labels: Ints) -> 
     With fewer images than features, EM would never leave its start. So it runs in the leading
     principal directions, from k-means.
     """
+    compile_compactly()
     for index in range(len(offsets) - 1):
         rows, own = centred(images[offsets[index] : offsets[index + 1]]), labels[offsets[index] :]
         n, d = rows.shape

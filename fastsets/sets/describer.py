@@ -8,8 +8,8 @@ import numpy as np
 
 from fastsets.geometry.tiles import Stack, even_runs, offsets_of
 from fastsets.kernels.embedding import PANEL, Factors, embed_sets
-from fastsets.kernels.pair_problem import set_grams
 from fastsets.kernels.runtime import thread_map
+from fastsets.kernels.spectra import block_grams
 from fastsets.sets.hulls import HullStack
 from fastsets.sets.substructures import find_substructures
 from fastsets.sets.views import Atoms, Description, View
@@ -73,30 +73,34 @@ class Describer:
         )
 
     def _describe_run(
-        self, run: Sequence[Floats], alphas: Mapping[View, float], given: Sequence[Ints] | None
-    ) -> Description:
-        sets = Stack.pack(run)
+        self,
+        run: Sequence[Floats],
+        alphas: Mapping[View, float],
+        given: Sequence[Ints] | None,
+        images: Floats,
+        lifts: Floats,
+    ) -> dict[View, Atoms]:
+        """Return a run's atoms, and fill its part of a description's arrays, if it has them."""
+        sets, size = Stack.pack(run), np.inf
         if self.normalize:
             sets = Stack(unit_rows(sets.rows), sets.offsets)
-        images = lifts = None
-        size, flat = np.inf, any(view.space == "euclidean" for view in alphas)
-        if flat or len(alphas) > 1:
-            images = Stack(sets.rows - self.centre, sets.offsets)
+        if len(images):
+            np.subtract(sets.rows, self.centre, out=images)
             square = self.centre @ self.centre
-            lifts = Stack(images.rows @ self.centre + square / 2, sets.offsets)
-            size = squared_lengths(images.rows).max() + square
-        if flat:
-            grams = np.empty(sets.lengths @ sets.lengths)
-            set_grams(images.rows, sets.offsets, grams)
+            lifts[:] = np.dot(images, self.centre) + square / 2
+            size = squared_lengths(images).max() + square
+        if any(view.space == "euclidean" for view in alphas):
+            grams = Stack.zeros(sets.lengths**2)
+            block_grams(images, sets.offsets, grams.rows, grams.offsets)
         views = {}
         for view, alpha in alphas.items():
             labels = np.concatenate(given) if given else find_substructures(sets, *view, self.seed)
             groups = Stack(labels, sets.offsets)
             if view.space == "euclidean":
-                views[view] = Atoms(groups, HullStack.prepare(grams, groups, alpha))
+                views[view] = Atoms(groups, HullStack.prepare(grams.rows, groups, alpha))
             else:
                 views[view] = self._embed(sets, groups, view.space, alpha, size)
-        return Description(images, lifts, views)
+        return views
 
     def describe(
         self,
@@ -106,15 +110,27 @@ class Describer:
         groups: Sequence[Ints] | None = None,
     ) -> Description:
         """Describe ``sets`` in each view of ``alphas``; ``groups`` replaces clustering."""
-        lengths = np.array([len(images) for images in sets])
+        lengths, width = np.array([len(images) for images in sets]), len(self.centre)
+        # SPD factors are as large as the images, and may keep patches of twice that size.
+        n_copies = sum(3 if view.space == "spd" else 1 for view in alphas)
         require_memory(
-            8 * len(alphas) * lengths @ (sets[0].shape[1] + 2.0 * lengths)
+            8.0 * lengths @ (n_copies * width + 2.0 * len(alphas) * lengths)
             + 64.0 * lengths.max() ** 2,
             f"Describing {len(sets)} sets of up to {lengths.max()} images",
         )
+        offsets = offsets_of(lengths)
+        shared = len(alphas) > 1 or next(iter(alphas)).space == "euclidean"
+        images = np.empty((offsets[-1] if shared else 0, width))
+        lifts = np.empty(len(images))
+
+        def describe_run(run: slice) -> dict[View, Atoms]:
+            rows, given = slice(offsets[run.start], offsets[run.stop]), groups and groups[run]
+            return self._describe_run(sets[run], alphas, given, images[rows], lifts[rows])
+
         # Enough runs to share among threads, each long enough to dwarf the Python around it.
-        runs = even_runs(offsets_of(lengths), min(max(lengths.sum() // 12, 200), 1000))
-        parts = thread_map(
-            lambda run: self._describe_run(sets[run], alphas, groups and groups[run]), runs, n_jobs
-        )
-        return Description.join(parts, n_jobs)
+        runs = even_runs(offsets, min(max(offsets[-1] // 12, 200), 1000))
+        parts = thread_map(describe_run, runs, n_jobs)
+        views = {view: Atoms.join([part.pop(view) for part in parts], n_jobs) for view in alphas}
+        if not shared:
+            return Description(None, None, views)
+        return Description(Stack(images, offsets), Stack(lifts, offsets), views)

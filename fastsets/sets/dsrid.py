@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -34,6 +35,8 @@ from fastsets.validation import check_labels, encode_labels
 _DEFAULT_ALPHAS = {"euclidean": 1e-3, "spd": 1e-2, "grassmann": 1e-2}
 # Queries are described about this many values at a time, which bounds the memory of prediction.
 _BATCH_VALUES = 2**23
+# With fewer training sets a ridge problem is mostly Python, which threads only slow down.
+_LEAST_THREADED = 150
 
 
 class DSRID(GalleryClassifier):
@@ -169,11 +172,11 @@ class DSRID(GalleryClassifier):
         features = self._features(distances, self.views_)
         targets = one_hot(codes, int(codes.max()) + 1)
         weights = np.full(len(features), 1.0 / len(features))
+        n_jobs = self.n_jobs if len(codes) >= _LEAST_THREADED else None
         if self.fusion == "learned" and len(features) > 1:
-            weights = learn_weights(features, codes, self.ridge, self.n_jobs)
-        self.coef_ = np.array(
-            thread_map(lambda view: fit_ridge(view, targets, self.ridge), features, self.n_jobs)
-        )
+            weights = learn_weights(features, codes, self.ridge, n_jobs)
+        fit = partial(fit_ridge, targets=targets, ridge=self.ridge)
+        self.coef_ = np.array(thread_map(fit, features, n_jobs))
         self._gallery, self._solved, self._codes = gallery, solved, codes
         self.distances_, self.view_weights_ = distances, weights
         self.n_iter_, self.converged_ = int(np.abs(iterations).max()), bool(iterations.min() >= 0)

@@ -1,9 +1,11 @@
 """DSRID's classifier on distance features, and the weights that fuse its views."""
 
+from itertools import product
+
 import numpy as np
-import scipy.linalg
 from scipy.special import expit, softmax
 
+from fastsets.kernels.lapack import solve_positive
 from fastsets.kernels.runtime import thread_map
 from fastsets.solvers.arrays import one_hot, unit_rows
 from fastsets.typing import Floats, Ints
@@ -20,9 +22,11 @@ _LEAST_SHARE = 0.02
 def fit_ridge(features: Floats, targets: Floats, ridge: float) -> Floats:
     """Return ``W`` minimising ``|F W - targets|^2 + ridge |W|^2``, ``F`` having unit rows."""
     rows = unit_rows(features)
-    normal = rows.T @ rows
+    normal, solution = rows.T @ rows, targets.T @ rows
     normal.flat[:: len(normal) + 1] += ridge
-    return scipy.linalg.cho_solve(scipy.linalg.cho_factor(normal), rows.T @ targets)
+    if not solve_positive(normal, solution):
+        raise ValueError(f"ridge={ridge!r} is too small for these distances; raise it.")
+    return solution.T
 
 
 def _balanced_folds(codes: Ints, keys: Floats) -> Ints:
@@ -48,23 +52,19 @@ def learn_weights(features: Floats, codes: Ints, ridge: float, n_jobs: int | Non
     """
     targets = one_hot(codes, int(codes.max()) + 1)
     folds = _balanced_folds(codes, features.sum(axis=(0, 2)))
-
-    def fold_margins(fold: int) -> Floats:
-        held, kept = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
-        scores = np.array(
-            [
-                unit_rows(view[np.ix_(held, kept)])
-                @ fit_ridge(view[np.ix_(kept, kept)], targets[kept], ridge)
-                for view in features
-            ]
-        )
-        own = targets[held] > 0
-        return scores[:, own] - np.where(own, -np.inf, scores).max(axis=2)
-
-    margins = thread_map(fold_margins, range(folds.max() + 1), n_jobs)
-    if not margins:
+    if folds.max() < 0:
         return np.full(len(features), 1.0 / len(features))
-    margin = np.hstack(margins)
+
+    def margins(task: tuple[Floats, int]) -> Floats:
+        view, fold = task
+        held, kept = folds == fold, folds != fold
+        columns = view.compress(kept, axis=1)
+        scores = unit_rows(columns[held]) @ fit_ridge(columns[kept], targets[kept], ridge)
+        own = targets[held] > 0
+        return scores[own] - np.where(own, -np.inf, scores).max(axis=1)
+
+    tasks = product(features, range(folds.max() + 1))
+    margin = np.concatenate(thread_map(margins, tasks, n_jobs)).reshape(len(features), -1)
     # The floor keeps a view whose margins are mere rounding error from being magnified.
     size = np.maximum(np.sqrt(np.mean(margin**2, axis=1)), 1e-6)
     shares = softmax(expit(margin / (_MARGIN_WIDTH * size[:, None])).mean(axis=1) / _TEMPERATURE)

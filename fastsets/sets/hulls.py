@@ -85,12 +85,13 @@ class PairSolver:
         longest = int(max(left.groups.lengths.max(), right.groups.lengths.max()))
         weights = np.empty(2 * longest)
         limits = float(self.tol), int(self.max_iter)
-        solve_pairs(products, ours, theirs, pairs, longest, *limits, weights, out)
-        for i, j in np.argwhere(out[1] < 0).tolist():
+        problem = products, ours, theirs
+        while (done := solve_pairs(*problem, pairs, longest, *limits, weights, out)) < len(pairs):
+            (i, j), pairs = pairs[done].tolist(), pairs[done + 1 :]
             H, p, c, split, groups, tau, scale = joint_problem(products, ours, i, theirs, j)
             distance, steps, converged = solve_by_barrier(
-                H, p, c, split, groups, tau, weights[: len(p)], *limits
+                H, p, c, split, groups, tau, weights, *limits
             )
-            steps -= out[1, i, j]
+            steps += out[1, i, j]
             out[:, i, j] = distance * scale**0.5, steps if converged else -steps
         return out, weights[: sum(products.shape)]

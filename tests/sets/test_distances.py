@@ -95,6 +95,18 @@ def test_the_extreme_penalties_give_affine_hulls_and_means():
         assert_allclose(set_distances([X], [Y], alpha=alpha), between_means, **PROMISED)
 
 
+@pytest.mark.parametrize("width", [3, 7])
+def test_without_a_penalty_sets_of_dependent_images_give_their_affine_hulls(width):
+    rng = np.random.default_rng(0)
+    sets = [rng.normal(size=(n, width)) for n in [1, 2, 3, 4, 5, 6, 9, 17, 30] * 3]
+    found = set_distances(sets, alpha=0)
+    for i, j in zip(*np.triu_indices(len(sets), 1), strict=True):
+        directions = np.vstack([sets[i] - sets[i][0], sets[j] - sets[j][0]]).T
+        gap = sets[i][0] - sets[j][0]
+        expected = np.linalg.norm(gap - directions @ np.linalg.lstsq(directions, gap)[0])
+        assert_allclose(found[i, j], expected, **PROMISED)
+
+
 def dense_embedding(images, space):
     if space == "grassmann":
         basis = np.linalg.svd(images, full_matrices=False)[2][:5]

@@ -63,6 +63,11 @@ def test_learned_weights_favour_the_view_that_knows_the_classes():
     assert learn_weights(distances, Y, 1e-3)[1] > 0.95
 
 
+def test_a_ridge_lost_in_rounding_is_named():
+    with pytest.raises(ValueError, match="ridge=1e-300 is too small"):
+        DSRID(ridge=1e-300).fit(TRAIN[:8] * 3, Y[:8].tolist() * 3)
+
+
 def test_one_set_per_class_gives_equal_weights():
     assert_allclose(DSRID().fit(SETS[:4], Y[:4]).view_weights_, np.full(6, 1 / 6))
 
