@@ -24,6 +24,12 @@ def transform(transformer: ImageTransformer, n_small: int, size: str) -> Call:
     return partial(transformer.fit(images).transform, images)
 
 
+def equalize_floats(size: str) -> Call:
+    """Rank the values of images that are not 8-bit."""
+    images = np.random.default_rng(0).random((200 * GROWTH[size], 40, 40))
+    return partial(Equalize().transform, images)
+
+
 def geometry(function: Callable[[Floats], Floats], n_small: int, size: str) -> Call:
     """Apply a function to random 10 x 10 covariances."""
     factors = np.random.default_rng(0).normal(size=(n_small * GROWTH[size], 10, 30))
@@ -41,6 +47,19 @@ def smo(size: str) -> Call:
     X, codes = overlapping_classes({"small": 600, "large": 2400}[size])
     kernel = KernelBank.fit(X, None).training_kernels(None)[1].copy()
     return lambda: PairwiseSVM(codes).solve(kernel, 10.0, 1e-3, 10**6, Effort(), None)
+
+
+def slow_smo(size: str) -> Call:
+    """Solve overlapping classes with a linear kernel, which takes many steps."""
+    X, codes = overlapping_classes({"small": 200, "large": 700}[size])
+    kernel = X[:, :6] @ X[:, :6].T
+    return lambda: PairwiseSVM(codes).solve(kernel, 10.0, 1e-3, 10**6, Effort(), None)
+
+
+def expand_duals(size: str) -> Call:
+    """Turn kernel rows into the decision values of the 45 pairs."""
+    X, codes = overlapping_classes({"small": 1200, "large": 3600}[size])
+    return partial(PairwiseSVM(codes).expand, X @ X.T)
 
 
 def kernel_bank(size: str) -> Call:
@@ -64,6 +83,7 @@ def elimination_round(size: str) -> Call:
 WORKLOADS: dict[str, Callable[[str], Call]] = {
     "resize": partial(transform, Resize(24), 1000),
     "equalize": partial(transform, Equalize(), 800),
+    "equalize_floats": equalize_floats,
     "lbp_8_1": partial(transform, LBP(), 400),
     "lbp_24_3": partial(transform, LBP(24, 3, blocks=1, rotation_invariant=True), 300),
     "hog": partial(transform, HOG(), 200),
@@ -71,6 +91,8 @@ WORKLOADS: dict[str, Callable[[str], Call]] = {
     "spd_log": partial(geometry, spd_log, 700),
     "spd_mean": partial(geometry, spd_mean, 250),
     "smo": smo,
+    "smo_shrinking": slow_smo,
+    "expand_duals": expand_duals,
     "kernel_bank": kernel_bank,
     "elimination_round": elimination_round,
 }

@@ -8,7 +8,7 @@ import numpy as np
 from fastsets.features.volterra import VolterraFeatures
 from fastsets.kernels.residuals import class_residuals
 from fastsets.solvers.arrays import unit_rows
-from fastsets.solvers.lasso import bounded_lasso_gram, lasso_gram
+from fastsets.solvers.lasso import bounded_lasso_gram, lasso_gram, lasso_working_sets
 from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly
 
@@ -29,6 +29,10 @@ def _lasso(size: str, n_samples: int, n_atoms: int) -> Callable[[], object]:
 def _bounded_lasso(size: str) -> Callable[[], object]:
     X, atoms = _samples_and_atoms(12 * _SCALE[size], 300)
     return partial(bounded_lasso_gram, atoms @ atoms.T, X @ atoms.T, np.ones(len(X)), 0.45)
+
+
+def _working_sets(size: str) -> Callable[[], object]:
+    return partial(lasso_working_sets, *_samples_and_atoms(8 * _SCALE[size], 2000), 0.03, None)
 
 
 def _class_residuals(size: str) -> Callable[[], object]:
@@ -53,6 +57,7 @@ WORKLOADS: dict[str, Callable[[str], Callable[[], object]]] = {
     "lasso": partial(_lasso, n_samples=170, n_atoms=128),
     "lasso_shortlist": partial(_lasso, n_samples=24, n_atoms=800),
     "bounded_lasso": _bounded_lasso,
+    "lasso_working_sets": _working_sets,
     "class_residuals": _class_residuals,
     "volterra_scatters": _volterra_fit,
     "volterra_filter": _volterra_filter,

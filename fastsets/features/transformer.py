@@ -57,11 +57,11 @@ def _is_set(shape: tuple[int, ...], name: str) -> bool:
 class _Batch(NamedTuple):
     """Images of one shape, from image ``start`` of the input on.
 
-    The ``pieces`` are consecutive arrays from ``index`` on, or one array's images from ``offset``.
+    The ``pieces`` are consecutive arrays from ``item`` on, or one array's images from ``offset``.
     """
 
     start: int
-    index: int
+    item: int
     offset: int
     pieces: list[Array]
 
@@ -144,7 +144,7 @@ class Stacks:
         part = f"[{batch.offset}:{batch.offset + len(pieces[0])}]" if batch.offset else ""
         checked = [
             check_images(piece, self._name(index) + part, colour=True)
-            for index, piece in enumerate(pieces, start=batch.index)
+            for index, piece in enumerate(pieces, start=batch.item)
         ]
         return readonly(np.concatenate(checked))
 
@@ -160,7 +160,10 @@ class Stacks:
                 results.append(np.empty((n_images, *values.shape[1:])))
             results[0][batch.start : batch.start + len(values)] = values
 
-        thread_map(fill, self._batches(), n_jobs)
+        # Threads take distant batches: the first use of a huge page stalls all who share it.
+        batches, n_streams = self._batches(), 1 if n_jobs in (None, 1) else 4
+        stride = -(-len(batches) // n_streams)
+        thread_map(fill, [batch for i in range(stride) for batch in batches[i::stride]], n_jobs)
         return results[0]
 
     def value_range(self) -> float:

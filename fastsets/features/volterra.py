@@ -4,17 +4,18 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.linalg.lapack import dsygvx
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from fastsets.base import Estimator
 from fastsets.features import volterra_design as layout
-from fastsets.kernels.runtime import chunks, thread_map
+from fastsets.kernels.lapack import generalized_eigenvectors
+from fastsets.kernels.runtime import thread_map
 from fastsets.kernels.volterra import GROUP, adjust_tones, filter_patches, product_sums
 from fastsets.parameters import BOOLEAN, COUNT, FRACTION, NONE, POSITIVE, Rule, one_of
 from fastsets.solvers.discriminant import leading_eigenvectors
+from fastsets.solvers.gram import even_chunks
 from fastsets.typing import Floats, Ints
 from fastsets.validation import check_images, encode_labels, readonly, require_memory
 
@@ -133,7 +134,7 @@ class VolterraFeatures(TransformerMixin, Estimator):
         pixels = np.empty((len(images), images[0].size))
         thread_map(
             lambda part: self._adjust_tones(images[part], pixels[part]),
-            chunks(len(images), _PIXELS_PER_TASK // images[0].size),
+            even_chunks(len(images), _PIXELS_PER_TASK // images[0].size),
             self.n_jobs,
         )
         members = np.argsort(codes, kind="stable")
@@ -187,12 +188,10 @@ class VolterraFeatures(TransformerMixin, Estimator):
         diagonals += np.where(shifts, shifts, 1.0)[:, None]
         kernels = np.empty((len(within), count, size))
         for patch, (matrix, metric) in enumerate(zip(between, within, strict=True)):
-            # At this size SciPy's checks and workspace query would cost half as much again.
-            _, vectors, found, _, failed = dsygvx(matrix, metric, range="I", il=size - count + 1)
-            if failed or found < count:
-                kernels[patch] = leading_eigenvectors(matrix, count, metric)[1].T
+            if generalized_eigenvectors(matrix.copy(), metric.copy(), kernels[patch]):
+                kernels[patch] = kernels[patch, ::-1]
             else:
-                kernels[patch] = vectors[:, count - 1 :: -1].T
+                kernels[patch] = leading_eigenvectors(matrix, count, metric)[1].T
         peaks = np.take_along_axis(kernels, np.abs(kernels).argmax(axis=2, keepdims=True), axis=2)
         return kernels * np.sign(peaks)
 
@@ -230,7 +229,7 @@ class VolterraFeatures(TransformerMixin, Estimator):
                 filter_patches(pixels, window, *tables, kernels, group * GROUP, features[part])
 
         per_task = _PIXELS_PER_TASK // (n_patches * len(design.rows))
-        thread_map(fill, chunks(n_images, per_task), self.n_jobs)
+        thread_map(fill, even_chunks(n_images, per_task), self.n_jobs)
         return features.reshape(n_images, -1)
 
     def __sklearn_tags__(self) -> Tags:

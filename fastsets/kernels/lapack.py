@@ -51,8 +51,8 @@ def _routine(library: str, name: str) -> Any:
 _copy, _gemm, _trsm, _trsv = (
     _routine("blas", name) for name in ("dcopy", "dgemm", "dtrsm", "dtrsv")
 )
-_potrf, _potri, _syevd, _syevr = (
-    _routine("lapack", name) for name in ("dpotrf", "dpotri", "dsyevd", "dsyevr")
+_potrf, _potri, _syevd, _syevr, _sygvx = (
+    _routine("lapack", name) for name in ("dpotrf", "dpotri", "dsyevd", "dsyevr", "dsygvx")
 )
 
 
@@ -72,10 +72,17 @@ def partial_products(left: Floats, right: Floats, start: int, stop: int, out: Fl
 
 
 @inner
+def update_products(left: Floats, right: Floats, weight: float, kept: float, out: Floats) -> None:
+    """Replace the start of ``out`` by ``kept`` times itself plus ``weight * left.T @ right``."""
+    (n, height), width = left.shape, right.shape[1]
+    if height and width:
+        _gemm((_N, _T, width, height, n, weight, right, width, left, height, kept, out, width))
+
+
+@inner
 def column_products(left: Floats, right: Floats, out: Floats) -> None:
     """Write ``left.T @ right`` to the start of ``out``."""
-    (n, height), width = left.shape, right.shape[1]
-    _gemm((_N, _T, width, height, n, 1.0, right, width, left, height, 0.0, out, width))
+    update_products(left, right, 1.0, 0.0, out)
 
 
 @inner
@@ -152,3 +159,19 @@ def eigenpairs(matrix: Floats, count: int, values: Floats, vectors: Floats) -> i
     if _syevd((_V, _U, n, vectors, max(n, 1), values, work, size, integers, n_integers)):
         raise np.linalg.LinAlgError("Eigenvalues did not converge.")
     return n
+
+
+@jit
+def generalized_eigenvectors(matrix: Floats, metric: Floats, out: Floats) -> bool:
+    """Fill the rows of ``out`` with the last solutions of ``matrix v = value metric v``.
+
+    Values rise, and both inputs are overwritten. Returns False on failure, which ties can cause.
+    """
+    count, n = out.shape
+    found, integers = np.empty(1, np.int32), np.empty(6 * n, np.int32)
+    values, work = np.empty(n), np.empty(8 * n)
+    failed = _sygvx((
+        1, _V, _I, _U, n, matrix, n, metric, n, 0.0, 0.0, n - count + 1, n, 0.0, found, values,
+        out, n, work, 8 * n, integers[n:], integers,
+    ))  # fmt: skip
+    return not failed and found[0] == count

@@ -1,4 +1,4 @@
-"""The growing subset of atoms on which one sample is coded without the whole Gram matrix."""
+"""The subset of atoms on which one sample is coded without the whole Gram matrix."""
 
 import numpy as np
 

@@ -1,6 +1,5 @@
 """Validation inside the training data, the same for RMKL-RFE and its baselines."""
 
-import operator
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +21,8 @@ N_FOLDS = integer(2)
 # Folds run side by side while one kernel of each has this many entries in all: half a gigabyte of
 # work space. The steps of larger folds are long enough to be shared out themselves.
 _MOST_SIDE_BY_SIDE = 2**23
+# With fewer samples the time goes to Python, and threads would only fight over the GIL.
+_FEWEST_SHARED = 128
 
 FeatureMap: TypeAlias = Callable[[Floats], Floats]
 # Takes training samples; returns their features, and the map for other samples.
@@ -78,9 +79,11 @@ def make_folds(
         X, feature_map = learn(samples[~held])
         return Fold(X, codes[~held], feature_map(samples[held]), codes[held])
 
+    n_jobs = n_jobs if len(samples) >= _FEWEST_SHARED else None
     parts = _held_out(codes, n_folds, random_state) if n_folds else []
     tasks: list[Callable[[], Any]] = [partial(fold, held) for held in parts]
-    *folds, (X, feature_map) = thread_map(operator.call, [*tasks, partial(learn, samples)], n_jobs)
+    tasks.append(partial(learn, samples))
+    *folds, (X, feature_map) = thread_map(lambda task: task(), tasks, n_jobs)
     return folds, X, feature_map
 
 
@@ -129,6 +132,7 @@ def best_candidates(
     def advance(counts: list[int], path: Iterator[int]) -> None:
         counts.extend(islice(path, 1))
 
+    n_jobs = n_jobs if len(folds[0].X) >= _FEWEST_SHARED else None
     if n_jobs in (None, 1) or sum(len(fold.X) ** 2 for fold in folds) > _MOST_SIDE_BY_SIDE:
         hits = [list(trial(fold, n_jobs)) for fold in folds]
     else:

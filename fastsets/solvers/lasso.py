@@ -12,7 +12,7 @@ from fastsets.validation import readonly
 
 # Where no code comes close enough, this share of the largest useful penalty gives least squares.
 _LEAST_PENALTY = 1e-8
-# A first working set is mostly wrong guesses, which are dropped. Later sets only grow, to end.
+# Early working sets are mostly wrong guesses, which are dropped. Later ones only grow, so they end.
 _PRUNED_ROUNDS = 3
 _NOTHING, _NO_ROWS = readonly(np.empty(0)), readonly(np.empty((0, 0)))
 

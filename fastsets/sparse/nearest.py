@@ -1,5 +1,6 @@
 """The two classical baselines of SRC, on samples scaled to unit length."""
 
+from abc import abstractmethod
 from typing import ClassVar
 
 import numpy as np
@@ -14,28 +15,20 @@ from fastsets.solvers.gram import even_chunks
 from fastsets.typing import Floats, Ints
 
 _QUERIES_PER_TASK = 256
+# Classes of fewer values are done sooner than threads can hand over the GIL.
+_LEAST_SHARED_CLASS = 2**14
 
 
 class _DirectionClassifier(MatrixClassifier):
     """Scores a class from a query's products with that class's directions."""
 
     n_jobs: int | None
+    _directions: Floats
+    _starts: Ints
 
-    def _class_directions(self, samples: Floats) -> Floats:
-        """Return the rows that stand for a class, given its samples."""
-        return samples
-
+    @abstractmethod
     def _reduce(self, products: Floats) -> Floats:
         """Return class scores; the columns of class ``k`` begin at ``_starts[k]``."""
-        return np.maximum.reduceat(products, self._starts, axis=1)
-
-    def _fit(self, X: Floats, codes: Ints) -> None:
-        members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-        blocks = thread_map(
-            lambda rows: self._class_directions(unit_rows(X[rows])), members, self.n_jobs
-        )
-        self._directions = np.vstack(blocks)
-        self._starts = np.cumsum([0, *map(len, blocks[:-1])])
 
     def _scores(self, X: Floats) -> Floats:
         def score(rows: slice) -> Floats:
@@ -60,6 +53,13 @@ class NearestNeighbor(_DirectionClassifier):
 
     def __init__(self, *, n_jobs: int | None = None) -> None:
         self.n_jobs = n_jobs
+
+    def _fit(self, X: Floats, codes: Ints) -> None:
+        self._directions = unit_rows(X[np.argsort(codes, kind="stable")])
+        self._starts = np.append(0, np.cumsum(np.bincount(codes))[:-1])
+
+    def _reduce(self, products: Floats) -> Floats:
+        return np.maximum.reduceat(products, self._starts, axis=1)
 
 
 class NearestSubspace(_DirectionClassifier):
@@ -89,10 +89,18 @@ class NearestSubspace(_DirectionClassifier):
         self.n_components = n_components
         self.n_jobs = n_jobs
 
-    def _class_directions(self, samples: Floats) -> Floats:
-        most = self.n_components or max(samples.shape[1] // 4, 1)
-        directions = principal_axes(samples, most)[1]
-        return directions if len(directions) else np.zeros_like(samples[:1])
+    def _fit(self, X: Floats, codes: Ints) -> None:
+        most = self.n_components or max(X.shape[1] // 4, 1)
+
+        def span(rows: Ints) -> Floats:
+            directions = principal_axes(unit_rows(X[rows]), most)[1]
+            return directions if len(directions) else np.zeros_like(X[:1])
+
+        members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+        n_jobs = self.n_jobs if X.size >= _LEAST_SHARED_CLASS * len(members) else None
+        blocks = thread_map(span, members, n_jobs)
+        self._directions = np.vstack(blocks)
+        self._starts = np.cumsum([0, *map(len, blocks[:-1])])
 
     def _reduce(self, products: Floats) -> Floats:
         return np.add.reduceat(products * products, self._starts, axis=1)

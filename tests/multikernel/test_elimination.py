@@ -62,7 +62,8 @@ def test_noise_features_go_first_and_are_then_ignored():
 
 
 @pytest.mark.parametrize("n_jobs", [None, 2])
-def test_validation_chooses_elimination_and_a_penalty_where_they_help(n_jobs):
+def test_validation_chooses_elimination_and_a_penalty_where_they_help(n_jobs, monkeypatch):
+    monkeypatch.setattr("fastsets.multikernel.selection._FEWEST_SHARED", 0)
     X = np.random.default_rng(0).normal(size=(240, 12))
     y = X[:, 0] * X[:, 1] > 0
     model = KernelRFE(C=[1e-4, 10], n_rounds=[0, 2, 3], step=0.5, n_jobs=n_jobs)

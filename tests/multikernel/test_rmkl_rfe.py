@@ -71,6 +71,7 @@ def test_only_flat_images_give_finite_scores(kind):
 @pytest.mark.parametrize("kind", [RMKLRFE, MKLSVM, SingleKernelSVM, SPDProjection])
 def test_threads_change_neither_the_choice_nor_the_fit(kind, most, monkeypatch):
     monkeypatch.setattr("fastsets.multikernel.selection._MOST_SIDE_BY_SIDE", most)
+    monkeypatch.setattr("fastsets.multikernel.selection._FEWEST_SHARED", 0)
     images, y = textures(60)
     one, *others = (kind(n_jobs=n_jobs).fit(images, y) for n_jobs in (None, 2, 7))
     for other in others:
