@@ -34,18 +34,26 @@ class Change:
     after: Measurement
 
 
-def typical_values(passes: Sequence[Change], statistic: str = "value") -> tuple[float, float]:
-    """Return a benchmark's mean ``value`` or ``best`` over its passes, before and after."""
-    before = fmean(getattr(change.before, statistic) for change in passes)
-    return before, fmean(getattr(change.after, statistic) for change in passes)
+def typical_values(passes: Sequence[Change]) -> tuple[float, float]:
+    """Return a benchmark's mean value over its passes, before and after."""
+    before = fmean(change.before.value or 0 for change in passes)
+    return before, fmean(change.after.value or 0 for change in passes)
+
+
+def _best_values(passes: Sequence[Change]) -> tuple[float, float]:
+    return min(each.before.best for each in passes), min(each.after.best for each in passes)
 
 
 def _is_worse(passes: Sequence[Change], factor: float) -> bool:
-    """Both must rise: a busy spell moves the median sample, and a lucky moment the best."""
+    """Both the typical value and the best sample of all must rise.
+
+    A lucky moment moves the best. A busy spell moves the typical value, and so does code that runs
+    at one of two speeds in each process, depending on where its arrays land in memory.
+    """
     unit = passes[0].after.unit
     return all(
         after - before > _LEAST_RISE.get(unit, 0) and (unit == "%" or after > factor * before)
-        for before, after in (typical_values(passes, each) for each in ("value", "best"))
+        for before, after in (typical_values(passes), _best_values(passes))
     )
 
 
@@ -119,7 +127,7 @@ def find_regressions(
 ) -> tuple[list[list[Change]], int]:
     """Return the passes of each benchmark that got worse, and how many were compared.
 
-    A benchmark is cleared, and measured no more, once its mean over the passes is not worse.
+    A benchmark is cleared, and measured no more, once its passes so far are not worse.
     """
     changes = measure(patterns, ROUNDS[0])
     suspects = {change.after.title: [change] for change in changes if _is_worse([change], factor)}

@@ -42,10 +42,11 @@ def test_a_slowdown_in_every_pass_is_a_regression(verdict, capsys):
         [(0.04, 0.01)],
         [(1e-6, 3e-6)],
         [(0.04, 0.05), (0.04, 0.046), (0.044, 0.04)],
+        [(0.038, 0.055), (0.039, 0.055), (0.038, 0.039)],
         [(math.nan, 0.04)],
         [(None, 0.04)],
     ],
-    ids=["slight", "faster", "tiny", "noise", "new", "mended"],
+    ids=["slight", "faster", "tiny", "noise", "two speeds", "new", "mended"],
 )
 def test_these_pass(verdict, passes):
     assert verdict(*passes) == 0
