@@ -57,7 +57,10 @@ def _save(out: Path, groups: dict[str, list["Series"]], runs: list["Run"], facto
         with matplotlib.rc_context(STYLE):
             history.draw_group(group, runs, factor).savefig(out / plot)
         tables = list(history.timing_tables(group, runs, factor))
-        page += [f"## {markdown_text(name)}", f"![Times against commits]({plot})"]
+        page += [
+            f"## {markdown_text(name)}",
+            f"![{markdown_text(name)}: times against commits]({plot})",
+        ]
         page += [table.markdown() for table in tables]
         latex += [table.latex() for table in tables]
     folder.write_text(out / folder.REPORT, "\n\n".join(page) + "\n")

@@ -7,13 +7,14 @@ from itertools import pairwise
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from fastsets.studies.escaping import plot_text
 from fastsets.studies.markup import Bold, Table
+from fastsets.studies.plots import label_log_axis
 from fastsets.tracking.results import Measurement, Run, format_value
 
 _SEPARATOR = " / "
+_MOST_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -106,25 +107,31 @@ def change_table(groups: dict[str, list[Series]], runs: Sequence[Run], factor: f
 
 
 def draw_group(group: Sequence[Series], runs: Sequence[Run], factor: float) -> Figure:
-    """Draw each time against the commits, with a ring where it changed."""
+    """Draw each time against the commits, with a ring where it changed.
+
+    Of more rows than colours can tell apart, those that never changed are grey and unnamed.
+    """
     phases, rows = _by_phase(group), sorted({series.row for series in group}, key=str.casefold)
-    figure = Figure(figsize=(10, max(4, 0.2 * len(rows) + 0.6)), layout="constrained")
+    if len(rows) > _MOST_NAMED:
+        changed = {series.row for series in group if series.steps(factor)}
+        rows = [row for row in rows if row in changed]
+    figure = Figure(figsize=(10, max(4.5, 0.2 * len(rows) + 0.6)), layout="constrained")
     lines = {}
     panels = figure.subplots(1, len(phases), squeeze=False).flat
     for axes, (phase, members) in zip(panels, phases.items(), strict=True):
         for series in members:
-            index = rows.index(series.row)
             times = np.array([1000 * (p.value or np.nan) if p else np.nan for p in series.points])
+            if series.row not in rows:
+                axes.plot(times, color="0.8", marker=".", linewidth=0.8, zorder=1)
+                continue
+            index = rows.index(series.row)
             colour, marker = matplotlib.colormaps["tab10"](index % 10), "os^Dv"[index // 10 % 5]
             (lines[series.row],) = axes.plot(times, color=colour, marker=marker, markersize=4)
             ends = [end for _, end, _ in series.steps(factor)]
             axes.scatter(ends, times[ends], s=130, facecolor="none", edgecolor="black", zorder=3)
         axes.set(title=plot_text(f"{group[0].group}: {phase}"), ylabel="ms", yscale="log")
         axes.set_xticks(range(len(runs)), [run.commit[:8] for run in runs], rotation=45, ha="right")
-        low, high = axes.get_ylim()
-        plain = FuncFormatter(lambda value, _: f"{value:g}")
-        axes.yaxis.set_major_formatter(plain)
-        axes.yaxis.set_minor_formatter(plain if high < 12 * low else NullFormatter())
+        label_log_axis(axes.yaxis)
         axes.grid(axis="y", color="0.9")
     figure.legend(
         [lines[row] for row in rows], list(map(plot_text, rows)), loc="outside right upper"
