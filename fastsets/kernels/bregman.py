@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastsets.kernels.dense import dot
-from fastsets.kernels.lapack import column_products, product
+from fastsets.kernels.lapack import product, update_products
 from fastsets.kernels.runtime import inner, jit
 from fastsets.typing import Floats, Ints
 
@@ -73,8 +73,7 @@ def project_pairs(
     shape = (n_views, _BLOCK, m)
     differences, images = np.empty(shape), np.empty(shape)
     applied, scaled = np.empty(shape), np.empty(shape)
-    lengths, change = np.empty(n_views), np.empty((m, m))
-    moved = 0.0
+    lengths, moved = np.empty(n_views), 0.0
     for first in range(0, len(pairs), _BLOCK):
         size, n_applied = min(_BLOCK, len(pairs) - first), 0
         for r in range(n_views):
@@ -106,9 +105,6 @@ def project_pairs(
                     applied[r, n_applied, k] = images[r, b, k]
                     scaled[r, n_applied, k] = scale * images[r, b, k]
             n_applied += 1
-        for r in range(n_views if n_applied else 0):
-            column_products(applied[r, :n_applied], scaled[r, :n_applied], change)
-            for k in range(m):
-                for j in range(m):
-                    metrics[r, k, j] -= change[k, j]
+        for r in range(n_views):
+            update_products(applied[r, :n_applied], scaled[r, :n_applied], -1.0, 1.0, metrics[r])
     return moved

@@ -12,7 +12,13 @@ import numpy as np
 
 from fastsets.kernels.blocks import Side, copy_block, member
 from fastsets.kernels.dense import dot
-from fastsets.kernels.lapack import column_products, invert_positive, product, row_products
+from fastsets.kernels.lapack import (
+    column_products,
+    invert_positive,
+    partial_products,
+    product,
+    row_products,
+)
 from fastsets.kernels.runtime import jit
 from fastsets.kernels.spectra import put_rows
 from fastsets.typing import Floats, Ints
@@ -108,9 +114,14 @@ def _approach(rows: Floats, side: Side, alpha: float, targets: Floats, points: F
         start, n, own = member(side, i)
         block, size, wanted = rows[start : start + n], min(n, width), targets[i]
         solved = np.empty((n_partners, size))
-        product(wanted @ block.T if n == size else wanted, own.reshape(size, size), solved)
         if n == size:
+            pulls = np.empty((n_partners, n))
+            partial_products(wanted, block, np.int64(0), width, pulls)
+            product(pulls, own.reshape(n, n), solved)
             product(solved, block, reached)
+        else:
+            # With u = inv(Z'Z + alpha I) q, the weights are Z u and the point is q - alpha u.
+            product(wanted, own.reshape(size, size), solved)
         for j in range(n_partners):
             if n > size:
                 for k in range(width):

@@ -6,6 +6,7 @@ import numpy as np
 
 from fastsets.kernels.blocks import Side, member
 from fastsets.kernels.dense import cholesky, dot
+from fastsets.kernels.lapack import update_products
 from fastsets.kernels.lasso import ActiveSet, Search, solve_rows
 from fastsets.kernels.runtime import jit
 from fastsets.typing import Floats
@@ -55,10 +56,8 @@ def _quadratic_form(
             ties[p - 1 + k, len(ours) - p + m] = fidelity * theirs[1 + k, q + m]
         ties[p - 1 + k, n] = (1.0 + fidelity) * theirs[1 + k, 0] - cross[0, 1 + k]
     _eliminate_hulls(coupling, ties)
-    form = ties.T @ ties
-    for i in range(n + 1):
-        for m in range(n + 1):
-            form[i, m] = -form[i, m]
+    form = np.empty((n + 1, n + 1))
+    update_products(ties, ties, -1.0, 0.0, form)
     for own, first, corner in ((ours, p, 0), (theirs, q, len(ours) - p)):
         for i in range(len(own) - first):
             source, target = own[first + i, first:], form[corner + i, corner:]

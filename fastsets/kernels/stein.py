@@ -4,24 +4,19 @@ import math
 
 import numpy as np
 
-from fastsets.kernels.blocked import blocked_cholesky
 from fastsets.kernels.blocks import Side, copy_block, member
-from fastsets.kernels.lapack import column_products, factor_positive
+from fastsets.kernels.lapack import factor_positive, update_products
 from fastsets.kernels.runtime import jit
 from fastsets.typing import Bools, Floats
-
-# LAPACK's factorisation wins once a matrix outgrows the cache.
-_LAPACK_FROM = 450
 
 
 @jit
 def _log_determinant(matrix: Floats) -> float:
-    """Return it from the lower triangle, which is overwritten."""
-    n = len(matrix)
-    if not (factor_positive(matrix) if n > _LAPACK_FROM else blocked_cholesky(matrix, n)):
+    """Return the log-determinant, reading and overwriting only the upper triangle."""
+    if len(matrix) and not factor_positive(matrix, False):
         raise ValueError("ridge is too small for double precision; raise it.")
     total = 0.0
-    for k in range(n):
+    for k in range(len(matrix)):
         total += 2.0 * math.log(matrix[k, k])
     return total
 
@@ -34,8 +29,9 @@ def midpoint_log_determinants(left: Floats, right: Floats, wanted: Bools) -> Flo
         for j in range(len(right)):
             if wanted[i, j]:
                 for k in range(len(midpoint)):
-                    for m in range(k + 1):
-                        midpoint[k, m] = 0.5 * (left[i, k, m] + right[j, k, m])
+                    ours, theirs, row = left[i, k, k:], right[j, k, k:], midpoint[k, k:]
+                    for m in range(len(row)):
+                        row[m] = 0.5 * (ours[m] + theirs[m])
                 results[i, j] = _log_determinant(midpoint)
     return results
 
@@ -62,11 +58,9 @@ def stein_divergences(cross: Floats, left: Side, right: Side, width: int, upper:
                 scale = 1.0 / (floor * math.sqrt(growth))
                 for m in range(q):
                     block[k, m] *= scale
-            schur = np.empty((q, q))
-            column_products(block, block, schur)
+            schur = np.zeros((q, q))
             for m in range(q):
-                for k in range(m + 1):
-                    schur[m, k] = -schur[m, k]
-                schur[m, m] += 1.0 + theirs[2 + m] / floor
+                schur[m, m] = 1.0 + theirs[2 + m] / floor
+            update_products(block, block, -1.0, 1.0, schur)
             divergences[i, j] = max(total + _log_determinant(schur), 0.0)
     return divergences

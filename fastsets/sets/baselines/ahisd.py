@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from fastsets.geometry.tiles import Collection, Stack, pair_matrix
-from fastsets.kernels.hulls import affine_distances
+from fastsets.kernels.flats import affine_distances
 from fastsets.parameters import FRACTION
 from fastsets.sets.baselines.nearest import NearestSetClassifier
 from fastsets.sets.baselines.stacks import (

@@ -21,7 +21,7 @@ class CDL(GalleryClassifier):
     """Discriminant analysis or partial least squares on the logarithms of covariances.
 
     A set is ``C + ridge trace(C) I``, and the kernel is ``trace(log C_i log C_j)`` (Wang, Guo,
-    Davis and Dai, CVPR 2012). No features-by-features matrix is formed. The defaults follow
+    Davis and Dai, CVPR 2012). Short sets are kept in low-rank form. The defaults follow
     Kai-Xuan Chen's rewrite of the authors' program; giving a set with no spread the median
     training trace is our choice.
 

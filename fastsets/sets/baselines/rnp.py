@@ -93,7 +93,7 @@ class RNP(NearestSetClassifier):
     def _distances(self, sets: list[Floats]) -> Floats:
         queries = _describe_all(sets, self.alpha_query, self.n_jobs)
         options = (float(self.alpha_query), float(self.alpha_train), int(self.n_sweeps))
-        # Tiles are cut by the norms, two to a set, as long sets take no more room than short ones.
+        # Tiles are cut by the norms, where a set weighs two, so that they hold many long sets too.
         images = self.gallery_[1]
         tile_rows = 2 * max(16, min(640 * len(images) // len(images.rows), 64))
         tile = partial(_tile, options)

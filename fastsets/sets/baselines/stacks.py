@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,12 @@ from fastsets.validation import readonly, require_memory
 _SHORTEST_RUN, _LONGEST_RUN = 300, 1600
 
 
+def _join(pieces: Sequence[Any], n_jobs: int | None) -> Stack | Array:
+    if isinstance(pieces[0], Stack):
+        return Stack.join(pieces, n_jobs)
+    return Stack.pack(pieces, n_jobs).rows
+
+
 def describe_sets(
     describe: Callable[[Stack], Collection], sets: Sequence[Floats], n_jobs: int | None
 ) -> Collection:
@@ -27,12 +34,7 @@ def describe_sets(
     if len(runs) == 1:
         return describe(Stack.pack(sets)[:])
     parts = thread_map(lambda run: describe(Stack.pack(sets[run])[:]), runs, n_jobs)
-    return tuple(
-        Stack.join(pieces, n_jobs)
-        if isinstance(pieces[0], Stack)
-        else Stack.pack(pieces, n_jobs).rows
-        for pieces in zip(*parts, strict=True)
-    )
+    return tuple(_join(pieces, n_jobs) for pieces in zip(*parts, strict=True))
 
 
 def singles(rows: Array) -> Stack:

@@ -14,6 +14,7 @@ from sklearn.linear_model import Lasso
 
 from fastsets.geometry.tiles import Stack
 from fastsets.kernels.bregman import project_pairs
+from fastsets.kernels.runtime import chunks
 from fastsets.sets import CDL, DARG, HERML, RSR
 from fastsets.sets.baselines.gaussians import Gaussians
 from fastsets.sets.baselines.logarithms import (
@@ -132,6 +133,20 @@ def test_projections_reach_the_joint_optimum(gamma):
     assert changes[-1] < 1e-8
     assert_allclose(metrics, [B.value for B in unknowns], atol=2e-3)
     assert_allclose(bounds, slack.value, rtol=2e-3)
+
+
+def test_projections_in_blocks_equal_one_at_a_time():
+    points = np.random.default_rng(0).normal(size=(10, 3, 4))
+    pairs = np.ascontiguousarray(np.column_stack(np.triu_indices(10, 1)))
+    signs = np.where(pairs.sum(axis=1) % 2, -1.0, 1.0)
+
+    def sweep(runs):
+        metrics, bounds, duals = np.array([np.eye(4)] * 3), 24 - 6 * signs, np.zeros(len(pairs))
+        for run in runs:
+            project_pairs(points, pairs[run], signs[run], 2.0, metrics, bounds[run], duals[run])
+        return metrics
+
+    assert_allclose(sweep([slice(None)]), sweep(chunks(len(pairs), 1)), atol=1e-12)
 
 
 @pytest.mark.parametrize("limits", [{}, {"max_pairs": 30, "n_components": 6}], ids=str)

@@ -1,19 +1,22 @@
 """DCC, MMD and MDA against their definitions, written out pair by pair."""
 
 from itertools import combinations, pairwise
+from unittest import mock
 
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.linalg import orth, subspace_angles
+from scipy.linalg import orth, polar, subspace_angles
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
 
-from fastsets.geometry.tiles import Stack
+from fastsets.geometry.tiles import Stack, offsets_of
+from fastsets.kernels.correlations import align_blocks
 from fastsets.kernels.patches import geodesics
 from fastsets.sets import DCC, MDA, MMD
+from fastsets.sets.baselines import dcc
 from fastsets.sets.baselines.dcc import canonical_scatters
 from fastsets.sets.baselines.mda import graph_scatters
 from fastsets.sets.baselines.patches import linear_patches, match_patches
@@ -23,18 +26,41 @@ from fastsets.validation import readonly
 SEEDS = st.integers(0, 2**16)
 
 
-@given(SEEDS)
-def test_canonical_scatters_sum_the_differences_of_canonical_vectors(seed):
+@given(SEEDS, st.integers(1, 6))
+def test_aligned_blocks_are_polar_factors(seed, largest):
     rng = np.random.default_rng(seed)
-    bases = [orth(rng.normal(size=(9, 3))).T for _ in range(5)]
-    codes, transform = np.array([0, 1, 0, 1, 1]), rng.normal(size=(9, 7))
+    rows, columns = (offsets_of(rng.integers(0, largest + 1, 20)) for _ in range(2))
+    cross = rng.uniform(-1, 1, (rows[-1], columns[-1]))
+    turned = cross.copy()
+    sums = align_blocks(turned, rows, columns, True)
+    for i, j in np.ndindex(sums.shape):
+        block = np.s_[rows[i] : rows[i + 1], columns[j] : columns[j + 1]]
+        if cross[block].size:
+            assert sums[i, j] == pytest.approx(np.linalg.norm(cross[block], "nuc"))
+            assert_allclose(turned[block], polar(cross[block])[0], atol=1e-7)
+        else:
+            assert sums[i, j] == 0
+
+
+def test_directions_at_right_angles_are_not_turned():
+    cross, offsets = np.full((3, 3), 0.2), np.array([0, 3])
+    assert align_blocks(cross, offsets, offsets, True).item() == pytest.approx(0.6)
+    assert_allclose(cross, 1 / 3)
+
+
+@given(SEEDS, st.integers(2, 15))
+def test_canonical_scatters_sum_the_differences_of_canonical_vectors(seed, n):
+    rng = np.random.default_rng(seed)
+    bases = [orth(rng.normal(size=(9, 3))).T for _ in range(n)]
+    codes, transform = rng.integers(3, size=n), rng.normal(size=(9, 7))
     expected = np.zeros((2, 9, 9))
-    for i, j in combinations(range(5), 2):
+    for i, j in combinations(range(n), 2):
         (Qi, Ri), (Qj, Rj) = (np.linalg.qr((bases[k] @ transform).T) for k in (i, j))
         A, _, Bt = np.linalg.svd(Qi.T @ Qj)
         E = bases[i].T @ np.linalg.solve(Ri, A) - bases[j].T @ np.linalg.solve(Rj, Bt.T)
         expected[int(codes[i] == codes[j])] += E @ E.T
-    assert_allclose(canonical_scatters(bases, codes, transform, None), expected, atol=1e-8)
+    with mock.patch.object(dcc, "_SPAN", 5):
+        assert_allclose(canonical_scatters(bases, codes, transform, None), expected, atol=1e-8)
 
 
 def test_dcc_scores_are_sums_of_cosines_after_the_map():
