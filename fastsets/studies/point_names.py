@@ -35,6 +35,7 @@ def name_points(axes: Axes, points: Floats, names: Sequence[str]) -> None:
     """Name ``points`` of shape ``(n, 2)``, in data units, once the figure's layout is final."""
     scale = 72 / axes.figure.dpi
     places = scale * (axes.transData.transform(points) - axes.bbox.min)
+    area = np.multiply(axes.bbox.size, scale)
     boxes = [(place, np.full(2, _MARKER_RADIUS)) for place in places]
     # Crowded points choose first.
     crowding = (np.linalg.norm(places[:, None] - places, axis=2) < 25).sum(axis=1)
@@ -49,8 +50,8 @@ def name_points(axes: Axes, points: Floats, names: Sequence[str]) -> None:
             va="center",
             size=8,
         )
-        half = scale * name.get_window_extent().size / 2 + 1
-        centre, end = _best_place(place, half, np.array(boxes), scale * axes.bbox.size)
+        half = np.multiply(name.get_window_extent().size, scale / 2) + 1
+        centre, end = _best_place(place, half, np.array(boxes), area)
         name.set_position(tuple(centre - place))
         line = {"arrowstyle": "-", "lw": 0.6, "color": "0.4", "shrinkA": 0, "shrinkB": 2}
         axes.annotate("", point, tuple(end - place), textcoords="offset points", arrowprops=line)

@@ -45,7 +45,8 @@ class Monitor:
     def failures(self, results: Results) -> None:
         """Name each method that failed, with its first error."""
         for method, tasks, count, error in message_table(results, "error").rows:
-            self.say(f"{method} failed in {count} runs on {tasks}: {error}")
+            runs = "1 run" if count == "1" else f"{count} runs"
+            self.say(f"{method} failed in {runs} on {tasks}: {error}")
 
     def compiling(self) -> None:
         """Say, once, that kernels are being compiled."""

@@ -124,7 +124,9 @@ def _usual_plots(results: Results, title: str, tasks: list[str]) -> list[Plot]:
     repeats = tables.repeats(results, tasks[0])
     bars = f"{measure} of each method on {where}, with the standard deviation between {repeats}."
     times = (
-        f"{measure} on {where} against the median time of a run. Any grid search is timed apart."
+        f"{measure} on {where} against the median time of a run."
+    if (tables.by_task(results, tasks, "tune_seconds") > 0).any(axis=None):
+        times += " The time of tuning is left out."
     )
     return [
         Plot(f"{name} {title}", caption + controls, partial(draw, tasks=tasks))
@@ -161,7 +163,10 @@ def missing_advice(missing: Mapping[str, str]) -> list[str]:
     names: dict[str, list[str]] = {}
     for name, advice in missing.items():
         names.setdefault(advice.replace(f"fetch {name}`", "fetch NAME`"), []).append(name)
-    return [f"{', '.join(each)}: {advice}" for advice, each in names.items()]
+    return [
+        f"{', '.join(each)}: {advice if len(each) > 1 else missing[each[0]]}"
+        for advice, each in names.items()
+    ]
 
 
 def _data_and_methods(results: Results) -> Iterator[str]:

@@ -173,6 +173,12 @@ def _task_matrix(
     return Table(header, rows, "l".ljust(len(header), "r"), caption)
 
 
+def _fewer_splits(results: Results, tasks: Sequence[str]) -> str:
+    splits = by_task(results, tasks, "splits")
+    names = splits.columns[splits.lt(splits.max(axis=1), axis=0).any()]
+    return f" On fewer splits than the rest: {'; '.join(names)}." if len(names) else ""
+
+
 def overview_table(
     results: Results, title: str, tasks: Sequence[str], *, deviations: bool = True
 ) -> Table:
@@ -190,7 +196,7 @@ def overview_table(
     spread = " ± standard deviation" if deviations else ""
     caption = (
         f"{title or 'All tasks'}: mean {measure_name(results).lower()}{spread}, the best in "
-        f"bold.{controls_note(results, methods)}"
+        f"bold.{_fewer_splits(results, tasks)}{controls_note(results, methods)}"
     )
     return _task_matrix(results, methods, lines, len(tasks), caption)
 

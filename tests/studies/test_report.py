@@ -44,7 +44,7 @@ def test_the_report_has_verdicts_plots_and_says_what_is_missing(results, tmp_pat
     ]
     assert "**Stand-in data.** Every task" in page
     assert "Published" not in page
-    assert "orl: Run `fastsets fetch" in page
+    assert "orl: Run `fastsets fetch orl`" in page
     assert "ar: Put your copy" in page
     linked = re.findall(r"!\[.*?\]\((.*?)\)", page)
     assert len(linked) == 5
@@ -103,6 +103,7 @@ def test_a_method_that_skipped_a_task_has_no_mean(results):
     table = overview_table(results, "", ["Few", "More"])
     means = [row[table.header.index("Mean")] for row in table.rows]
     assert [bool(mean) for mean in means] == [True, True, False]
+    assert "On fewer splits than the rest: Guess." in table.caption
 
 
 @given(AWKWARD)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.linear_model import RidgeClassifierCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
@@ -221,7 +222,9 @@ def family_leads(family: list[str], others: list[str], on: list[str]) -> Check:
     def check(results: Results) -> Iterator[Contrast]:
         for task in results.tasks(on):
             ours, theirs = (
-                sum(results.accuracy(method, task) for method in methods) / len(methods)
+                pd.concat([results.accuracy(m, task) for m in methods], axis=1)
+                .dropna()
+                .mean(axis=1)
                 for methods in (family, others)
             )
             label = f"mean of {', '.join(family)} against the rest"
