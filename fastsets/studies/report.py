@@ -123,11 +123,9 @@ def _usual_plots(results: Results, title: str, tasks: list[str]) -> list[Plot]:
     controls = tables.controls_note(results, tables.methods_on(results, tasks))
     repeats = tables.repeats(results, tasks[0])
     bars = f"{measure} of each method on {where}, with the standard deviation between {repeats}."
-    times = (
-        f"{measure} on {where} against the median time of a run."
+    times = f"{measure} on {where} against the median time of a run."
     if (tables.by_task(results, tasks, "tune_seconds") > 0).any(axis=None):
         times += " The time of tuning is left out."
-    )
     return [
         Plot(f"{name} {title}", caption + controls, partial(draw, tasks=tasks))
         for name, caption, draw in [
