@@ -28,6 +28,8 @@ def fitting(name: str, X: Floats, y: Ints, n_atoms: int) -> Iterator[Race]:
     plain_pose = partial(pose, X, y, n_atoms, model.suppression, model.ridge_)
     posed = plain_pose()
     plain_ascent = partial(pymanopt_ascent, plain_objective(posed, *weights), posed.start, goal)
+    single = posed.in_float32()
+    single_ascent = partial(pymanopt_ascent, plain_objective(single, *weights), single.start, goal)
 
     def seconds(setting: Any) -> float:
         start = time.process_time()
@@ -60,6 +62,7 @@ def fitting(name: str, X: Floats, y: Ints, n_atoms: int) -> Iterator[Race]:
         lambda: problem.solve(model.max_iter, model.tol).values[-1],
         {
             "pymanopt, NumPy gradient": Rival(partial(plain_ascent, best), 2),
+            "pymanopt, NumPy gradient in float32 like ours": Rival(partial(single_ascent, best)),
             "pymanopt, our compiled gradient": Rival(
                 partial(pymanopt_ascent, problem.objective, problem.start, goal, best)
             ),
@@ -93,6 +96,17 @@ def predicting(
         )
 
 
+def scoring(name: str, ours: TADL, rival: DPL, queries: Floats, truth: Ints) -> Race:
+    """Race the scores, which unlike TADL's labels are all in double precision."""
+    return Race(
+        f"TADL scores in float64, {len(queries)} queries, {name}, {len(ours.dictionary_)} atoms",
+        partial(ours.class_scores, queries),
+        {"DPL, as many atoms": Rival(partial(rival.class_scores, queries))},
+        lambda scores: f"{np.mean(scores.argmax(axis=1) == truth):.1%}",
+        repeats=3,
+    )
+
+
 def races(data: Path) -> Iterator[Race]:
     """Yield the races on YaleB and Scene15; 50 atoms a class is the paper's size for the latter."""
     for name, per_class, sizes, n_atoms, sparlow in (
@@ -104,8 +118,9 @@ def races(data: Path) -> Iterator[Race]:
         y = np.unique(dataset.y, return_inverse=True)[1]
         train, test = PerClass(per_class, n_splits=1).splits(dataset)[0]
         test = np.random.default_rng(0).permutation(test)
+        dpl = DPL(n_atoms=n_atoms)
         rivals = {
-            f"DPL, {n_atoms * (y.max() + 1)} atoms": DPL(n_atoms=n_atoms),
+            f"DPL, {n_atoms * (y.max() + 1)} atoms": dpl,
             "ADL+SVM": ADLSVM(),
             "SparLow": sparlow,
         }
@@ -117,5 +132,6 @@ def races(data: Path) -> Iterator[Race]:
                 ours = TADL(n_atoms=size).fit(X[train], y[train])
                 yield from predicting(name, ours, rivals, X[test], y[test])
                 if size != TADL().n_atoms:
+                    yield scoring(name, ours, dpl, X[test], y[test])
                     ours = TADL(n_atoms=size, block_weight=0).fit(X[train], y[train])
                     yield from predicting(name, ours, rivals, X[test], y[test])

@@ -34,6 +34,13 @@ class Posed(NamedTuple):
     within: Floats
     guard: float
 
+    def in_float32(self) -> "Posed":
+        """Return the same problem in single precision."""
+        atoms, basis, between, within = (
+            part.astype(np.float32) for part in (*self.start, self.between, self.within)
+        )
+        return Posed(Pair(atoms, basis), between, within, float(self.guard))
+
 
 def pose(X: Floats, y: Ints, n_atoms: int, suppression: float, ridge: float) -> Posed:
     """Learn the first layer on unit rows, with one factorisation, and find the best subspace."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastsets.kernels import atoms as kernels, gallery
+from fastsets.kernels import atoms as kernels, gallery, pairs, supports
 from fastsets.kernels.tridiagonal import solve_root
 from fastsets.solvers.arrays import unit_rows
 from fastsets.typing import Floats
@@ -56,14 +56,23 @@ def _bounded_atoms(size: str) -> Callable[[], object]:
     energies, axes = np.linalg.eigh(codes.T @ codes)
     targets = 3 * (codes @ axes).T @ np.eye(2 * n_atoms)
     return _repeated(
-        lambda: kernels.fit_bounded_atoms(energies, axes, targets, start.copy(), 1e-8), 20
+        lambda: pairs.fit_bounded_atoms(energies, axes, targets, start.copy(), 1e-8), 20
+    )
+
+
+def _pair_round(size: str) -> Callable[[], object]:
+    n_atoms = {"small": 30, "large": 90}[size]
+    start, lengths = _atoms(n_atoms, 2 * n_atoms), 1.0 / np.arange(1, 2 * n_atoms + 1)
+    hat, codes = 0.9 * np.eye(len(lengths)), start.T.copy()
+    return _repeated(
+        lambda: pairs.renew_pair(lengths, hat, 0.05, 1e-5, codes, start.T.copy(), start.copy()), 50
     )
 
 
 def _support_solves(size: str) -> Callable[[], object]:
     atoms, vectors = _atoms(300, 200), _atoms(300 * _SCALE[size], 300, 1)
     gram, codes = atoms @ atoms.T, np.where(vectors > 0.06, vectors, 0.0)
-    return lambda: kernels.solve_on_supports(gram, codes, vectors.copy())
+    return lambda: supports.solve_on_supports(gram, codes, vectors.copy())
 
 
 def _turn(size: str) -> Callable[[], object]:
@@ -71,10 +80,9 @@ def _turn(size: str) -> Callable[[], object]:
     return _repeated(lambda: kernels.turn_direction(atoms, direction, 0.5, gradient), 200)
 
 
-def _rounding(size: str) -> Callable[[], object]:
-    atoms, origin = (_atoms(100 * _SCALE[size], 500, seed) for seed in (0, 1))
-    rounded = atoms.astype(np.float32)
-    return _repeated(lambda: kernels.round_and_measure(atoms, origin, rounded), 200)
+def _shift(size: str) -> Callable[[], object]:
+    atoms, origin = (_atoms(100 * _SCALE[size], 500, seed).astype(np.float32) for seed in (0, 1))
+    return _repeated(lambda: kernels.squared_shift(atoms, origin), 1000)
 
 
 def _directions(size: str) -> Callable[[], object]:
@@ -88,6 +96,19 @@ def _block_shares(size: str) -> Callable[[], object]:
     return _repeated(lambda: gallery.add_block_shares(responses, starts, 1.0, scores), 100)
 
 
+def _unit_rounding(size: str) -> Callable[[], object]:
+    X = _atoms(100 * _SCALE[size], 500)
+    rounded, scales = X.astype(np.float32), np.empty(len(X))
+    return _repeated(lambda: gallery.round_unit_rows(X, rounded, scales), 500)
+
+
+def _maxima(size: str) -> Callable[[], object]:
+    products = _atoms(1000 * _SCALE[size], 64)
+    bounds = np.arange(0, len(products) + 1, 50)
+    out = np.empty((64, len(bounds) - 1))
+    return _repeated(lambda: gallery.class_maxima(products, bounds, out), 500)
+
+
 WORKLOADS: dict[str, Callable[[str], Callable[[], object]]] = {
     "coherence_barrier": _barrier,
     "subtract_penalties": _penalties,
@@ -95,9 +116,12 @@ WORKLOADS: dict[str, Callable[[str], Callable[[], object]]] = {
     "remove_radial_parts": _tangent,
     "step_on_spheres": _retraction,
     "fit_bounded_atoms": _bounded_atoms,
+    "renew_pair": _pair_round,
     "solve_on_supports": _support_solves,
     "turn_direction": _turn,
-    "round_and_measure": _rounding,
+    "squared_shift": _shift,
     "directions_from_above": _directions,
     "add_block_shares": _block_shares,
+    "round_unit_rows": _unit_rounding,
+    "class_maxima": _maxima,
 }

@@ -3,10 +3,11 @@
 from typing import ClassVar
 
 import numpy as np
-from sklearn.svm import LinearSVC
 
 from fastsets.dictionary.base import UnitClassifier
+from fastsets.dictionary.svm import fit_svm
 from fastsets.dictionary.whitening import RIDGE, Whitening
+from fastsets.kernels.runtime import chunks
 from fastsets.parameters import COUNT, FRACTION, POSITIVE, Rule, draw_seed
 from fastsets.solvers.arrays import unit_rows
 from fastsets.typing import Floats, Ints, Seed
@@ -47,7 +48,9 @@ class ADLSVM(UnitClassifier):
     Attributes
     ----------
     dictionary_ : ndarray of shape (n_atoms, n_features)
-    svm_ : sklearn.svm.LinearSVC
+    coef_ : ndarray of shape (n_classes, n_atoms)
+    intercept_ : ndarray of shape (n_classes,)
+        The SVM, with the squared hinge loss.
     ridge_ : float
 
     Examples
@@ -91,14 +94,15 @@ class ADLSVM(UnitClassifier):
         rng = np.random.default_rng(draw_seed(self.random_state))
         atoms = unit_rows(rng.standard_normal((self.n_atoms, samples.shape[1])))
         for _ in range(self.n_rounds):
-            atoms = unit_rows(keep_largest(samples @ atoms.T, self.density).T @ regression)
+            total = np.zeros(atoms.shape)
+            for rows in chunks(len(X), self._batch_size):
+                total += keep_largest(samples[rows] @ atoms.T, self.density).T @ regression[rows]
+            atoms = unit_rows(total)
         self.dictionary_ = whitening.to_input(atoms)
-        # The primal solver draws no random numbers; the dual's generator is shared by all threads.
-        self.svm_ = LinearSVC(C=self.C, dual=False, random_state=0).fit(self._encode(X), codes)
+        self.coef_, self.intercept_ = fit_svm(self._in_batches(self._encode, X), codes, self.C)
 
     def _encode(self, X: Floats) -> Floats:
         return unit_rows(keep_largest(X @ self.dictionary_.T, self.density))
 
     def _score_unit(self, X: Floats) -> Floats:
-        margins = self._encode(X) @ self.svm_.coef_.T + self.svm_.intercept_
-        return np.hstack([-margins, margins]) if margins.shape[1] == 1 else margins
+        return self._encode(X) @ self.coef_.T + self.intercept_

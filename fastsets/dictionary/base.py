@@ -1,27 +1,31 @@
 """What this family shares: unit-length samples, and labelling in a learned embedding."""
 
 from abc import abstractmethod
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fastsets.base import MatrixClassifier
-from fastsets.kernels.gallery import directions_from_above
-from fastsets.kernels.runtime import chunks, single_threaded_blas
+from fastsets.kernels.gallery import class_maxima, directions_from_above
+from fastsets.kernels.runtime import chunks, single_threaded_blas, thread_map
 from fastsets.parameters import one_of
 from fastsets.solvers.arrays import squared_lengths, unit_rows
 from fastsets.solvers.discriminant import class_means
-from fastsets.typing import Floats, Ints
+from fastsets.typing import Array, Floats, Ints
 
 RULE = one_of("angle", "nearest")
-# Queries are scored this many at a time, which bounds the working memory.
-_BATCH = 512
+_CACHED_PRODUCTS = 2**16
 
 
 class UnitClassifier(MatrixClassifier):
     """A classifier that first scales every sample to unit length."""
+
+    # Queries are taken this many at a time, which bounds the working memory.
+    _batch_size: ClassVar[int] = 512
+    n_jobs: int | None = None
 
     @abstractmethod
     def _fit_unit(self, X: Floats, codes: Ints) -> None:
@@ -34,10 +38,14 @@ class UnitClassifier(MatrixClassifier):
     def _fit(self, X: Floats, codes: Ints, /) -> None:
         self._fit_unit(unit_rows(X), codes)
 
+    def _in_batches(self, function: Callable[[Floats], Array], X: Floats) -> Array:
+        if len(X) <= self._batch_size:
+            return function(X)
+        batches = (X[rows] for rows in chunks(len(X), self._batch_size))
+        return np.concatenate(thread_map(function, batches, self.n_jobs))
+
     def _scores(self, X: Floats, /) -> Floats:
-        if len(X) <= _BATCH:
-            return self._score_unit(unit_rows(X))
-        return np.vstack([self._score_unit(unit_rows(X[rows])) for rows in chunks(len(X), _BATCH)])
+        return self._in_batches(lambda rows: self._score_unit(unit_rows(rows)), X)
 
 
 class Gallery:
@@ -57,21 +65,24 @@ class Gallery:
             points = 0.5 * (points + class_means(points, codes)[0][codes])
             self.height = np.sqrt(np.mean(points**2))
             points = directions_from_above(points, np.zeros_like(self.centre), self.height)
-        order = np.argsort(codes, kind="stable")
-        self.points = points[order]
-        self.half_squares = 0.5 * squared_lengths(self.points)
-        self.starts = np.searchsorted(codes[order], np.arange(codes.max() + 1))
+        else:
+            points = np.c_[2.0 * points, -squared_lengths(points)]
+        self.points = points[np.argsort(codes, kind="stable")]
+        self.bounds = np.r_[0, np.cumsum(np.bincount(codes))]
+
+    def _best_products(self, queries: Floats) -> Floats:
+        best = np.empty((len(queries), len(self.bounds) - 1))
+        for rows in chunks(len(queries), max(_CACHED_PRODUCTS // len(self.points), 32)):
+            class_maxima(self.points @ queries[rows].T, self.bounds, best[rows])
+        return best
 
     def scores(self, embedded: Floats) -> Floats:
         """Return the scores of embedded queries, ``(n_queries, n_classes)``."""
         if self.by_angle:
-            cosines = directions_from_above(embedded, self.centre, self.height) @ self.points.T
-            return np.maximum.reduceat(cosines, self.starts, axis=1)
-        queries = embedded - self.centre
-        products = queries @ self.points.T
-        products -= self.half_squares
-        best = np.maximum.reduceat(products, self.starts, axis=1)
-        return 2.0 * best - squared_lengths(queries)[:, None]
+            return self._best_products(directions_from_above(embedded, self.centre, self.height))
+        queries = np.ones((len(embedded), len(self.centre) + 1))
+        centred = np.subtract(embedded, self.centre, out=queries[:, :-1])
+        return self._best_products(queries) - squared_lengths(centred)[:, None]
 
 
 class EmbeddingClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, UnitClassifier):
@@ -94,4 +105,5 @@ class EmbeddingClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Uni
     def transform(self, X: Any) -> Floats:
         """Return the embedding of ``X``, which has at most ``n_classes - 1`` columns."""
         check_is_fitted(self)
-        return self._embed(unit_rows(self._convert(X, fitting=False)))
+        X = self._convert(X, fitting=False)
+        return self._in_batches(lambda rows: self._embed(unit_rows(rows)), X)

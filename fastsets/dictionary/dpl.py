@@ -7,8 +7,9 @@ import numpy as np
 from sklearn.utils import Tags
 
 from fastsets.dictionary.base import UnitClassifier
-from fastsets.dictionary.whitening import RIDGE, Whitening, class_filters, principal_mixtures
-from fastsets.kernels.atoms import fit_bounded_atoms
+from fastsets.dictionary.filters import class_filters, principal_mixtures
+from fastsets.dictionary.whitening import RIDGE, Whitening
+from fastsets.kernels.pairs import renew_pair
 from fastsets.parameters import COUNT, POSITIVE, Rule, draw_seed
 from fastsets.solvers.arrays import squared_lengths, unit_rows
 from fastsets.typing import Floats, Ints, Seed
@@ -16,26 +17,6 @@ from fastsets.validation import require_memory
 
 _RIDGE_FACTOR = 2.0
 _MEAN_SQUARED_CHANGE = 1e-8
-
-
-def learn_pair(
-    lengths: Floats, hat: Floats, atoms: Floats, coupling: float, n_rounds: int, tolerance: float
-) -> tuple[Floats, Floats]:
-    """Alternate for one class, along its own axes, where its samples are ``diag(lengths)``.
-
-    ``hat`` takes wanted codes to those that the best analysis dictionary gives. Returns the codes
-    and the synthesis atoms, which start at ``atoms``.
-    """
-    atoms = atoms.copy()
-    ridge = coupling * np.eye(len(atoms))
-    analysed = (atoms * lengths).T
-    for _ in range(n_rounds):
-        codes = np.linalg.solve(atoms @ atoms.T + ridge, atoms * lengths + coupling * analysed.T).T
-        analysed = hat @ codes
-        energies, axes = np.linalg.eigh(codes.T @ codes)
-        targets = np.multiply((codes @ axes).T, lengths, order="C")
-        fit_bounded_atoms(energies, axes, targets, atoms, tolerance)
-    return np.asarray(codes, np.float64), atoms
 
 
 class DPL(UnitClassifier):
@@ -132,11 +113,12 @@ class DPL(UnitClassifier):
         lengths, mixtures = principal_mixtures(samples)
         whitened = mixtures @ whitened
         filters = class_filters(whitened, self.suppression / self.coupling)
-        start = unit_rows(rng.standard_normal((min(self.n_atoms, len(lengths)), len(lengths))))
-        tolerance = _MEAN_SQUARED_CHANGE * len(start) * samples.shape[1]
-        weights, atoms = learn_pair(
-            lengths, whitened @ filters.T, start, self.coupling, self.n_rounds, tolerance
-        )
+        atoms = unit_rows(rng.standard_normal((min(self.n_atoms, len(lengths)), len(lengths))))
+        tolerance = _MEAN_SQUARED_CHANGE * len(atoms) * samples.shape[1]
+        hat, analysed = whitened @ filters.T, (atoms * lengths).T.copy()
+        weights = np.empty(analysed.shape)
+        for _ in range(self.n_rounds):
+            renew_pair(lengths, hat, float(self.coupling), tolerance, weights, analysed, atoms)
         orthonormal, triangle = np.linalg.qr(atoms.T)
         return triangle @ weights.T @ filters, (orthonormal.T / lengths) @ mixtures @ samples
 

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import blas
 
-from fastsets.kernels.atoms import coherence_barrier, round_and_measure, subtract_penalties
+from fastsets.kernels.atoms import coherence_barrier, squared_shift, subtract_penalties
+from fastsets.kernels.runtime import thread_map
 from fastsets.solvers.discriminant import leading_eigenvectors
+from fastsets.solvers.gram import even_chunks, gram_matrix
 from fastsets.solvers.manifold import Ascent, Evaluation, Objective, Pair, maximize
 from fastsets.typing import Array, Floats
 from fastsets.validation import require_memory
@@ -56,34 +57,33 @@ def best_subspace(
 class Penalised:
     """``quotient - barrier h(atoms) - anchor/2 |atoms - origin|^2``.
 
-    Here ``h = -sum_{i<j} log(1 - (atoms[i] . atoms[j])^2)``. Its two products are most of a
-    step's cost and its weight is small, so they are taken in single precision by default. The
-    logarithm's argument is clipped where that precision can no longer resolve it.
+    Here ``h = -sum_{i<j} log(1 - (atoms[i] . atoms[j])^2)``. The logarithm's argument is clipped
+    where the atoms' precision can no longer resolve it.
     """
 
     quotient: Objective
-    origin: Floats
+    origin: Array
     barrier: float
     anchor: float
-    precision: type = np.float32
+    n_jobs: int | None = None
 
     def __call__(self, point: Pair) -> Evaluation:
+        atoms, size = point.atoms, len(point.atoms)
         value, finish_quotient = self.quotient(point)
-        rounded: Array = np.empty(point.atoms.shape, self.precision)
-        value -= 0.5 * self.anchor * round_and_measure(point.atoms, self.origin, rounded)
-        # BLAS sees the transposes, so its upper triangle is the kernel's lower one.
-        columns = rounded.T
-        syrk, symm = blas.get_blas_funcs(("syrk", "symm"), (columns,))
-        slopes = syrk(1.0, columns, trans=True)
-        smallest_gap = 100 * float(np.finfo(columns.dtype).eps)
-        value -= self.barrier * coherence_barrier(slopes.T, smallest_gap)
+        value -= 0.5 * self.anchor * squared_shift(atoms, self.origin)
+        slopes = gram_matrix(atoms, self.n_jobs, out=np.empty((size, size), atoms.dtype))
+        value -= self.barrier * coherence_barrier(slopes, 100 * float(np.finfo(atoms.dtype).eps))
 
         def finish_gradient() -> Pair:
             gradient = finish_quotient()
-            repulsion = symm(1.0, slopes, columns, side=1).T
-            subtract_penalties(
-                gradient.atoms, 2.0 * self.barrier, repulsion, self.anchor, point.atoms, self.origin
-            )
+
+            def penalise_rows(rows: slice) -> None:
+                part, repulsion = gradient.atoms[rows], slopes[rows] @ atoms
+                subtract_penalties(
+                    part, 2.0 * self.barrier, repulsion, self.anchor, atoms[rows], self.origin[rows]
+                )
+
+            thread_map(penalise_rows, even_chunks(size, 512), self.n_jobs)
             return gradient
 
         return value, finish_gradient
@@ -117,10 +117,8 @@ def penalise(
     start_value: float,
     barrier: float,
     anchor: float,
-    precision: type = np.float32,
+    n_jobs: int | None = None,
 ) -> Problem:
     """Add the penalties, weighted relative to the quotient per atom at the start."""
     unit = start_value / len(start.atoms)
-    return Problem(
-        Penalised(quotient, start.atoms, barrier * unit, anchor * unit, precision), start
-    )
+    return Problem(Penalised(quotient, start.atoms, barrier * unit, anchor * unit, n_jobs), start)

@@ -1,5 +1,6 @@
 """SparLow: a synthesis dictionary trained through its sparse codes (Wei et al. 2019)."""
 
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -12,11 +13,12 @@ from fastsets.dictionary.quotient import (
     denominator_guard,
     penalise,
 )
-from fastsets.kernels.atoms import solve_on_supports
 from fastsets.kernels.runtime import chunks, thread_map
+from fastsets.kernels.supports import solve_on_supports
 from fastsets.parameters import COUNT, NON_NEGATIVE, POSITIVE, Rule, draw_seed, integer
 from fastsets.solvers.arrays import squared_lengths, unit_rows
 from fastsets.solvers.discriminant import between_factor, class_means
+from fastsets.solvers.gram import even_chunks, gram_matrix
 from fastsets.solvers.kmeans import kmeans
 from fastsets.solvers.lasso import lasso_gram
 from fastsets.solvers.manifold import Evaluation, Pair
@@ -24,9 +26,12 @@ from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import require_memory
 
 
-def elastic_gram(atoms: Floats, ridge: float) -> Floats:
-    """Return the Gram matrix under which a lasso solves the elastic net."""
-    return atoms @ atoms.T + ridge * np.eye(len(atoms))
+def _product(left: Floats, right: Floats, n_jobs: int | None) -> Floats:
+    """Return ``left @ right``, in bands of rows that threads share."""
+    out = np.empty((len(left), right.shape[1]))
+    bands = even_chunks(len(left), 512, split=left.size * right.shape[1] > 2**24)
+    thread_map(lambda rows: np.matmul(left[rows], right, out=out[rows]), bands, n_jobs)
+    return out
 
 
 class SynthesisQuotient:
@@ -46,9 +51,11 @@ class SynthesisQuotient:
     def encode(self, atoms: Floats) -> Floats:
         """Return the codes of ``X``; asking again for the same array of atoms is free."""
         if self.codes is None or atoms is not self.atoms:
-            self.atoms, self.gram = atoms, elastic_gram(atoms, self.ridge)
+            self.atoms, self.gram = atoms, gram_matrix(atoms, self.n_jobs)
+            self.gram[np.diag_indices_from(self.gram)] += self.ridge
+            problem = self.gram, _product(self.X, atoms.T, self.n_jobs), self.alpha
             self.codes = lasso_gram(
-                self.gram, self.X @ atoms.T, self.alpha, start=self.codes, n_jobs=self.n_jobs
+                *problem, start=self.codes, overwrite=True, n_jobs=self.n_jobs
             ).codes
         return self.codes
 
@@ -59,14 +66,17 @@ class SynthesisQuotient:
         between = between_factor(means, shares)
         spread = (codes - means[self.labels]) / np.sqrt(len(codes))
         self.guard = denominator_guard(guard, between, float(np.vdot(spread, spread)))
-        basis, value = best_subspace(
-            between, lambda columns: spread.T @ (spread @ columns), self.guard, len(means) - 1
-        )
+
+        def apply_within(columns: Floats) -> Floats:
+            return _product(spread.T, _product(spread, columns, self.n_jobs), self.n_jobs)
+
+        basis, value = best_subspace(between, apply_within, self.guard, len(means) - 1)
         return Pair(atoms, basis), value
 
     def __call__(self, point: Pair) -> Evaluation:
         codes, gram = self.encode(point.atoms), self.gram
-        embedded = codes @ point.basis
+        times = partial(_product, n_jobs=self.n_jobs)
+        embedded = times(codes, point.basis)
         centres = class_means(embedded, self.labels)[0][self.labels]
         between, within = centres - embedded.mean(axis=0), embedded - centres
         denominator = np.vdot(within, within) + len(codes) * self.guard
@@ -75,14 +85,16 @@ class SynthesisQuotient:
         def finish_gradient() -> Pair:
             slope = (between - value * within) * (2.0 / denominator)
             # Implicit differentiation of each code's optimality condition on its support.
-            adjoint = slope @ point.basis.T
+            adjoint = times(slope, point.basis.T)
             thread_map(
                 lambda rows: solve_on_supports(gram, codes[rows], adjoint[rows]),
                 chunks(len(codes), 64),
                 self.n_jobs,
             )
-            mixed = adjoint.T @ codes
-            return Pair(adjoint.T @ self.X - (mixed + mixed.T) @ point.atoms, codes.T @ slope)
+            mixed = times(adjoint.T, codes)
+            along_atoms = times(adjoint.T, self.X)
+            along_atoms -= times(mixed + mixed.T, point.atoms)
+            return Pair(along_atoms, times(codes.T, slope))
 
         return value, finish_gradient
 
@@ -105,7 +117,7 @@ class SparLow(EmbeddingClassifier):
     n_steps : int
         Conjugate gradient steps. Stopping early regularises, so there is no tolerance.
     n_jobs : int or None
-        Threads for the sparse codes.
+        Threads.
     random_state : int, RandomState or None
         Seeds k-means.
 
@@ -128,6 +140,7 @@ class SparLow(EmbeddingClassifier):
     (5, 9)
     """
 
+    _batch_size = 128
     _rules: ClassVar[dict[str, Rule]] = {
         "n_atoms": COUNT,
         "alpha": POSITIVE,
@@ -166,8 +179,11 @@ class SparLow(EmbeddingClassifier):
 
     def _starting_atoms(self, X: Floats, codes: Ints) -> Floats:
         seed = draw_seed(self.random_state)
-        classes = (X[codes == code] for code in range(len(self.classes_)))
-        atoms = np.vstack([kmeans(rows, self.n_atoms, random_state=seed)[0] for rows in classes])
+
+        def centres(code: int) -> Floats:
+            return kmeans(X[codes == code], self.n_atoms, random_state=seed)[0]
+
+        atoms = np.vstack(thread_map(centres, range(len(self.classes_)), self.n_jobs))
         atoms[squared_lengths(atoms) == 0, 0] = 1.0  # A zero centre has no direction.
         return unit_rows(atoms)
 
@@ -177,16 +193,14 @@ class SparLow(EmbeddingClassifier):
         require_memory(48 * size * len(X), f"The codes of {len(X)} samples on {size} atoms")
         quotient = SynthesisQuotient(X, codes, self.alpha, self.ridge, self.n_jobs)
         start, value = quotient.start(self._starting_atoms(X, codes), self.guard)
-        # In float32, the last-digit noise of the codes would grow into visible differences.
-        ascent = penalise(quotient, start, value, self.barrier, self.anchor, np.float64).solve(
-            self.n_steps, 0
-        )
+        problem = penalise(quotient, start, value, self.barrier, self.anchor, self.n_jobs)
+        ascent = problem.solve(self.n_steps, 0)
         self.dictionary_, self.basis_ = ascent.point
         self.objective_, self.n_iter_ = ascent.values, len(ascent.values) - 1
         self.gallery_ = Gallery(quotient.encode(self.dictionary_) @ self.basis_, codes, self.rule)
         self.gram_ = quotient.gram
 
     def _embed(self, X: Floats) -> Floats:
-        result = lasso_gram(self.gram_, X @ self.dictionary_.T, self.alpha, n_jobs=self.n_jobs)
+        result = lasso_gram(self.gram_, X @ self.dictionary_.T, self.alpha, overwrite=True)
         warn_unconverged(int(np.sum(~result.converged)), len(X), "raise alpha or ridge")
         return result.codes @ self.basis_

@@ -1,113 +1,27 @@
 """Task-driven analysis dictionary learning (Gao, Chen and Wei)."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from fastsets.base import warn_unconverged
+from fastsets.dictionary.analysis import Scatters, analysis_problem
 from fastsets.dictionary.base import RULE, EmbeddingClassifier, Gallery
+from fastsets.dictionary.filters import structured_dictionary
 from fastsets.dictionary.lda import discriminants_in_span
-from fastsets.dictionary.quotient import (
-    Problem,
-    best_subspace,
-    check_dictionary_size,
-    denominator_guard,
-    penalise,
-)
-from fastsets.dictionary.whitening import RIDGE, Whitening, class_filters, principal_mixtures
-from fastsets.kernels.gallery import add_block_shares
+from fastsets.dictionary.quotient import Problem, check_dictionary_size
+from fastsets.dictionary.whitening import RIDGE, Whitening
+from fastsets.kernels.gallery import add_block_shares, round_unit_rows
+from fastsets.kernels.runtime import single_threaded_blas
 from fastsets.parameters import BOOLEAN, COUNT, NON_NEGATIVE, POSITIVE, Rule, integer
-from fastsets.solvers.arrays import unit_rows
-from fastsets.solvers.discriminant import between_factor, class_means
-from fastsets.solvers.manifold import Evaluation, Pair
-from fastsets.typing import Floats, Ints
+from fastsets.solvers.arrays import squared_lengths, unit_rows
+from fastsets.typing import Array, Floats, Ints
 
 # The atoms are fitted to single classes, and do best with more ridge than a regression on all.
 _RIDGE_FACTOR = 2.0
-# The curvature along the basis is about this many times the quotient per component.
-_BASIS_CURVATURE = 5.0
-
-
-def structured_dictionary(
-    samples: Floats, whitened: Floats, codes: Ints, n_atoms: int, suppression: float
-) -> list[Floats]:
-    """Return each class's block of atoms, which act on whitened samples.
-
-    An atom repeats, on its own class, the response of one of that class's principal axes, and
-    stays near zero on all other samples.
-    """
-    blocks = []
-    for code in range(codes.max() + 1):
-        rows = np.flatnonzero(codes == code)
-        mixtures = principal_mixtures(samples[rows])[1]
-        own = whitened[rows]
-        if len(mixtures) < len(rows):  # Fewer rows then hold the whole class.
-            own, mixtures = mixtures @ own, np.eye(len(mixtures))
-        block = class_filters(own, suppression, mixtures[:n_atoms])
-        block[~block.any(axis=1), 0] = 1.0  # A class of zero samples has no direction.
-        blocks.append(block)
-    return blocks
-
-
-class Scatters:
-    """The class scatters of ``X``, at a cost per product that is free of the number of samples.
-
-    ``Sb = between.T between``, and ``times_gram(rows)`` gives ``rows X.T X``.
-    """
-
-    def __init__(self, X: Floats, codes: Ints, times_gram: Callable[[Floats], Floats]) -> None:
-        means, shares = class_means(X, codes)
-        self.between = between_factor(means, shares)
-        self.means = np.sqrt(shares)[:, None] * means
-        self.times_gram, self.n_samples = times_gram, len(X)
-
-    def times_within(self, rows: Floats) -> Floats:
-        """Return ``rows Sw``."""
-        return self.times_gram(rows) / self.n_samples - (rows @ self.means.T) @ self.means
-
-
-@dataclass(frozen=True)
-class AnalysisQuotient:
-    """``tr(W Sb W.T) / (tr(W Sw W.T) + guard)`` for ``W = basis.T atoms``."""
-
-    scatters: Scatters
-    guard: float
-
-    def __call__(self, point: Pair) -> Evaluation:
-        filters = point.basis.T @ point.atoms
-        separations = filters @ self.scatters.between.T
-        within = self.scatters.times_within(filters)
-        denominator = np.vdot(filters, within) + self.guard
-        value = float(np.vdot(separations, separations) / denominator)
-
-        def finish_gradient() -> Pair:
-            slope = (separations @ self.scatters.between - value * within) * (2.0 / denominator)
-            return Pair(point.basis @ slope, point.atoms @ slope.T)
-
-        return value, finish_gradient
-
-
-def analysis_problem(
-    atoms: Floats, scatters: Scatters, guard: float, barrier: float, anchor: float
-) -> Problem:
-    """Pose TADL's second layer, starting from ``atoms`` and the best subspace for them."""
-    between = scatters.between @ atoms.T
-    within = scatters.times_within(atoms)
-    guard = denominator_guard(guard, between, float(np.vdot(atoms, within)))
-    n_components = len(between) - 1
-    # A better start saves steps, and is cheap while the Krylov space has about 100 dimensions.
-    n_blocks = min(max(100 // len(between), 3), 6)
-    basis, value = best_subspace(
-        between, lambda columns: atoms @ (within.T @ columns), guard, n_components, n_blocks
-    )
-    problem = penalise(
-        AnalysisQuotient(scatters, guard), Pair(atoms, basis), value, barrier, anchor
-    )
-    # Along the atoms the anchor gives the curvature; without a firm one, no ratio is known.
-    ratio = anchor * n_components / (_BASIS_CURVATURE * len(atoms))
-    return replace(problem, basis_pace=ratio) if anchor >= 10 else problem
+# Screening pays once the dictionary's responses take this many multiplications.
+_LEAST_SCREENED_WORK = 2**21
 
 
 class TADL(EmbeddingClassifier):
@@ -239,7 +153,9 @@ class TADL(EmbeddingClassifier):
         (atoms, basis), self.objective_, self.converged_ = problem.solve(self.max_iter, self.tol)
         self.n_iter_ = len(self.objective_) - 1
         warn_unconverged(int(self.max_iter > 0 and not self.converged_), 1)
+        atoms = unit_rows(atoms.astype(np.float64))
         self.dictionary_ = whitening.to_input(whitening.pull_back(atoms) if self.whiten else atoms)
+        self._rounded = (self.dictionary_ / np.linalg.norm(self.dictionary_)).astype(np.float32)
         self.components_ = basis.T @ self.dictionary_
         if self.whiten:
             self.components_ = discriminants_in_span(self.components_, X, codes, whitening.ridge)
@@ -248,9 +164,37 @@ class TADL(EmbeddingClassifier):
     def _embed(self, X: Floats) -> Floats:
         return X @ self.components_.T
 
+    def _block_weight(self) -> float:
+        return float(self.block_weight) if self.gallery_.by_angle else 0.0
+
     def _score_unit(self, X: Floats) -> Floats:
         scores = super()._score_unit(X)
-        if self.block_weight and self.gallery_.by_angle:
-            responses = X @ self.dictionary_.T
-            add_block_shares(responses, self.block_starts_, float(self.block_weight), scores)
+        if weight := self._block_weight():
+            add_block_shares(X @ self.dictionary_.T, self.block_starts_, weight, scores)
         return scores
+
+    def _screen(self, X: Floats) -> Ints:
+        """Return the best classes from float32 responses, or -1 where rounding could decide."""
+        rounded, scales = np.empty(X.shape, np.float32), np.empty(len(X))
+        round_unit_rows(X, rounded, scales)
+        scores = self.gallery_.scores(self._embed(X) * scales[:, None])
+        responses, weight = rounded @ self._rounded.T, self._block_weight()
+        add_block_shares(responses, self.block_starts_, weight, scores)
+        second, first = np.partition(scores, -2, axis=1)[:, -2:].T
+        # The dictionary has norm 1, so the responses are off by at most `error` in length, and
+        # the gap between two shares by under three times that over the responses' length.
+        error = (X.shape[1] + 4) * 2.0**-24
+        clear = (first - second) * np.sqrt(squared_lengths(responses)) > 3.0 * weight * error
+        return np.where(clear, scores.argmax(axis=1), -1)
+
+    @single_threaded_blas()
+    def predict(self, X: Any) -> Array:
+        """Return the label with the best score; single precision settles all but close calls."""
+        check_is_fitted(self)
+        X = self._convert(X, fitting=False)
+        if not self._block_weight() or len(X) * self.dictionary_.size < _LEAST_SCREENED_WORK:
+            return self.classes_[self._scores(X).argmax(axis=1)]
+        best = self._in_batches(self._screen, X)
+        if (close := best < 0).any():
+            best[close] = self._scores(X[close]).argmax(axis=1)
+        return self.classes_[best]

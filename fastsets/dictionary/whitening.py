@@ -13,9 +13,10 @@ from fastsets.validation import require_memory
 
 RIDGE = POSITIVE | one_of("auto")
 # Energies below this share of the largest are rounding errors of a Gram matrix.
-_NEGLIGIBLE = 1e-12
+NEGLIGIBLE = 1e-12
 _RELATIVE_RIDGES = np.logspace(-4, 2, 19)
 _MOST_LEFT_OUT = 256
+_PANEL = 128
 
 
 def _tridiagonalise(matrix: Floats, rows: Floats) -> tuple[Floats, Floats, Floats]:
@@ -65,15 +66,16 @@ class Whitening:
         self, X: Floats, codes: Ints, ridge: float | str, *, factor: float = 1, weight: float = 1
     ) -> None:
         require_memory(32 * (min(X.shape) ** 2 + X.size), f"Factorising data of shape {X.shape}")
-        self.basis = None
+        self.reflectors = None
         if len(X) < X.shape[1]:
-            self.basis, triangle = scipy.linalg.qr(X.T, mode="economic", check_finite=False)
-            X = np.ascontiguousarray(triangle.T)
+            # The basis stays a product of reflectors, since forming it would double the cost.
+            self.reflectors = lapack.dgeqrt(min(len(X), _PANEL), X.T)[:2]
+            X = np.ascontiguousarray(np.tril(self.reflectors[0][: len(X)].T))
         self.samples, self.gram = X, X.T @ X
         if isinstance(ridge, str):
             self.ridge = factor * choose_ridge(X, self.gram, codes)
         else:
-            self.ridge = max(ridge / weight, _NEGLIGIBLE * len(X))
+            self.ridge = max(ridge / weight, NEGLIGIBLE * len(X))
         shifted = self.gram.copy().T
         shifted[np.diag_indices_from(shifted)] += self.ridge
         root = scipy.linalg.cholesky(shifted, lower=True, overwrite_a=True, check_finite=False)
@@ -93,30 +95,8 @@ class Whitening:
 
     def to_input(self, rows: Floats) -> Floats:
         """Take rows from the space of ``samples`` to that of the features."""
-        return rows if self.basis is None else rows @ self.basis.T
-
-
-def principal_mixtures(samples: Floats) -> tuple[Floats, Floats]:
-    """Return the non-zero singular values, descending, and the left singular vectors as rows.
-
-    These rows mix ``samples`` into the fewest rows that have the same second moment. If all
-    samples are zero there is one value, which is tiny.
-    """
-    tall = len(samples) > samples.shape[1]
-    energies, vectors = np.linalg.eigh(samples.T @ samples if tall else samples @ samples.T)
-    rank = max(1, np.count_nonzero(energies > _NEGLIGIBLE * energies[-1]))
-    lengths = np.sqrt(np.maximum(energies[::-1][:rank], _NEGLIGIBLE**2))
-    rows = vectors.T[::-1][:rank]
-    return lengths, (rows / lengths[:, None]) @ samples.T if tall else np.ascontiguousarray(rows)
-
-
-def class_filters(whitened: Floats, suppression: float, responses: Floats | None = None) -> Floats:
-    """Return filters that respond to one each of a class's samples, and to little else.
-
-    They are the rows of ``Y (Y.T Y + suppression (I - Y.T Y))^-1``, for the class's whitened
-    samples ``Y``; ``I - Y.T Y`` holds the other classes and the ridge. Woodbury's identity makes
-    the solve as small as the class. Rows of ``responses`` ask for mixtures of these filters.
-    """
-    identity = np.eye(len(whitened))
-    system = (1.0 - suppression) * (whitened @ whitened.T) + suppression * identity
-    return np.linalg.solve(system, identity if responses is None else responses.T).T @ whitened
+        if self.reflectors is None:
+            return rows
+        padded = np.zeros((len(rows), len(self.reflectors[0])))
+        padded[:, : rows.shape[1]] = rows
+        return lapack.dgemqrt(*self.reflectors, padded.T, overwrite_c=True)[0].T

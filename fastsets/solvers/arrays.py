@@ -5,7 +5,7 @@ import numpy as np
 from fastsets.typing import Array, Floats, Ints
 
 
-def squared_lengths(X: Floats) -> Floats:
+def squared_lengths(X: Array) -> Array:
     """Return the squared length of every row."""
     return np.einsum("...i,...i->...", X, X)
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import blas
 
 from fastsets.kernels.atoms import remove_radial_parts, step_on_spheres, turn_direction
-from fastsets.typing import Floats
+from fastsets.typing import Array, Floats
 
 _ARMIJO = 1e-4
 _MAX_TRIALS = 30
@@ -17,10 +17,11 @@ _MAX_TRIALS = 30
 class Pair(NamedTuple):
     """A point, or a vector at a point; both parts are writable and C-ordered.
 
-    At a point, ``atoms`` has unit rows and ``basis`` has orthonormal columns.
+    At a point, ``atoms`` has unit rows and ``basis`` has orthonormal columns. The atoms may be
+    float32, which halves the cost of a step.
     """
 
-    atoms: Floats
+    atoms: Array
     basis: Floats
 
 

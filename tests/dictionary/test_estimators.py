@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from fastsets.datasets import load_dataset
 from fastsets.dictionary import ADLSVM, DPL, TADL, RidgeLDA, SparLow
 from fastsets.dictionary.adl import keep_largest
-from fastsets.kernels.atoms import fit_bounded_atoms
+from fastsets.kernels.pairs import fit_bounded_atoms
 from fastsets.solvers.arrays import unit_rows
 from fastsets.solvers.discriminant import class_scatters
 from fastsets.studies.papers.tadl import random_faces
@@ -82,6 +82,25 @@ def test_tadl_scores_follow_the_documented_rule(samples):
     for label in range(4):
         expected = cosines[:, y == label].max(axis=1) + 0.7 * shares[:, label]
         assert_allclose(model.class_scores(X)[:, label], expected)
+
+
+def test_screened_predictions_are_the_best_scores_even_for_close_calls():
+    X, y = load_digits(return_X_y=True)
+    model = TADL().fit(X[:500], y[:500])
+    near, far = X[500:1100].copy(), X[1100:1700].copy()
+    labels = model.class_scores(near).argmax(axis=1)
+    for _ in range(35):  # Bisection ends on either side of a boundary, too close for float32.
+        middle = (near + far) / 2
+        same = model.class_scores(middle).argmax(axis=1) == labels
+        near[same], far[~same] = middle[same], middle[~same]
+    queries = np.vstack([near, far, X * 1e100, X * 1e-100, 0 * X[:1]])
+    assert_array_equal(model.predict(queries), model.class_scores(queries).argmax(axis=1))
+
+
+def test_sparlow_is_the_same_on_two_threads():
+    X, y = load_digits(return_X_y=True)
+    one, two = (SparLow(n_steps=1, n_jobs=n).fit(X[:400], y[:400]) for n in (1, 2))
+    assert_array_equal(one.class_scores(X[400:600]), two.class_scores(X[400:600]))
 
 
 def test_tadl_reports_its_ascent(samples):

@@ -1,11 +1,10 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from fastsets.dictionary import TADL
 from fastsets.dictionary.quotient import best_subspace, penalise
 from fastsets.dictionary.sparlow import SynthesisQuotient
+from fastsets.kernels.atoms import coherence_barrier
 from fastsets.solvers.arrays import unit_rows
 from fastsets.solvers.discriminant import class_scatters
 from fastsets.solvers.manifold import Pair, inner
@@ -22,7 +21,7 @@ def pose(name, X, y):
 @pytest.mark.parametrize("moved", [(1, 0), (0, 1), (1, 1)], ids=["atoms", "basis", "both"])
 def test_gradients_match_central_differences(samples, name, moved):
     problem = pose(name, *samples)
-    objective = replace(problem.objective, precision=np.float64)
+    objective = problem.objective
     rng = np.random.default_rng(1)
     point = Pair(*(part + 0.005 * rng.normal(size=part.shape) for part in problem.start))
     direction = Pair(*(on * rng.normal(size=p.shape) for on, p in zip(moved, point, strict=True)))
@@ -32,7 +31,8 @@ def test_gradients_match_central_differences(samples, name, moved):
 
     slope = (value(1e-7) - value(-1e-7)) / 2e-7
     assert inner(objective(point)[1](), direction) == pytest.approx(slope, rel=1e-5)
-    assert inner(problem.objective(point)[1](), direction) == pytest.approx(slope, rel=1e-3)
+    rounded = Pair(point.atoms.astype(problem.start.atoms.dtype), point.basis)
+    assert inner(objective(rounded)[1](), direction) == pytest.approx(slope, rel=1e-3)
 
 
 def test_the_objective_is_the_documented_formula(samples):
@@ -50,6 +50,14 @@ def test_the_objective_is_the_documented_formula(samples):
     unit = quotient(problem.start.basis.T @ origin) / 12
     expected = quotient(basis.T @ atoms) - unit * (barrier + 50 * np.sum((atoms - origin) ** 2))
     assert ascent.values[-1] == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("spread", [1.0, 1e-3], ids=["apart", "underflowing"])
+def test_the_barrier_is_the_sum_of_logarithms(spread):
+    atoms = unit_rows(1.0 + spread * np.random.default_rng(0).normal(size=(100, 20)))
+    gram = atoms @ atoms.T
+    expected = -np.log1p(-(gram[np.triu_indices(100, 1)] ** 2)).sum()
+    assert coherence_barrier(gram, 1e-14) == pytest.approx(expected)
 
 
 def test_the_starting_subspace_is_within_a_percent_of_the_optimum():

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import RidgeCV
 
-from fastsets.dictionary.whitening import Whitening, class_filters
+from fastsets.dictionary.filters import class_filters
+from fastsets.dictionary.whitening import Whitening
 
 
 def test_the_ridge_is_scikit_learns_leave_one_out_choice(samples):
