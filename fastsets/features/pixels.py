@@ -11,7 +11,9 @@ from fastsets.kernels.equalize import equalize_levels, equalize_sorted
 from fastsets.kernels.resize import resample
 from fastsets.parameters import BOOLEAN, Rule
 from fastsets.typing import Array, Floats, Ints
-from fastsets.validation import require_memory
+from fastsets.validation import readonly, require_memory
+
+_NO_LEVELS, _NO_VALUES = readonly(np.empty((0, 0)), np.uint8), readonly(np.empty((0, 0)))
 
 
 @lru_cache(maxsize=16)
@@ -37,9 +39,9 @@ def resize(images: Array, shape: tuple[int, int]) -> Array:
     require_memory(8 * n_values, f"Images of {shape} pixels")
     result = np.empty((n_images, *shape, *channels))
     filters = _triangle_filter(height, shape[0]), _triangle_filter(width, shape[1])
-    resample(
-        images.reshape(n_images, -1), n_channels, width, *filters, result.reshape(n_images, -1)
-    )
+    flat = images.reshape(n_images, -1)
+    sources = (flat, _NO_VALUES) if flat.dtype == np.uint8 else (_NO_LEVELS, flat)
+    resample(*sources, n_channels, width, *filters, result.reshape(n_images, -1))
     return result
 
 

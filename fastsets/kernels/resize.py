@@ -34,16 +34,24 @@ def _resample_rows(
 
 @jit
 def resample(
-    images: Array,
+    levels: Array,
+    values: Floats,
     n_channels: int,
     width: int,
     down: tuple[Ints, Floats],
     across: tuple[Ints, Floats],
     out: Floats,
 ) -> None:
-    """Apply the filters ``down`` and ``across`` to flat images of bytes or floats."""
+    """Apply the filters ``down`` and ``across`` to flat images.
+
+    They are bytes in ``levels`` or floats in ``values``, and the other array has no rows. Taking
+    both keeps to one compiled form.
+    """
     row, column = np.empty(width * n_channels), np.empty(len(down[0]) * n_channels)
     turned = np.empty(width * len(column))
-    for image in range(len(images)):
-        _resample_rows(images[image], down[0], down[1], n_channels, row, turned)
+    for image in range(len(out)):
+        if len(levels):
+            _resample_rows(levels[image], down[0], down[1], n_channels, row, turned)
+        else:
+            _resample_rows(values[image], down[0], down[1], n_channels, row, turned)
         _resample_rows(turned, across[0], across[1], n_channels, column, out[image])
