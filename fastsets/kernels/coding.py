@@ -6,6 +6,7 @@ import numpy as np
 
 from fastsets.kernels.feature_sign import feature_sign
 from fastsets.kernels.greedy import descend, list_used
+from fastsets.kernels.lapack import product
 from fastsets.kernels.lasso_search import correlate_residual
 from fastsets.kernels.runtime import jit
 from fastsets.typing import Array, Floats, Ints
@@ -90,12 +91,14 @@ def add_moments(codes: Floats, X: Floats, squares: Floats, products: Floats) -> 
 def cycle_atoms(atoms: Floats, squares: Floats, products: Floats) -> float:
     """Move each used atom to its best place in the unit ball; return the largest change."""
     n_atoms, n_features = atoms.shape
+    rows = np.empty((_BLOCK, n_features))
     largest = 0.0
     for first in range(0, n_atoms, _BLOCK):
         # One product serves a block. Each row is replaced in turn by the move of its atom, which
         # the later rows must allow for.
-        rows = np.dot(squares[first : first + _BLOCK], atoms)
-        for i in range(len(rows)):
+        block = squares[first : first + _BLOCK]
+        product(block, atoms, rows)
+        for i in range(len(block)):
             atom = first + i
             usage = squares[atom, atom]
             for earlier in range(i):

@@ -99,10 +99,10 @@ def descend(
             keys = _numbered(magnitude(errors), at, index_bits)
             worst = where_less(keys, worst, worst, keys)
         key = np.float32(largest(worst)).view(np.int32)
-        converged = 0 <= key <= enough
+        converged = bool(0 <= key <= enough)
         if not enough < key < _INFINITY_BITS:
             break
-        atom = key & index_bits
+        atom = int(key & index_bits)
         wanted = pull[atom] - min(max(pull[atom], -bound), bound)
         step = (held[atom] - wanted) * softness[atom]
         held[atom] = wanted

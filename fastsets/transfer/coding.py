@@ -69,7 +69,10 @@ class Solver:
         n_unconverged, penalty = 0, 0.0
         if self.graph_weight == 0 and coupling is None and self.code_solver == "auto":
             for rows in chunks(n_samples, 1024):
-                result = lasso_gram(gram, X[rows] @ atoms.T, self.alpha, start=codes[rows])
+                correlations = X[rows] @ atoms.T
+                result = lasso_gram(
+                    gram, correlations, self.alpha, start=codes[rows], overwrite=True
+                )
                 codes[rows] = result.codes
                 n_unconverged += int(np.count_nonzero(~result.converged))
                 penalty += self.alpha * float(np.abs(result.codes).sum())
@@ -85,7 +88,9 @@ class Solver:
         ties = starts, neighbors, float(self.graph_weight), groups, matrix, sums
         for rows in chunks(n_samples, min(2 ** (20 if exact else 24) // n_atoms**2, 1024)):
             correlations = X[rows] @ atoms.T
-            failed, share = sweep_rows(codes, rows.start, correlations, *problem, *ties, alpha, tol)
+            failed, share = sweep_rows(
+                codes, rows.start, correlations, *(problem + ties), alpha, tol
+            )
             n_unconverged, penalty = n_unconverged + failed, penalty + share
         return n_unconverged, penalty + 0.5 * float(np.vdot(sums, matrix @ sums))
 
