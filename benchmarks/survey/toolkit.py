@@ -15,7 +15,7 @@ from PIL import Image
 
 from benchmarks.survey.inputs import IMAGES, SETS, VECTORS, Problem
 from benchmarks.survey.job import Call, Calls, Job
-from fastsets import DSRID, SRC, cli, compare, read_dataset
+from fastsets import DSRID, NearestNeighbor, cli, compare, read_dataset
 from fastsets.studies import Fraction
 
 HISTORY = Path(__file__).parents[1] / "results"
@@ -63,14 +63,14 @@ def _command(*words: object) -> None:
 
 def _bench(problem: Problem, folder: Path, *options: object) -> Call:
     data = _save_npz(problem, folder)
-    return partial(_command, "bench", data, "--methods", "SRC", "--splits", N_SPLITS, *options)
+    return partial(_command, "bench", data, "--methods", "NN", "--splits", N_SPLITS, *options)
 
 
 def _bare_splits(problem: Problem) -> Call:
     """The fits and predictions of ``_bench`` with nothing around them."""
     half = len(problem.X) // 2
     X, y, queries = problem.X[:half], problem.y[:half], problem.X[half:]
-    return lambda: [SRC().fit(X, y).predict(queries) for _ in range(N_SPLITS)]
+    return lambda: [NearestNeighbor().fit(X, y).predict(queries) for _ in range(N_SPLITS)]
 
 
 def _classify(problem: Problem, folder: Path) -> Call:
@@ -108,7 +108,7 @@ def jobs(scratch: Path) -> Iterator[Job]:
 
     def comparison(problem: Problem) -> Call:
         halvings = Fraction(0.5, n_splits=N_SPLITS)
-        return partial(compare, problem.X, problem.y, ["SRC"], protocol=halvings, verbose=False)
+        return partial(compare, problem.X, problem.y, ["NN"], protocol=halvings, verbose=False)
 
     def bare_dsrid(problem: Problem) -> Call:
         return lambda: DSRID().fit(problem.X, problem.y).predict(problem.queries)
