@@ -40,8 +40,8 @@ def resize(images: Array, shape: tuple[int, int]) -> Array:
     result = np.empty((n_images, *shape, *channels))
     filters = _triangle_filter(height, shape[0]), _triangle_filter(width, shape[1])
     flat = images.reshape(n_images, -1)
-    sources = (flat, _NO_VALUES) if flat.dtype == np.uint8 else (_NO_LEVELS, flat)
-    resample(*sources, n_channels, width, *filters, result.reshape(n_images, -1))
+    levels, values = (flat, _NO_VALUES) if flat.dtype == np.uint8 else (_NO_LEVELS, flat)
+    resample(levels, values, n_channels, width, *filters, result.reshape(n_images, -1))
     return result
 
 
