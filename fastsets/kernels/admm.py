@@ -29,7 +29,7 @@ _RELAXATION = np.float32(1.6)
 _CHECK_EVERY = 3
 # A pair's progress is judged after each stage of this many iterations. At any size, _PATIENCE
 # stages cost about as much as handing it over, so that is done if it seems to need more.
-_STAGE, _PATIENCE = 30, 8
+_STAGE, _PATIENCE = 30, 10
 _RESOLUTION = 1e-7  # Of weights held in float32.
 # Rows of a side's workspace.
 _WEIGHTS, _SPLIT, _SPARSE, _LINEAR, _INPUT, _OUTPUT, _EQUAL, _GROUPS, _THRESHOLDS = range(9)
@@ -114,24 +114,31 @@ def solve_pairs(
     products: Floats,
     left: Hulls,
     right: Hulls,
-    pairs: Array,
-    longest: int,
+    first: int,
+    upper: bool,
     tol: float,
     max_iter: int,
     z: Floats,
     out: Floats,
 ) -> int:
-    """Write the distance and the iterations of ``pairs`` to ``out[:, i, j]``; return how many.
+    """Write the distance and the iterations of each pair to ``out[:, i, j]``.
 
-    Stops at the first pair that does not converge, which is not counted. No set has more than
-    ``longest`` atoms. ``z`` is left holding the last pair's weights, ``a`` followed by ``b``.
+    Pairs are numbered row by row, and with ``upper`` only those with ``i < j`` are solved. Starts
+    at ``first`` and returns the next pair that does not converge, or -1 at the end. ``z`` is left
+    holding the last pair's weights, ``a`` followed by ``b``.
     """
+    longest = 0
+    for offsets in (left.offsets, right.offsets):
+        for i in range(len(offsets) - 1):
+            longest = max(longest, offsets[i + 1] - offsets[i])
     width, last = padded(longest), min(max_iter, 2 * _PATIENCE * _STAGE)
     cross, p = np.empty((width, width)), np.empty(2 * width)
     work_a, work_b = np.empty((_N_ROWS, width), np.float32), np.empty((_N_ROWS, width), np.float32)
     onto_a, onto_b = np.empty(width * width, np.float32), np.empty(width * width, np.float32)
-    for pair in range(len(pairs)):
-        i, j = pairs[pair, 0], pairs[pair, 1]
+    for pair in range(first, out.shape[1] * out.shape[2]):
+        i, j = pair // out.shape[2], pair % out.shape[2]
+        if upper and j <= i:
+            continue
         n, m = left.offsets[i + 1] - left.offsets[i], right.offsets[j + 1] - right.offsets[j]
         side_a, side_b = left.constants[i], right.constants[j]
         n_groups_a, n_groups_b = int(side_a[N_GROUPS]), int(side_b[N_GROUPS])
@@ -178,4 +185,4 @@ def solve_pairs(
                 if stuck or (judged and not error * (change / milestone) ** _PATIENCE <= allowed):
                     return pair
                 milestone = change if judged else milestone
-    return len(pairs)
+    return -1

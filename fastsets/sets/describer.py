@@ -64,7 +64,7 @@ class Describer:
         embed_sets(sets.rows, groups.rows, most, ridge, out, grams)
         singles = Stack(np.arange(atoms[-1]) - atoms[:-1].repeat(counts), atoms)
         mixers = Stack(out.mixers[: out.mixer_offsets[-1]], out.mixer_offsets)
-        accurate = mix and np.abs(out.mixers).max() ** 2 * size <= _MOST_MAGNIFICATION
+        accurate = mix and np.abs(out.mixers).max() * size**0.5 <= _MOST_MAGNIFICATION**0.5
         return Atoms(
             groups,
             HullStack.prepare(grams, singles, alpha),

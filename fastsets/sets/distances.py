@@ -18,7 +18,7 @@ from fastsets.parameters import (
 from fastsets.sets.describer import Describer
 from fastsets.sets.hulls import PairSolver
 from fastsets.sets.matching import SetMatch, match_described
-from fastsets.sets.pairs import count_unconverged, view_distances
+from fastsets.sets.pairs import view_distances, warn_once
 from fastsets.sets.views import SPACES, Description, View
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import check_sets
@@ -140,9 +140,9 @@ def set_distances(
         n_substructures=n_substructures, subspace_dim=subspace_dim, tol=tol, max_iter=max_iter,
         n_jobs=n_jobs, random_state=random_state,
     )  # fmt: skip
-    distances, iterations = view_distances(left, right, PairSolver(tol, max_iter), n_jobs)
-    count_unconverged(iterations)
-    return distances[0]
+    solved = view_distances(left, right, PairSolver(tol, max_iter), n_jobs)
+    warn_once(solved)
+    return solved.distances[0]
 
 
 @single_threaded_blas()

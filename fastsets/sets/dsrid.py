@@ -26,7 +26,7 @@ from fastsets.sets.describer import Describer
 from fastsets.sets.fusion import fit_ridge, learn_weights
 from fastsets.sets.hulls import PairSolver
 from fastsets.sets.matching import SetMatch, match_described
-from fastsets.sets.pairs import count_unconverged, view_distances
+from fastsets.sets.pairs import Solved, view_distances, warn_once
 from fastsets.sets.views import SPACES, Description, View
 from fastsets.solvers.arrays import one_hot, unit_rows
 from fastsets.typing import Floats, Ints, Seed
@@ -154,21 +154,25 @@ class DSRID(GalleryClassifier):
             sets, self.subspace_dim, draw_seed(self.random_state), self.normalize
         )
         gallery = self._describer.describe(sets, self._alphas, self.n_jobs)
-        self._learn(gallery, self._solve(gallery, None), codes)
+        solved = self._solve(gallery, None)
+        warn_once(solved)
+        self._learn(gallery, solved.distances, codes)
+        self.n_iter_, self.converged_ = solved.most_iterations, not solved.n_unconverged
 
-    def _solve(self, queries: Description, gallery: Description | None) -> Floats:
+    def _solve(self, queries: Description, gallery: Description | None) -> Solved:
         """Return :func:`view_distances` with each side under its own penalty."""
         if self._query_alphas != self._alphas:
             queries, gallery = queries.with_alphas(self._query_alphas), gallery or queries
         return view_distances(queries, gallery, self._solver, self.n_jobs)
 
     def _features(self, distances: Floats, views: Sequence[View]) -> Floats:
-        powers = [2 if self.squared and view.space != "euclidean" else 1 for view in views]
-        return np.array([matrix**power for matrix, power in zip(distances, powers, strict=True)])
+        features = distances.copy()
+        for matrix, view in zip(features, views, strict=True):
+            if self.squared and view.space != "euclidean":
+                matrix *= matrix
+        return features
 
-    def _learn(self, gallery: Description, solved: Floats, codes: Ints) -> None:
-        distances, iterations = solved
-        count_unconverged(iterations)
+    def _learn(self, gallery: Description, distances: Floats, codes: Ints) -> None:
         features = self._features(distances, self.views_)
         targets = one_hot(codes, int(codes.max()) + 1)
         weights = np.full(len(features), 1.0 / len(features))
@@ -177,9 +181,8 @@ class DSRID(GalleryClassifier):
             weights = learn_weights(features, codes, self.ridge, n_jobs)
         fit = partial(fit_ridge, targets=targets, ridge=self.ridge)
         self.coef_ = np.array(thread_map(fit, features, n_jobs))
-        self._gallery, self._solved, self._codes = gallery, solved, codes
+        self._gallery, self._codes = gallery, codes
         self.distances_, self.view_weights_ = distances, weights
-        self.n_iter_, self.converged_ = int(np.abs(iterations).max()), bool(iterations.min() >= 0)
 
     def _query_distances(self, sets: list[Floats], views: Sequence[View]) -> Floats:
         alphas = {view: self._query_alphas[view] for view in views}
@@ -188,11 +191,9 @@ class DSRID(GalleryClassifier):
         described = (
             self._describer.describe(sets[batch], alphas, self.n_jobs) for batch in batches
         )
-        distances, iterations = np.concatenate(
-            [self._solve(part, self._gallery) for part in described], axis=2
-        )
-        count_unconverged(iterations)
-        return distances
+        parts = [self._solve(part, self._gallery) for part in described]
+        warn_once(*parts)
+        return np.concatenate([part.distances for part in parts], axis=1)
 
     def _scores(self, sets: list[Floats], /) -> Floats:
         used = np.flatnonzero(self.view_weights_)
@@ -219,11 +220,17 @@ class DSRID(GalleryClassifier):
         unique_labels(self.classes_.repeat(3), labels[1].repeat(3))  # Refuses text among numbers.
         classes, codes = encode_labels(np.concatenate(labels), len(self._codes) + len(sets))
         old, new = self._gallery, self._describer.describe(sets, self._alphas, self.n_jobs)
-        below = self._solve(new, old)
-        symmetric = self._query_alphas == self._alphas
-        beside = below.swapaxes(-1, -2) if symmetric else self._solve(old, new)
-        solved = np.block([[self._solved, beside], [below, self._solve(new, None)]])
-        self._learn(Description.join([old, new], self.n_jobs), solved, codes)
+        parts = [self._solve(new, None), self._solve(new, old)]
+        corner, below = (part.distances for part in parts)
+        beside = below.swapaxes(1, 2)
+        if self._query_alphas != self._alphas:
+            parts.append(self._solve(old, new))
+            beside = parts[-1].distances
+        warn_once(*parts)
+        distances = np.block([[self.distances_, beside], [below, corner]])
+        self._learn(Description.join([old, new], self.n_jobs), distances, codes)
+        self.n_iter_ = max(self.n_iter_, *(part.most_iterations for part in parts))
+        self.converged_ &= not any(part.n_unconverged for part in parts)
         self.classes_ = classes
         return self
 
@@ -264,8 +271,7 @@ class DSRID(GalleryClassifier):
         alphas = {view: self._query_alphas[view]}
         described = self._describer.describe(self._convert([query], fitting=False), alphas, None)
         if index is None:
-            index = int(
-                candidates[self._solve(described, self._gallery)[0, 0, 0, candidates].argmin()]
-            )
+            distances = self._solve(described, self._gallery).distances[0, 0]
+            index = int(candidates[distances[candidates].argmin()])
         found = match_described(described, self._gallery[index : index + 1], view, self._solver)
         return replace(found, index=index)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -74,24 +75,21 @@ class PairSolver:
     def solve(
         self, products: Floats, left: HullStack, right: HullStack, diagonal: bool = False
     ) -> tuple[Floats, Floats]:
-        """Solve all pairs, given the inner products of their atoms.
+        """Solve all pairs, given the inner products of their atoms and slices of hulls.
 
         Returns distances stacked on iteration counts, ``(2, n_left, n_right)``, where a negative
         count marks a pair that did not converge; and, for a single pair, its weights ``(a, b)``.
         """
         out = np.zeros((2, len(left.groups), len(right.groups)))
-        pairs = np.argwhere(~np.tri(*out.shape[1:], dtype=bool) if diagonal else out[0] == 0).copy()
-        ours, theirs = left[:].arrays(), right[:].arrays()
-        longest = int(max(left.groups.lengths.max(), right.groups.lengths.max()))
-        weights = np.empty(2 * longest)
-        limits = float(self.tol), int(self.max_iter)
-        problem = products, ours, theirs
-        while (done := solve_pairs(*problem, pairs, longest, *limits, weights, out)) < len(pairs):
-            (i, j), pairs = pairs[done].tolist(), pairs[done + 1 :]
+        ours, theirs, weights = left.arrays(), right.arrays(), np.empty(sum(products.shape))
+        limits, pair = (float(self.tol), int(self.max_iter)), -1
+        solve_from = partial(solve_pairs, products, ours, theirs)
+        while (pair := solve_from(pair + 1, diagonal, *limits, weights, out)) >= 0:
+            i, j = divmod(pair, out.shape[2])
             H, p, c, split, groups, tau, scale = joint_problem(products, ours, i, theirs, j)
             distance, steps, converged = solve_by_barrier(
                 H, p, c, split, groups, tau, weights, *limits
             )
             steps += out[1, i, j]
             out[:, i, j] = distance * scale**0.5, steps if converged else -steps
-        return out, weights[: sum(products.shape)]
+        return out, weights

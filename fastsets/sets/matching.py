@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fastsets.base import warn_unconverged
 from fastsets.geometry.lowrank import tile_products
 from fastsets.geometry.tiles import inner_products
 from fastsets.sets.hulls import PairSolver
-from fastsets.sets.pairs import count_unconverged
 from fastsets.sets.views import Description, View
 from fastsets.typing import Floats, Ints
 
@@ -57,7 +57,7 @@ def match_described(
 ) -> SetMatch:
     """Match two described sets. Weights need a finer solve than the distance does."""
     solver = replace(solver, tol=min(solver.tol, 1e-6))
-    ours, theirs = left.views[view], right.views[view]
+    ours, theirs = left.views[view][:], right.views[view][:]
     if ours.factors and theirs.factors:
         products = tile_products(ours.factors, theirs.factors)
     else:
@@ -65,7 +65,7 @@ def match_described(
         assert right.images is not None
         products = inner_products(left.images, right.images)
     (distance, iterations), both = solver.solve(products, ours.hulls, theirs.hulls)
-    count_unconverged(iterations)
+    warn_unconverged(int(iterations.item() < 0), 1)
     groups = [ours.groups.rows.copy(), theirs.groups.rows.copy()]
     weights = np.split(both, [len(products)])
     for side, labels in enumerate(groups):

@@ -1,6 +1,7 @@
 """The distances of all pairs of described sets, in each of DSRID's views."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,11 +13,26 @@ from fastsets.kernels.runtime import chunks, thread_map
 from fastsets.sets.hulls import PairSolver
 from fastsets.sets.views import Description, View
 from fastsets.typing import Floats
+from fastsets.validation import require_memory
 
 # Small matrices this long keep a tile of manifold products at 8 MB.
 _TILE_ATOMS = 1024
 # A multiplication in mixing products costs about this many in a large BLAS product.
 _MIX_COST = 1.5
+
+
+class Solved(NamedTuple):
+    """Distances ``(n_views, n_left, n_right)``, and how the solvers fared on them."""
+
+    distances: Floats
+    most_iterations: int
+    n_unconverged: int
+
+
+def warn_once(*parts: Solved) -> None:
+    """Give one warning for all the distances that did not converge."""
+    n_unconverged = sum(part.n_unconverged for part in parts)
+    warn_unconverged(n_unconverged, sum(part.distances.size for part in parts))
 
 
 def _shared_views(left: Description, right: Description) -> list[View]:
@@ -78,12 +94,13 @@ def _manifold_tile(
 
 def view_distances(
     left: Description, right: Description | None, solver: PairSolver, n_jobs: int | None
-) -> Floats:
-    """Return distances stacked on signed iteration counts, ``(2, n_views, n_left, n_right)``.
-
-    The views are those of ``left``. Without ``right``, its sets are compared with each other.
-    """
+) -> Solved:
+    """Solve all pairs in the views of ``left``; without ``right``, those of its own sets."""
     sides = [left] if right is None else [left, right]
+    n_left, n_right = len(left), len(sides[-1])
+    require_memory(
+        24 * len(left.views) * n_left * n_right, f"The distances of {n_left} by {n_right} sets"
+    )
     solved: dict[View, Floats] = {}
     collections: list[Collection]
     if shared := _shared_views(left, sides[-1]):
@@ -96,9 +113,9 @@ def view_distances(
             collections = [(side.views[view].hulls.groups, side.views[view]) for side in sides]
             tile = partial(_manifold_tile, solver, n_jobs)
             solved[view] = pair_matrix(tile, *collections, tile_rows=_TILE_ATOMS)
-    return np.stack([solved[view] for view in left.views], axis=1)
-
-
-def count_unconverged(iterations: Floats) -> None:
-    """Warn once of all the distances whose iteration count is negative."""
-    warn_unconverged(int(np.count_nonzero(iterations < 0)), iterations.size)
+    distances, counts = zip(*(solved[view] for view in left.views), strict=True)
+    return Solved(
+        np.array(distances),
+        int(max(max(signed.max(), -signed.min()) for signed in counts)),
+        sum(int(np.count_nonzero(signed < 0)) for signed in counts),
+    )

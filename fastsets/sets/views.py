@@ -90,6 +90,9 @@ class Description:
             {v: Atoms.join([part.views[v] for part in parts], n_jobs) for v in parts[0].views},
         )
 
+    def __len__(self) -> int:
+        return len(next(iter(self.views.values())).groups)
+
     def __getitem__(self, sets: slice) -> "Description":
         views = {view: atoms[sets] for view, atoms in self.views.items()}
         return Description(
