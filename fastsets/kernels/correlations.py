@@ -30,7 +30,7 @@ def _exchange(cross: Floats, place: Ints, square: Floats, store: bool) -> None:
 
 
 @jit
-def _align_batch(cross: Floats, places: Ints, size: int, turn: bool, sums: Floats) -> None:
+def _align_batch(cross: Floats, places: Ints, size: np.int64, turn: bool, sums: Floats) -> None:
     blocks = np.zeros((len(places), size, size))
     for b in range(len(places)):
         _exchange(cross, places[b], blocks[b], np.bool_(False))

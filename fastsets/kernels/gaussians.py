@@ -141,7 +141,7 @@ def fit_mixture(
     Returns the proportions, means, variances, axes and the axes' offsets. A floor is ``ridge``
     times the trace, or ``ridge`` if that is zero. A component left with half a point is dropped.
     """
-    (n, width), count = points.shape, len(patches) - 1
+    (n, width), count = points.shape, np.int64(len(patches) - 1)
     weights, costs = np.zeros((count, n)), np.empty((count, n))
     for c in range(count):
         for i in range(patches[c], patches[c + 1]):

@@ -27,10 +27,8 @@ def _tile(
     if longest <= ours.rows.shape[1] and per_pair <= _SHORT**2:
         residuals = residuals_by_products(*tile_arguments(left[1:], right[1:]), *options)
     else:
-        sides = side(left[1:]), side(right[1:])
-        residuals = residuals_by_points(
-            (ours.rows, theirs.rows), block_means(ours), *sides, *options
-        )
+        rows, means = (ours.rows, theirs.rows), block_means(ours)
+        residuals = residuals_by_points(rows, means, side(left[1:]), side(right[1:]), *options)
     return residuals * (left[0].rows[:, None] + right[0].rows)
 
 
@@ -44,7 +42,7 @@ def _describe(alpha: float, sets: Stack) -> Collection:
 
 def _describe_all(sets: list[Floats], alpha: float, n_jobs: int | None) -> Collection:
     sizes = np.minimum([len(images) for images in sets], sets[0].shape[1])
-    require_memory(32.0 * sizes @ sizes, f"The ridge systems of {len(sets)} sets")
+    require_memory(32.0 * float(sizes @ sizes), f"The ridge systems of {len(sets)} sets")
     return describe_sets(partial(_describe, alpha), sets, n_jobs)
 
 
