@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastsets.kernels.alignment import aligned_zeros
 from fastsets.kernels.lasso_factor import (
     PADDING,
     append_row,
@@ -62,7 +63,7 @@ def workspace(n_atoms: int) -> tuple[ActiveSet, Search]:
     """Allocate what :func:`solve_rows` needs; pages of the factor are touched only when used."""
     weights, signs, right, direction, products, residual = np.zeros((6, n_atoms + 2 * PADDING))
     atoms, candidates = np.zeros(n_atoms, np.int64), np.zeros(N_CANDIDATES, np.int64)
-    short = np.empty((n_atoms + 1, N_CANDIDATES))
+    short = aligned_zeros((n_atoms + 1, N_CANDIDATES))
     return (
         ActiveSet(atoms, weights, signs, np.empty(factor_size(n_atoms)), right, direction),
         Search(products, residual, candidates, short[1:], short[0]),

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from fastsets.kernels.alignment import aligned_zeros
 from fastsets.kernels.runtime import chunks, thread_map
 from fastsets.typing import Floats
 from fastsets.validation import require_memory
@@ -29,7 +30,7 @@ def gram_matrix(
     """Return ``X X'``, ``plus`` a symmetric matrix if one is given, computing each product once."""
     if out is None:
         require_memory(8 * len(X) ** 2, f"The Gram matrix of {len(X)} rows")
-        out = np.empty((len(X), len(X)))
+        out = aligned_zeros((len(X), len(X)))
 
     def fill(tile: tuple[slice, ...]) -> None:
         rows, columns = tile

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastsets.kernels.alignment import aligned
 from fastsets.kernels.lasso import solve_rows, workspace
 from fastsets.kernels.runtime import chunks, thread_map
 from fastsets.kernels.working_set import grow
@@ -44,7 +45,9 @@ def _solve(
         raise ValueError(f"Correlations {shape} do not fit the Gram matrix {gram.shape} or start.")
     codes = correlations if overwrite else np.empty(shape)
     starts = _NO_ROWS if start is None else readonly(start)
-    gram, correlations = readonly(gram), readonly(correlations)
+    # With fewer samples, a copy would cost more than it saves.
+    gram = readonly(aligned(gram) if 4 * n_samples >= n_atoms else gram)
+    correlations = readonly(correlations)
     result = LassoResult(codes, np.empty(n_samples, np.int64), np.empty(n_samples, bool))
     cap = _step_cap(max_iter, n_atoms)
 
