@@ -46,6 +46,8 @@ RULES = {
 }
 # The longest mean row that is coded as it is, in root mean square distances of the rows from it.
 _LONGEST_MEAN = 2.0
+# The root mean square length at which codes enter the logistic regression.
+_CODE_LENGTH = 3.0
 
 
 def _excess_mean(X: Floats) -> Floats:
@@ -135,8 +137,13 @@ class CodingClassifier(TransformerMixin, MatrixClassifier):
         self._gram = self.dictionary_ @ self.dictionary_.T + pull * np.eye(len(atoms))
 
     def _fit_logistic(self, codes: Floats, groups: Ints) -> None:
-        model = LogisticRegression(C=self.C, max_iter=1000).fit(codes, groups)
-        self._weights, self._offsets = model.coef_.T, model.intercept_
+        # The minimiser is unchanged, but L-BFGS needs a fraction of the steps on centred codes
+        # whose weights have about the intercept's curvature.
+        mean = codes.mean(axis=0)
+        factor = _CODE_LENGTH / max(float(np.sqrt(codes.var(axis=0).sum())), 1e-3)
+        model = LogisticRegression(C=self.C / factor**2, max_iter=1000)
+        self._weights = factor * model.fit(factor * (codes - mean), groups).coef_.T
+        self._offsets = model.intercept_ - mean @ self._weights
         if len(self.classes_) == 2:
             self._weights, self._offsets = self._weights * [0, 1], self._offsets * [0, 1]
 

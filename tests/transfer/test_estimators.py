@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import check_estimator
 
 from fastsets.transfer import GSC, KATSC, SC, TSC, SphericalPCA
@@ -91,6 +93,14 @@ def test_codes_are_in_the_callers_order_and_new_ones_are_optimal():
     pull += 0.5 * (model.codes_[nearest[:, :3]] - codes[:, None]).sum(axis=1)
     assert np.abs(pull).max() <= model.alpha + 1e-8
     assert_allclose(pull[codes != 0], model.alpha * np.sign(codes[codes != 0]), atol=1e-8)
+
+
+@pytest.mark.parametrize("kind", [SC, KATSC])
+def test_the_classifier_is_logistic_regression_on_the_sources_codes(kind):
+    model = kind(n_atoms=12, C=3.0).fit(X, Y, TARGET)
+    peer = LogisticRegression(C=3.0, tol=1e-10, max_iter=10**4).fit(model.codes_[: len(X)], Y)
+    expected = peer.predict_proba(model.transform(TARGET))
+    assert_allclose(softmax(model.class_scores(TARGET), axis=1), expected, atol=0.01)
 
 
 def test_the_unit_of_the_features_does_not_matter():
