@@ -36,6 +36,12 @@ _WEIGHTS, _SPLIT, _SPARSE, _LINEAR, _INPUT, _OUTPUT, _EQUAL, _GROUPS, _THRESHOLD
 _N_ROWS = 9
 
 
+def workspace_shape(longest: int) -> tuple[int, int]:
+    """Return the room that :func:`solve_pairs` needs for sets of up to ``longest`` atoms."""
+    width = -(-longest // LANES) * LANES
+    return 2 * (_N_ROWS + width), width
+
+
 @inner
 def _start_side(work: Array, groups: Array, n: int, p: Floats, constants: Floats) -> None:
     """Start one side from equal weights."""
@@ -118,6 +124,7 @@ def solve_pairs(
     upper: bool,
     tol: float,
     max_iter: int,
+    work: Array,
     z: Floats,
     out: Floats,
 ) -> int:
@@ -125,16 +132,13 @@ def solve_pairs(
 
     Pairs are numbered row by row, and with ``upper`` only those with ``i < j`` are solved. Starts
     at ``first`` and returns the next pair that does not converge, or -1 at the end. ``z`` is left
-    holding the last pair's weights, ``a`` followed by ``b``.
+    holding the last pair's weights, ``a`` followed by ``b``. ``work`` is float32, of the
+    :func:`workspace_shape`.
     """
-    longest = 0
-    for offsets in (left.offsets, right.offsets):
-        for i in range(len(offsets) - 1):
-            longest = max(longest, offsets[i + 1] - offsets[i])
-    width, last = padded(longest), min(max_iter, 2 * _PATIENCE * _STAGE)
+    width, last = work.shape[1], min(max_iter, 2 * _PATIENCE * _STAGE)
     cross, p = np.empty((width, width)), np.empty(2 * width)
-    work_a, work_b = np.empty((_N_ROWS, width), np.float32), np.empty((_N_ROWS, width), np.float32)
-    onto_a, onto_b = np.empty(width * width, np.float32), np.empty(width * width, np.float32)
+    work_a, work_b = work[:_N_ROWS], work[_N_ROWS:]
+    onto_a, onto_b = work[2 * _N_ROWS :].ravel(), work[2 * _N_ROWS + width :].ravel()
     for pair in range(first, out.shape[1] * out.shape[2]):
         i, j = pair // out.shape[2], pair % out.shape[2]
         if upper and j <= i:

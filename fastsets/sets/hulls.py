@@ -9,9 +9,10 @@ import numpy as np
 
 from fastsets.geometry.tiles import Stack
 from fastsets.kernels import pair_problem
-from fastsets.kernels.admm import solve_pairs
+from fastsets.kernels.admm import solve_pairs, workspace_shape
 from fastsets.kernels.barrier import joint_problem, solve_by_barrier
 from fastsets.kernels.simd import LANES
+from fastsets.solvers.arrays import aligned_zeros
 from fastsets.typing import Floats
 from fastsets.validation import readonly
 
@@ -83,8 +84,10 @@ class PairSolver:
         out = np.zeros((2, len(left.groups), len(right.groups)))
         ours, theirs, weights = left.arrays(), right.arrays(), np.empty(sum(products.shape))
         limits, pair = (float(self.tol), int(self.max_iter)), -1
+        longest = int(max(left.groups.lengths.max(), right.groups.lengths.max()))
+        work = aligned_zeros(workspace_shape(longest), np.float32)
         solve_from = partial(solve_pairs, products, ours, theirs)
-        while (pair := solve_from(pair + 1, diagonal, *limits, weights, out)) >= 0:
+        while (pair := solve_from(pair + 1, diagonal, *limits, work, weights, out)) >= 0:
             i, j = divmod(pair, out.shape[2])
             H, p, c, split, groups, tau, scale = joint_problem(products, ours, i, theirs, j)
             distance, steps, converged = solve_by_barrier(
