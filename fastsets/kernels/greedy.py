@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from numba import types
 from numba.extending import intrinsic
 
 from fastsets.kernels.lanes import (
     add_product,
-    largest,
     load,
     magnitude,
-    multiply,
     store,
     where_less,
 )
@@ -24,22 +23,38 @@ _INFINITY_BITS = 0x7F800000
 
 
 @intrinsic
-def _numbered(typing: Any, values: Any, first: Any, mask: Any) -> Any:
-    """Replace the bits of ``mask`` in float32 lanes by ``first``, ``first + 1``, ..."""
+def _keep_worst(typing: Any, worst: Any, errors: Any, first: Any, mask: Any) -> Any:
+    """Number float32 lanes from ``first`` in the bits of ``mask``; keep the larger in each lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits = ir.VectorType(ir.IntType(32), values.lanes)
+        bits = ir.VectorType(ir.IntType(32), LANES)
 
         def spread(number: Any) -> Any:
             low = builder.trunc(number, bits.element)
             single = builder.insert_element(bits(ir.Undefined), low, bits.element(0))
-            return builder.shuffle_vector(single, single, bits([0] * values.lanes))
+            return builder.shuffle_vector(single, single, bits([0] * LANES))
 
-        numbers = builder.add(spread(arguments[1]), bits(list(range(values.lanes))))
-        kept = builder.and_(builder.bitcast(arguments[0], bits), builder.not_(spread(arguments[2])))
-        return builder.bitcast(builder.or_(kept, numbers), arguments[0].type)
+        old, new = (builder.bitcast(vector, bits) for vector in arguments[:2])
+        numbers = builder.add(spread(arguments[2]), bits(list(range(LANES))))
+        keys = builder.or_(builder.and_(new, builder.not_(spread(arguments[3]))), numbers)
+        # Positive floats sort like their bits, and integers compare in a quarter of the time.
+        larger = builder.select(builder.icmp_signed(">", old, keys), old, keys)
+        return builder.bitcast(larger, arguments[0].type)
 
-    return values(values, first, mask), generate
+    return worst(worst, errors, first, mask), generate
+
+
+@intrinsic
+def _worst_bits(typing: Any, worst: Any) -> Any:
+    """Return the bits of the largest lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = ir.VectorType(ir.IntType(32), LANES)
+        kind, name = ir.FunctionType(bits.element, [bits]), f"llvm.vector.reduce.smax.v{LANES}i32"
+        function = builder.module.declare_intrinsic(name, fnty=kind)
+        return builder.call(function, [builder.bitcast(arguments[0], bits)])
+
+    return types.int32(worst), generate
 
 
 @inner
@@ -67,11 +82,11 @@ def descend(
 
     Each step soft-thresholds the weight that is furthest from optimal, which takes a fraction of
     the steps of a cyclic order. ``gram`` is ``G`` with its diagonal moved to a further row. It and
-    the three rows of ``work`` are float32, and padded with zeros to a multiple of ``LANES``.
+    the four rows of ``work`` are float32, and padded with zeros to a multiple of ``LANES``.
     """
     n_atoms, width = len(code), gram.shape[1]
     # A weight is optimal when its thresholded pull equals `held`, the weight times its curvature.
-    pull, held, softness = work[0], work[1], work[2]
+    pull, held, softness, zeros = work[0], work[1], work[2], work[3]
     for j in range(n_atoms):
         curvature = gram[n_atoms, j] + np.float32(shift)
         pull[j], held[j] = linear[j], curvature * code[j]
@@ -89,17 +104,16 @@ def descend(
     atom, step, converged = 0, np.float32(0.0), False
     for _ in range(_MAX_STEPS_PER_ATOM * n_atoms):
         # With the index in its low bits, the search for the worst error is a plain maximum.
-        worst = multiply(load(softness, 0, LANES), 0.0)
+        worst = load(zeros, 0, LANES)
         for at in range(0, width, LANES):
             values = add_product(load(pull, at, LANES), load(gram, atom * width + at, LANES), step)
             store(pull, at, values)
             clipped = where_less(values, bound, values, bound)
             clipped = where_less(-bound, clipped, clipped, -bound)
             errors = add_product(add_product(values, load(held, at, LANES), -1.0), clipped, -1.0)
-            keys = _numbered(magnitude(errors), at, index_bits)
-            worst = where_less(keys, worst, worst, keys)
-        key = np.float32(largest(worst)).view(np.int32)
-        converged = bool(0 <= key <= enough)
+            worst = _keep_worst(worst, magnitude(errors), at, index_bits)
+        key = _worst_bits(worst)
+        converged = bool(key <= enough)
         if not enough < key < _INFINITY_BITS:
             break
         atom = int(key & index_bits)

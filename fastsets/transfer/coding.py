@@ -41,7 +41,7 @@ class Coding(NamedTuple):
 def _descent_arrays(gram: Floats) -> tuple[Array, Array]:
     """Return the ``gram`` and ``work`` of :func:`fastsets.kernels.greedy.descend`."""
     size = len(gram)
-    table = aligned_zeros((size + 4, -(-size // LANES) * LANES), np.float32)
+    table = aligned_zeros((size + 5, -(-size // LANES) * LANES), np.float32)
     table[:size, :size], table[size, :size] = gram, np.diag(gram)
     np.fill_diagonal(table[:size], 0.0)
     return table[: size + 1], table[size + 1 :]

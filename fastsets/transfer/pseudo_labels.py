@@ -57,12 +57,13 @@ def balanced_beliefs(scores: Floats, shares: Floats, balance: float) -> Floats:
     This is Sinkhorn's iteration with a soft constraint on the columns: a ``balance`` of 1
     enforces the shares and 0 ignores them.
     """
-    logits = _standardized(scores) / _TEMPERATURE
-    odds = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -50.0))
+    # One row for each class, because NumPy is slow along a short last axis.
+    logits = _standardized(scores.T.copy()) / _TEMPERATURE
+    odds = np.exp(np.maximum(logits - logits.max(axis=0), -50.0))
     weights = np.ones(len(shares))
     for _ in range(15):
-        weights = (shares * len(odds) / (1.0 / (odds @ weights) @ odds)) ** balance
-    return odds * weights / (odds @ weights)[:, None]
+        weights = (shares * len(scores) / (odds @ (1.0 / (weights @ odds)))) ** balance
+    return (odds * weights[:, None] / (weights @ odds)).T
 
 
 class Propagation:
