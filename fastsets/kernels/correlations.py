@@ -16,7 +16,7 @@ _LEAST_COSINE = 1e-8
 
 
 @inner
-def _exchange(cross: Floats, place: Ints, square: Floats, store: bool) -> None:
+def _exchange(cross: Floats, place: Ints, square: Floats, store: bool | np.bool_) -> None:
     """Copy a block to the corner of ``square``, its shorter side as rows, or ``store`` it back."""
     top, p, start, q = place[2], place[3], place[4], place[5]
     for k in range(p):

@@ -5,15 +5,20 @@ import math
 import numpy as np
 
 from fastsets.kernels.blocks import Side, copy_block, member
+from fastsets.kernels.dense import cholesky
 from fastsets.kernels.lapack import factor_positive, update_products
 from fastsets.kernels.runtime import jit
 from fastsets.typing import Bools, Floats
 
+# Smaller matrices are factorised sooner by plain loops.
+_LAPACK_FROM = 100
+
 
 @jit
-def _log_determinant(matrix: Floats) -> float:
-    """Return the log-determinant, reading and overwriting only the upper triangle."""
-    if len(matrix) and not factor_positive(matrix, False):
+def _log_determinant(matrix: Floats, both_triangles: np.bool_) -> float:
+    """Overwrite a symmetric matrix, whose upper triangle suffices, to find its log-determinant."""
+    by_loops = both_triangles and len(matrix) < _LAPACK_FROM
+    if not (cholesky(matrix, len(matrix)) if by_loops else factor_positive(matrix, False)):
         raise ValueError("ridge is too small for double precision; raise it.")
     total = 0.0
     for k in range(len(matrix)):
@@ -32,7 +37,7 @@ def midpoint_log_determinants(left: Floats, right: Floats, wanted: Bools) -> Flo
                     ours, theirs, row = left[i, k, k:], right[j, k, k:], midpoint[k, k:]
                     for m in range(len(row)):
                         row[m] = 0.5 * (ours[m] + theirs[m])
-                results[i, j] = _log_determinant(midpoint)
+                results[i, j] = _log_determinant(midpoint, np.bool_(False))
     return results
 
 
@@ -62,5 +67,5 @@ def stein_divergences(cross: Floats, left: Side, right: Side, width: int, upper:
             for m in range(q):
                 schur[m, m] = 1.0 + theirs[2 + m] / floor
             update_products(block, block, -1.0, 1.0, schur)
-            divergences[i, j] = max(total + _log_determinant(schur), 0.0)
+            divergences[i, j] = max(total + _log_determinant(schur, np.bool_(True)), 0.0)
     return divergences
