@@ -18,7 +18,7 @@ from fastsets.kernels.mixture import fit_mixture
 from fastsets.kernels.runtime import inner, jit
 from fastsets.typing import Floats, Ints
 
-_MIXTURE_DIMENSIONS = np.int64(4)
+_MIXTURE_DIMENSIONS = 4
 _MIXTURE_RIDGE = 1e-2  # Of the mean variance in those dimensions.
 _SELF_REPRESENTATION_RIDGE = 1e-2  # Of the mean squared length of an image.
 # Images whose squared distance is below this share of the largest squared length are copies.
@@ -176,7 +176,7 @@ def fit_mixtures(images: Floats, offsets: Ints, draws: Floats, labels: Ints) -> 
     for index in range(len(offsets) - 1):
         rows, own = centred(images[offsets[index] : offsets[index + 1]]), labels[offsets[index] :]
         n, d = rows.shape
-        energies, axes, _ = singular_axes(rows, _MIXTURE_DIMENSIONS)
+        energies, axes, _ = singular_axes(rows, min(_MIXTURE_DIMENSIONS, n))
         count, rank = min(len(draws), n // 2), len(axes)
         if count < 2 or rank == 0:
             for i in range(n):
