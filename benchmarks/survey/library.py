@@ -71,6 +71,10 @@ def _estimator_job(estimator: type[Estimator]) -> Job:
         kind, floor = replace(IMAGES, axes=("samples", "features")), _copy
     elif issubclass(estimator, ImageClassifier | fastsets.VolterraFeatures):
         kind, floor = IMAGES, _image_products
+    elif estimator in (fastsets.KernelRFE, fastsets.KernelEnsembleSVM):
+        # They are cubic in the samples, and take as many as their image classifier.
+        kind = replace(VECTORS, usual=replace(IMAGES.usual, features=VECTORS.usual.features))
+        floor = _row_products
     else:
         kind, floor = VECTORS, _row_products
     threaded = "n_jobs" in estimator().get_params()

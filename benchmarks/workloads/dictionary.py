@@ -110,7 +110,7 @@ def _maxima(size: str) -> Callable[[], object]:
 
 
 WORKLOADS: dict[str, Callable[[str], Callable[[], object]]] = {
-    "coherence_barrier": _barrier,
+    "coherence_barrier_rows": _barrier,
     "subtract_penalties": _penalties,
     "solve_root": _tridiagonal,
     "remove_radial_parts": _tangent,

@@ -13,12 +13,12 @@ from fastsets.dictionary.quotient import (
     denominator_guard,
     penalise,
 )
-from fastsets.kernels.runtime import chunks, thread_map
+from fastsets.kernels.runtime import chunks, even_chunks, thread_map
 from fastsets.kernels.supports import solve_on_supports
 from fastsets.parameters import COUNT, NON_NEGATIVE, POSITIVE, Rule, draw_seed, integer
 from fastsets.solvers.arrays import squared_lengths, unit_rows
 from fastsets.solvers.discriminant import between_factor, class_means
-from fastsets.solvers.gram import even_chunks, gram_matrix
+from fastsets.solvers.gram import gram_matrix
 from fastsets.solvers.kmeans import kmeans
 from fastsets.solvers.lasso import lasso_gram
 from fastsets.solvers.manifold import Evaluation, Pair

@@ -11,11 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 from fastsets.base import Estimator
 from fastsets.features import volterra_design as layout
 from fastsets.kernels.lapack import generalized_eigenvectors
-from fastsets.kernels.runtime import thread_map
+from fastsets.kernels.runtime import even_chunks, thread_map
 from fastsets.kernels.volterra import GROUP, adjust_tones, filter_patches, product_sums
 from fastsets.parameters import BOOLEAN, COUNT, FRACTION, NONE, POSITIVE, Rule, one_of
 from fastsets.solvers.discriminant import leading_eigenvectors
-from fastsets.solvers.gram import even_chunks
 from fastsets.typing import Floats, Ints
 from fastsets.validation import check_images, encode_labels, readonly, require_memory
 

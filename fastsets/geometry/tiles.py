@@ -1,6 +1,5 @@
 """Work on all pairs of sets, cut into tiles that bound the memory and feed the workers."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from fastsets.kernels.alignment import aligned_zeros
 from fastsets.kernels.runtime import cluster_map, thread_map
-from fastsets.solvers.arrays import aligned_zeros
 from fastsets.typing import Array, Floats, Ints
 from fastsets.validation import readonly, require_memory
 
@@ -18,10 +17,6 @@ from fastsets.validation import readonly, require_memory
 _TILE_ROWS = 640
 # A copy of this many values repays the start of a thread.
 _COPY_VALUES = 2**19
-
-
-def _aligned(shape: tuple[int, ...], dtype: Any) -> Array:
-    return aligned_zeros((1, math.prod(shape)), dtype).reshape(shape)
 
 
 def offsets_of(lengths: Sequence[int] | Ints) -> Ints:
@@ -42,7 +37,7 @@ class Stack:
     def pack(cls, blocks: Sequence[Array], n_jobs: int | None = None) -> Self:
         """Copy ``blocks``, of one type and differing only in their first dimension, to a stack."""
         offsets = offsets_of(list(map(len, blocks)))
-        rows = _aligned((offsets[-1], *blocks[0].shape[1:]), blocks[0].dtype)
+        rows = aligned_zeros((offsets[-1], *blocks[0].shape[1:]), blocks[0].dtype)
 
         def copy(run: slice) -> None:
             np.concatenate(blocks[run], out=rows[offsets[run.start] : offsets[run.stop]])
@@ -57,7 +52,7 @@ class Stack:
     def zeros(cls, lengths: Ints, dtype: type = np.float64) -> Self:
         """Make a stack of vectors of zeros."""
         offsets = offsets_of(lengths)
-        return cls(_aligned((offsets[-1],), dtype), offsets)
+        return cls(aligned_zeros((offsets[-1],), dtype), offsets)
 
     @staticmethod
     def join(stacks: Sequence["Stack"], n_jobs: int | None = None) -> "Stack":

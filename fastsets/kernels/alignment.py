@@ -3,6 +3,8 @@
 A vector load that straddles two lines costs two, which slows the lasso's search by up to a third.
 """
 
+import math
+
 import numpy as np
 
 from fastsets.typing import Array
@@ -11,8 +13,8 @@ _LINE = 64
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float64) -> Array:
-    """Return zeros of two axes that start on a cache line."""
-    memory = np.zeros(shape[0] * shape[1] * np.dtype(dtype).itemsize + _LINE, np.uint8)
+    """Return zeros that start on a cache line."""
+    memory = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + _LINE, np.uint8)
     return np.ndarray(shape, dtype, memory, offset=-memory.ctypes.data % _LINE)
 
 

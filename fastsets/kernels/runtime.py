@@ -6,6 +6,7 @@ Kernels are serial and release the GIL. A pool made for each call drives them, w
 
 import ast
 import hashlib
+import math
 import os
 import tempfile
 import threading
@@ -140,6 +141,15 @@ def chunks(n_items: int, size: int) -> list[slice]:
     """Cut ``range(n_items)`` into slices of at most ``size`` items."""
     size = max(1, size)
     return [slice(start, min(start + size, n_items)) for start in range(0, n_items, size)]
+
+
+def even_chunks(n_items: int, most: int, *, split: bool = False) -> list[slice]:
+    """Cut ``range(n_items)`` into like slices of at most ``most``, which two threads end together.
+
+    Their number is even, or else one if that is enough and no ``split`` is asked for.
+    """
+    n_chunks = 2 * math.ceil(n_items / (2 * max(most, 1))) if split or n_items > most else 1
+    return chunks(n_items, math.ceil(n_items / max(n_chunks, 1)))
 
 
 def _pooled(

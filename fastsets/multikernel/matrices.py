@@ -3,8 +3,7 @@
 import numpy as np
 
 from fastsets.kernels.ensemble import mix_kernels
-from fastsets.kernels.runtime import thread_map
-from fastsets.solvers.gram import even_chunks
+from fastsets.kernels.runtime import even_chunks, thread_map
 from fastsets.typing import Floats, Ints
 from fastsets.validation import require_memory
 

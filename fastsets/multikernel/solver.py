@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fastsets.kernels.ensemble import alignments, dual_products
-from fastsets.kernels.runtime import thread_map
+from fastsets.kernels.runtime import even_chunks, thread_map
 from fastsets.multikernel.matrices import mix, row_chunks
 from fastsets.multikernel.pairs import Effort, PairwiseSVM
 from fastsets.multikernel.predictor import Predictor
-from fastsets.solvers.gram import even_chunks, gram_matrix
+from fastsets.solvers.gram import gram_matrix
 from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly
 

@@ -10,9 +10,9 @@ import numpy as np
 from fastsets.geometry.tiles import Stack
 from fastsets.kernels import pair_problem
 from fastsets.kernels.admm import solve_pairs, workspace_shape
+from fastsets.kernels.alignment import aligned_zeros
 from fastsets.kernels.barrier import joint_problem, solve_by_barrier
 from fastsets.kernels.simd import LANES
-from fastsets.solvers.arrays import aligned_zeros
 from fastsets.typing import Floats
 from fastsets.validation import readonly
 

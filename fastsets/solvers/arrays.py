@@ -25,13 +25,6 @@ def squared_distances(X: Floats, Y: Floats) -> Floats:
     return np.maximum(result, 0.0, out=result)
 
 
-def aligned_zeros(shape: tuple[int, int], dtype: type = np.float64) -> Array:
-    """Return zeros that start on a cache line, so that no vector load has to straddle two."""
-    n_bytes = shape[0] * shape[1] * np.dtype(dtype).itemsize
-    memory = np.zeros(n_bytes + 64, np.uint8)
-    return np.ndarray(shape, dtype, memory, offset=-memory.ctypes.data % 64)
-
-
 def one_hot(codes: Ints, n_classes: int) -> Floats:
     """Return the ``(n_samples, n_classes)`` indicator matrix of class codes."""
     return (codes[:, None] == np.arange(n_classes)).astype(np.float64)

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from fastsets.base import warn_unconverged
-from fastsets.kernels.runtime import single_threaded_blas, thread_map
+from fastsets.kernels.runtime import even_chunks, single_threaded_blas, thread_map
 from fastsets.parameters import COUNT, NON_NEGATIVE, NONE, POSITIVE, check_parameters
 from fastsets.solvers.arrays import squared_lengths
-from fastsets.solvers.gram import even_chunks, gram_matrix
+from fastsets.solvers.gram import gram_matrix
 from fastsets.solvers.lasso import LassoResult, bounded_lasso_gram, lasso_gram, lasso_working_sets
 from fastsets.typing import Floats
 from fastsets.validation import check_matrix, require_memory

@@ -1,27 +1,17 @@
 """The Gram matrix, in tiles that threads can share."""
 
-import math
 from itertools import combinations
 
 import numpy as np
 
 from fastsets.kernels.alignment import aligned_zeros
-from fastsets.kernels.runtime import chunks, thread_map
+from fastsets.kernels.runtime import even_chunks, thread_map
 from fastsets.typing import Floats
 from fastsets.validation import require_memory
 
 _TILE = 512
 # Fewer products than this take about a millisecond, too little to share.
 _LEAST_SHARED = 2**26
-
-
-def even_chunks(n_items: int, most: int, *, split: bool = False) -> list[slice]:
-    """Cut ``range(n_items)`` into like slices of at most ``most``, which two threads end together.
-
-    Their number is even, or else one if that is enough and no ``split`` is asked for.
-    """
-    n_chunks = 2 * math.ceil(n_items / (2 * max(most, 1))) if split or n_items > most else 1
-    return chunks(n_items, math.ceil(n_items / max(n_chunks, 1)))
 
 
 def gram_matrix(

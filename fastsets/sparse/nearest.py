@@ -8,10 +8,9 @@ from sklearn.utils import Tags
 
 from fastsets.base import MatrixClassifier
 from fastsets.geometry.lowrank import principal_axes
-from fastsets.kernels.runtime import thread_map
+from fastsets.kernels.runtime import even_chunks, thread_map
 from fastsets.parameters import COUNT, NONE, Rule
 from fastsets.solvers.arrays import unit_rows
-from fastsets.solvers.gram import even_chunks
 from fastsets.typing import Floats, Ints
 
 _QUERIES_PER_TASK = 256

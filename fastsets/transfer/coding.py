@@ -8,10 +8,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fastsets.base import warn_unconverged
+from fastsets.kernels.alignment import aligned_zeros
 from fastsets.kernels.coding import sweep_rows
 from fastsets.kernels.greedy import LANES
 from fastsets.kernels.runtime import chunks
-from fastsets.solvers.arrays import aligned_zeros, unit_rows
+from fastsets.solvers.arrays import unit_rows
 from fastsets.solvers.kmeans import group_sums
 from fastsets.solvers.lasso import lasso_gram
 from fastsets.transfer.atoms import DICTIONARY_SOLVERS, moments
