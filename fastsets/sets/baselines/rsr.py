@@ -10,8 +10,12 @@ from fastsets.sets.base import GalleryClassifier
 from fastsets.sets.baselines.gaussians import typical_spread
 from fastsets.sets.baselines.stein import SteinGallery
 from fastsets.solvers.arrays import one_hot
+from fastsets.solvers.kmeans import group_sums
 from fastsets.solvers.lasso import lasso_gram
 from fastsets.typing import Floats, Ints
+
+# A smaller divergence is rounding error between equal covariances.
+_EQUAL = 1e-8
 
 
 class RSR(GalleryClassifier):
@@ -20,7 +24,7 @@ class RSR(GalleryClassifier):
     The kernel is ``exp(-gamma S)``, ``S = logdet((A + B) / 2) - (logdet A + logdet B) / 2``. A
     query's code minimises ``1 - 2 v' k + v' K v + alpha |v|_1``, and the class whose own
     coefficients leave the least residual wins (Harandi, Sanderson, Hartley and Lovell, ECCV 2012).
-    The training sets are the dictionary. All defaults are our choice.
+    The training sets are the dictionary; equal ones share their weight. All defaults are our choice.
 
     Parameters
     ----------
@@ -75,7 +79,8 @@ class RSR(GalleryClassifier):
         self.gallery_ = SteinGallery(sets, unit, self.ridge, self.unit_trace, self.n_jobs)
         self.codes_ = codes
         self.divergences_ = self.gallery_.divergences(None, self.n_jobs)
-        distinct = self.divergences_[self.divergences_ > 1e-8]
+        distinct = self.divergences_[self.divergences_ > _EQUAL]
+        self.originals_ = np.argmax(self.divergences_ <= _EQUAL, axis=1)
         self.gamma_ = self.gamma or (0.5 / np.median(distinct) if distinct.size else 1.0)
         values, vectors = np.linalg.eigh(np.exp(-self.gamma_ * self.divergences_))
         kept = values > 1e-10 * values[-1]
@@ -89,5 +94,8 @@ class RSR(GalleryClassifier):
         similarities = np.exp(-self.gamma_ * divergences) @ self.span_ @ self.span_.T
         result = lasso_gram(self.kernel_, similarities, self.alpha / 2, n_jobs=self.n_jobs)
         warn_unconverged(int(np.sum(~result.converged)), len(sets), "raise alpha")
-        explained = result.codes * (2 * similarities - result.codes @ self.within_)
+        # The lasso splits a weight among equal covariances as rounding falls, so even it out.
+        totals = group_sums(result.codes.T, self.originals_, len(self.codes_))[self.originals_]
+        weights = totals.T / np.bincount(self.originals_)[self.originals_]
+        explained = weights * (2 * similarities - weights @ self.within_)
         return explained @ one_hot(self.codes_, len(self.classes_)) - 1.0
