@@ -24,7 +24,7 @@ class RSR(GalleryClassifier):
     The kernel is ``exp(-gamma S)``, ``S = logdet((A + B) / 2) - (logdet A + logdet B) / 2``. A
     query's code minimises ``1 - 2 v' k + v' K v + alpha |v|_1``, and the class whose own
     coefficients leave the least residual wins (Harandi, Sanderson, Hartley and Lovell, ECCV 2012).
-    The training sets are the dictionary; equal ones share their weight. All defaults are our choice.
+    The training sets are the dictionary; equal ones share a weight. All defaults are our choice.
 
     Parameters
     ----------
