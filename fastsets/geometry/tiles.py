@@ -133,8 +133,8 @@ def pair_matrix(
         return [(run, tuple(part[run] for part in collection)) for run in runs]
 
     rows = cut(left, tile_rows)
-    # A few queries make flat tiles, which can be wider for the same memory.
-    widening = min(4, max(1, tile_rows // (len(left[0].rows) + 1)))
+    # A query or two make flat tiles, which are wider so that each repays the call.
+    widening = min(4, max(1, tile_rows // (4 * len(left[0].rows) + 1)))
     columns = rows if right is None else cut(right, widening * tile_rows)
     pairs = [
         (row, column)

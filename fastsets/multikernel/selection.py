@@ -22,7 +22,7 @@ N_FOLDS = integer(2)
 # work space. The steps of larger folds are long enough to be shared out themselves.
 _MOST_SIDE_BY_SIDE = 2**23
 # With fewer samples the time goes to Python, and threads would only fight over the GIL.
-_FEWEST_SHARED = 128
+_FEWEST_SHARED = 192
 
 FeatureMap: TypeAlias = Callable[[Floats], Floats]
 # Takes training samples; returns their features, and the map for other samples.
