@@ -17,10 +17,10 @@ from fastsets.validation import check_images, check_matrix, check_sets, encode_l
 
 
 def warn_unconverged(n_unconverged: int, n_problems: int, remedy: str = "raise max_iter") -> None:
-    """Give one warning for all the problems of a call that reached the iteration cap."""
+    """Give one warning for all the problems of a call that did not converge."""
     if n_unconverged:
         warnings.warn(
-            f"{n_unconverged} of {n_problems} problems reached the iteration cap; {remedy}.",
+            f"{n_unconverged} of {n_problems} problems did not converge; {remedy}.",
             ConvergenceWarning,
             stacklevel=3,
         )

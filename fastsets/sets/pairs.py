@@ -32,7 +32,9 @@ class Solved(NamedTuple):
 def warn_once(*parts: Solved) -> None:
     """Give one warning for all the distances that did not converge."""
     n_unconverged = sum(part.n_unconverged for part in parts)
-    warn_unconverged(n_unconverged, sum(part.distances.size for part in parts))
+    # A pair also stops short where rounding keeps it from reaching ``tol``.
+    n_pairs = sum(part.distances.size for part in parts)
+    warn_unconverged(n_unconverged, n_pairs, "raise max_iter or tol")
 
 
 def _shared_views(left: Description, right: Description) -> list[View]:
