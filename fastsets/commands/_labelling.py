@@ -39,10 +39,13 @@ def _predict(model: Any, X: Any) -> tuple[Array, Array | None]:
     return labels, None
 
 
-def label_queries(method: Method, train: Dataset, queries: Dataset) -> tuple[Array, list[Any]]:
-    """Tune and fit a method; return each query's label and its score, or ``None``."""
+def label_queries(
+    method: Method, train: Dataset, queries: Dataset, *, tune: bool
+) -> tuple[Array, list[Any]]:
+    """Fit a method; return each query's label and its score, or ``None``."""
     trial = Trial(method, Task(train.name, train.name, Fixed()), train, queries)
-    trial.tune()
+    if tune:
+        trial.tune()
     tuned = replace(method, estimator=clone(method.estimator).set_params(**trial.parameters))
     labels, scores = _predict(estimator_for(tuned, train.kind).fit(train.X, train.y), queries.X)
     classes = np.unique(train.y)

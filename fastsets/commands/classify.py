@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a name or an import path (default: DSRID for sets, Volterra-SRC for grey images "
         "with two or more a class, and otherwise SRC)",
     )
+    parser.add_argument("--tune", action="store_true", help="search the method's grid first")
     parser.add_argument(
         "--plot",
         type=Path,
@@ -57,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     queries = read_data(arguments.query, arguments, like=train, samples=samples)
     method = resolve_method(arguments.method or default_method(train), train.kind)
     print(f"Training {method.name} on {train.describe()}", file=sys.stderr)
-    labels, scores = label_queries(method, train, queries)
+    labels, scores = label_queries(method, train, queries, tune=arguments.tune)
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

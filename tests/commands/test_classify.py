@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from fastsets import DSRID
 from fastsets.cli import main
 from fastsets.commands._match_plot import draw_matches
 from fastsets.datasets import Dataset, digit_images
+from fastsets.studies.trial import Trial
 
 
 @pytest.fixture
@@ -36,6 +38,17 @@ def test_sets_are_labelled_and_plotted(classify, tmp_path):
     assert [row["label"] for row in rows] == ["$one^$", "'=zero", "二"]
     assert all(row["query"] == row["label"] and float(row["score"]) > 0 for row in rows)
     assert Image.open(tmp_path / "matches.png").format == "PNG"
+
+
+def test_scores_are_the_estimators_own_unless_tuning_is_asked_for(classify, monkeypatch):
+    sets, y = np.random.default_rng(0).random((9, 5, 12)), np.arange(6) % 2
+    np.savez("train.npz", X=sets[:6], y=y)
+    np.savez("query.npz", X=sets[6:])
+    monkeypatch.setattr(Trial, "tune", lambda trial: setattr(trial, "parameters", {"ridge": 5.0}))
+    for options, model in [((), DSRID()), (("--tune",), DSRID(ridge=5.0))]:
+        rows = classify("train.npz", "query.npz", "--kind", "sets", *options)
+        expected = model.fit(sets[:6], y).class_scores(sets[6:]).max(axis=1)
+        assert [float(row["score"]) for row in rows] == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize("shape", [(16,), (4, 4)])
