@@ -8,7 +8,8 @@ from benchmarks.memory import peak_bytes
 from benchmarks.survey.inputs import Shape
 from benchmarks.survey.job import Call, Job
 
-_ENOUGH_SECONDS, _MOST_REPEATS = 0.2, 9
+# A call is repeated until it has as many samples as one of these, and at least as many seconds.
+_ENOUGH = ((9, 0.0), (3, 0.2), (1, 2.0))
 
 
 class Figures(NamedTuple):
@@ -32,7 +33,7 @@ class Figures(NamedTuple):
 
 def _seconds(call: Call) -> float:
     samples: list[float] = []
-    while sum(samples) < _ENOUGH_SECONDS and len(samples) < _MOST_REPEATS:
+    while not any(len(samples) >= n and sum(samples) >= seconds for n, seconds in _ENOUGH):
         start = time.perf_counter()
         call()
         samples.append(time.perf_counter() - start)
