@@ -224,5 +224,8 @@ STUDY = Study(
         "The paper's tables were not available to us. The one figure of its own comes from its "
         "text. Its second comparison first reduces the features by PCA, to sizes that the text "
         "does not give; we keep all of them and rely on the ridge.",
+        "TADL's ascent runs in single precision, and its predictions are screened in it. The "
+        "baselines use double precision throughout, so part of TADL's lead in time is ours and "
+        "not the method's; docs/speed.md has rows at equal precision.",
     ],
 )

@@ -77,9 +77,7 @@ STUDY = Study(
             _WRIGHT,
             SRC(max_residual=0.05),
             tasks=[f"{table} {n}" for table, sizes in _TABLES.items() for n in sizes if n < 32],
-            max_splits=5,
-            note="Wright's form, with residual 0.05. For its cost, it runs on the first five "
-            "splits, and not on YaleB 32.",
+            note="Wright's form, with residual 0.05. It is left out on YaleB 32 for its cost.",
         ),
         Method(
             "SRC",
