@@ -49,7 +49,8 @@ def _save(out: Path, groups: dict[str, list["Series"]], runs: list["Run"], facto
     latex, page = [], ["# Times across commits"]
     page.append(
         f"Written by `fastsets history`. Median times on embedded data, on one thread of the "
-        f"machine {markdown_text(runs[0].machine)}. Bold figures and rings mark changes."
+        f"machine {markdown_text(runs[0].machine)}. Bold figures and rings mark changes; "
+        "in a crowded plot, times that never changed are grey."
     )
     page.append(changes.markdown() if changes.rows else "No time changed.")
     for name, group in groups.items():

@@ -14,7 +14,7 @@ from fastsets.studies.plots import label_log_axis
 from fastsets.tracking.results import Measurement, Run, format_value
 
 _SEPARATOR = " / "
-_MOST_NAMED = 20
+_MOST_NAMED = 30
 
 
 @dataclass(frozen=True)
