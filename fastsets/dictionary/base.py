@@ -12,7 +12,7 @@ from fastsets.base import MatrixClassifier
 from fastsets.kernels.gallery import class_maxima, directions_from_above
 from fastsets.kernels.runtime import chunks, single_threaded_blas, thread_map
 from fastsets.parameters import one_of
-from fastsets.solvers.arrays import squared_lengths, unit_rows
+from fastsets.solvers.arrays import offsets_of, squared_lengths, unit_rows
 from fastsets.solvers.discriminant import class_means
 from fastsets.typing import Array, Floats, Ints
 
@@ -68,7 +68,7 @@ class Gallery:
         else:
             points = np.c_[2.0 * points, -squared_lengths(points)]
         self.points = points[np.argsort(codes, kind="stable")]
-        self.bounds = np.r_[0, np.cumsum(np.bincount(codes))]
+        self.bounds = offsets_of(np.bincount(codes))
 
     def _best_products(self, queries: Floats) -> Floats:
         best = np.empty((len(queries), len(self.bounds) - 1))

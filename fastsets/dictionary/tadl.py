@@ -15,7 +15,7 @@ from fastsets.dictionary.whitening import RIDGE, Whitening
 from fastsets.kernels.gallery import add_block_shares, round_unit_rows
 from fastsets.kernels.runtime import single_threaded_blas
 from fastsets.parameters import BOOLEAN, COUNT, NON_NEGATIVE, POSITIVE, Rule, integer
-from fastsets.solvers.arrays import squared_lengths, unit_rows
+from fastsets.solvers.arrays import offsets_of, squared_lengths, unit_rows
 from fastsets.typing import Array, Floats, Ints
 
 # The atoms are fitted to single classes, and do best with more ridge than a regression on all.
@@ -138,7 +138,7 @@ class TADL(EmbeddingClassifier):
         self.ridge_ = whitening.ridge * self.suppression
         samples, whitened = whitening.samples, whitening.whiten(whitening.samples)
         blocks = structured_dictionary(samples, whitened, codes, self.n_atoms, self.suppression)
-        self.block_starts_ = np.cumsum([0, *map(len, blocks[:-1])])
+        self.block_starts_ = offsets_of(list(map(len, blocks)))[:-1]
         atoms = np.vstack(blocks)
         if self.whiten:
             scatters = Scatters(whitened, codes, whitening.times_whitened_gram)

@@ -14,6 +14,7 @@ from fastsets.kernels.lapack import generalized_eigenvectors
 from fastsets.kernels.runtime import even_chunks, thread_map
 from fastsets.kernels.volterra import GROUP, adjust_tones, filter_patches, product_sums
 from fastsets.parameters import BOOLEAN, COUNT, FRACTION, NONE, POSITIVE, Rule, one_of
+from fastsets.solvers.arrays import offsets_of, peak_signs
 from fastsets.solvers.discriminant import leading_eigenvectors
 from fastsets.typing import Floats, Ints
 from fastsets.validation import check_images, encode_labels, readonly, require_memory
@@ -137,7 +138,7 @@ class VolterraFeatures(TransformerMixin, Estimator):
             self.n_jobs,
         )
         members = np.argsort(codes, kind="stable")
-        bounds = np.append(0, np.cumsum(np.bincount(codes)))
+        bounds = offsets_of(np.bincount(codes))
         design, windows = self._tables()
         tables = design.displacements, design.summed_rows
         tiles = design.of_image.tiles, design.of_class.tiles
@@ -191,8 +192,7 @@ class VolterraFeatures(TransformerMixin, Estimator):
                 kernels[patch] = kernels[patch, ::-1]
             else:
                 kernels[patch] = leading_eigenvectors(matrix, count, metric)[1].T
-        peaks = np.take_along_axis(kernels, np.abs(kernels).argmax(axis=2, keepdims=True), axis=2)
-        return kernels * np.sign(peaks)
+        return kernels * peak_signs(kernels)
 
     def transform(self, X: Any) -> Floats:
         """Return the features of all patches side by side, ``(n_images, n_patches * n_values)``.

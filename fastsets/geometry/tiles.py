@@ -10,6 +10,7 @@ import numpy as np
 
 from fastsets.kernels.alignment import aligned_zeros
 from fastsets.kernels.runtime import cluster_map, thread_map
+from fastsets.solvers.arrays import offsets_of
 from fastsets.typing import Array, Floats, Ints
 from fastsets.validation import readonly, require_memory
 
@@ -17,13 +18,6 @@ from fastsets.validation import readonly, require_memory
 _TILE_ROWS = 640
 # A copy of this many values repays the start of a thread.
 _COPY_VALUES = 2**19
-
-
-def offsets_of(lengths: Sequence[int] | Ints) -> Ints:
-    """Return where blocks of these lengths start when laid end to end, and where the last ends."""
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.add.accumulate(lengths, out=offsets[1:])
-    return offsets
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 from fastsets.kernels.runtime import chunks, thread_map
 from fastsets.kernels.smo import count_votes, expand_duals, solve_pairs
 from fastsets.multikernel.matrices import row_chunks
+from fastsets.solvers.arrays import offsets_of
 from fastsets.typing import Bools, Floats, Ints
 from fastsets.validation import readonly
 
@@ -39,7 +40,7 @@ class PairwiseSVM:
 
     def __init__(self, codes: Ints) -> None:
         self.codes, sizes = codes, np.bincount(codes)
-        self.bounds = np.concatenate([[0], np.cumsum(sizes)])
+        self.bounds = offsets_of(sizes)
         self.pairs = np.column_stack(np.triu_indices(len(sizes), 1))
         self.duals = np.zeros((len(sizes), len(codes)))
         self.intercepts = np.zeros(len(self.pairs))

@@ -6,14 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from fastsets.geometry.tiles import Stack, even_runs, offsets_of
+from fastsets.geometry.tiles import Stack, even_runs
 from fastsets.kernels.embedding import PANEL, Factors, embed_sets
 from fastsets.kernels.runtime import thread_map
 from fastsets.kernels.spectra import block_grams
 from fastsets.sets.hulls import HullStack
 from fastsets.sets.substructures import find_substructures
 from fastsets.sets.views import Atoms, Description, View
-from fastsets.solvers.arrays import squared_lengths, unit_rows
+from fastsets.solvers.arrays import offsets_of, squared_lengths, unit_rows
 from fastsets.typing import Floats, Ints
 from fastsets.validation import require_memory
 

@@ -1,5 +1,7 @@
 """Small array operations that most methods need."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from fastsets.typing import Array, Floats, Ints
@@ -23,6 +25,18 @@ def squared_distances(X: Floats, Y: Floats) -> Floats:
     result += squared_lengths(X)[:, None]
     result += squared_lengths(Y)
     return np.maximum(result, 0.0, out=result)
+
+
+def peak_signs(rows: Floats) -> Floats:
+    """Return the sign of each row's largest entry, as a column; it fixes an eigenvector's sign."""
+    return np.sign(np.take_along_axis(rows, np.abs(rows).argmax(axis=-1, keepdims=True), axis=-1))
+
+
+def offsets_of(lengths: Sequence[int] | Ints) -> Ints:
+    """Return where blocks of these lengths start when laid end to end, and where the last ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, out=offsets[1:])
+    return offsets
 
 
 def one_hot(codes: Ints, n_classes: int) -> Floats:

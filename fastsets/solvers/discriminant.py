@@ -7,6 +7,7 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse
 
+from fastsets.solvers.arrays import peak_signs
 from fastsets.typing import Floats, Ints
 
 
@@ -55,8 +56,7 @@ def leading_eigenvectors(
             matrix, metric, driver="evd" if metric is None else "gvd"
         )
     values, vectors = values[::-1][:n_vectors], vectors[:, ::-1][:, :n_vectors]
-    signs = np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(n_vectors)])
-    return values, np.multiply(vectors, signs, order="C")
+    return values, np.multiply(vectors, peak_signs(vectors.T).T, order="C")
 
 
 def discriminant_directions(

@@ -9,6 +9,7 @@ import numpy as np
 from fastsets.base import warn_unconverged
 from fastsets.kernels.residuals import class_residuals
 from fastsets.kernels.runtime import chunks, thread_map
+from fastsets.solvers.arrays import offsets_of
 from fastsets.solvers.encoding import encode
 from fastsets.solvers.gram import gram_matrix
 from fastsets.typing import Floats, Ints
@@ -37,7 +38,7 @@ class Gallery:
         n_jobs: int | None,
     ) -> None:
         self.describe, self.shape = describe, shape
-        self.bounds = np.append(0, np.cumsum(np.bincount(codes)))
+        self.bounds = offsets_of(np.bincount(codes))
         self.keeps_grams = 8 * shape[0] * len(samples) ** 2 <= _MOST_KEPT_BYTES
         # Threads share out the parts if these are many and quick, and else the work within each.
         self.splits_parts = self.keeps_grams and shape[0] > 1

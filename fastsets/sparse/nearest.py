@@ -10,7 +10,7 @@ from fastsets.base import MatrixClassifier
 from fastsets.geometry.lowrank import principal_axes
 from fastsets.kernels.runtime import even_chunks, thread_map
 from fastsets.parameters import COUNT, NONE, Rule
-from fastsets.solvers.arrays import unit_rows
+from fastsets.solvers.arrays import offsets_of, unit_rows
 from fastsets.typing import Floats, Ints
 
 _QUERIES_PER_TASK = 256
@@ -55,7 +55,7 @@ class NearestNeighbor(_DirectionClassifier):
 
     def _fit(self, X: Floats, codes: Ints) -> None:
         self._directions = unit_rows(X[np.argsort(codes, kind="stable")])
-        self._starts = np.append(0, np.cumsum(np.bincount(codes))[:-1])
+        self._starts = offsets_of(np.bincount(codes))[:-1]
 
     def _reduce(self, products: Floats) -> Floats:
         return np.maximum.reduceat(products, self._starts, axis=1)
@@ -99,7 +99,7 @@ class NearestSubspace(_DirectionClassifier):
         n_jobs = self.n_jobs if X.size >= _LEAST_SHARED_CLASS * len(members) else None
         blocks = thread_map(span, members, n_jobs)
         self._directions = np.vstack(blocks)
-        self._starts = np.cumsum([0, *map(len, blocks[:-1])])
+        self._starts = offsets_of(list(map(len, blocks)))[:-1]
 
     def _reduce(self, products: Floats) -> Floats:
         return np.add.reduceat(products * products, self._starts, axis=1)

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastsets.base import Estimator
 from fastsets.parameters import COUNT, Rule
-from fastsets.solvers.arrays import unit_rows
+from fastsets.solvers.arrays import peak_signs, unit_rows
 from fastsets.solvers.discriminant import leading_eigenvectors
 from fastsets.typing import Floats
 from fastsets.validation import check_matrix, require_memory
@@ -21,7 +21,7 @@ def _principal_axes(centred: Floats, n_axes: int) -> Floats:
     mixtures = leading_eigenvectors(centred @ centred.T, n_axes)[1]
     # Unlike a division by the singular values, this also gives axes beyond the rank.
     axes = np.linalg.qr(centred.T @ mixtures)[0].T
-    return axes * np.sign(np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1))
+    return axes * peak_signs(axes)
 
 
 class SphericalPCA(TransformerMixin, Estimator):

@@ -12,12 +12,12 @@ from fastsets.sets.baselines.nearest import NearestSetClassifier
 from fastsets.sets.baselines.patches import PATCH_RULES, linear_patches, match_patches
 from fastsets.sets.baselines.stacks import describe_sets
 from fastsets.sets.baselines.subspaces import flats, tile_correlations
-from fastsets.solvers.arrays import unit_rows
+from fastsets.solvers.arrays import offsets_of, unit_rows
 from fastsets.typing import Floats, Ints
 
 
 def _tile(form: str, matching: str, left: Collection, right: Collection, diagonal: bool) -> Floats:
-    axes = [Stack(side[0].rows, np.append(0, np.cumsum(side[1].rows))) for side in (left, right)]
+    axes = [Stack(side[0].rows, offsets_of(side[1].rows)) for side in (left, right)]
     ours, theirs = left[1].rows[:, None], right[1].rows
     n_angles = np.maximum(np.minimum(ours, theirs), 1)
     both_points = (ours == 0) & (theirs == 0)

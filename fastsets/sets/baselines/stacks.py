@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from fastsets.geometry.tiles import Collection, Stack, even_runs, inner_products, offsets_of
+from fastsets.geometry.tiles import Collection, Stack, even_runs, inner_products
 from fastsets.kernels import spectra
 from fastsets.kernels.blocks import Side
 from fastsets.kernels.runtime import thread_map
+from fastsets.solvers.arrays import offsets_of
 from fastsets.solvers.kmeans import group_sums
 from fastsets.typing import Array, Floats
 from fastsets.validation import readonly, require_memory

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
 
-from fastsets.geometry.tiles import Stack, offsets_of
+from fastsets.geometry.tiles import Stack
 from fastsets.kernels.correlations import align_blocks
 from fastsets.kernels.patches import geodesics
 from fastsets.sets import DCC, MDA, MMD
@@ -21,6 +21,7 @@ from fastsets.sets.baselines.dcc import canonical_scatters
 from fastsets.sets.baselines.mda import graph_scatters
 from fastsets.sets.baselines.patches import linear_patches, match_patches
 from fastsets.sets.baselines.subspaces import pooled_axes
+from fastsets.solvers.arrays import offsets_of
 from fastsets.validation import readonly
 
 SEEDS = st.integers(0, 2**16)
