@@ -6,6 +6,7 @@ from .dictionary import (
     RidgeLDA as RidgeLDA,
     SparLow as SparLow,
 )
+from .errors import InputError as InputError, TooLargeError as TooLargeError
 from .features import (
     HOG as HOG,
     LBP as LBP,

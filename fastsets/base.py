@@ -10,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from fastsets.errors import InputError
 from fastsets.kernels.runtime import single_threaded_blas
 from fastsets.parameters import Rule, check_parameters
 from fastsets.typing import Array, Floats, Ints
@@ -118,7 +119,7 @@ class ImageClassifier(_StackClassifier):
         if fitting:
             self.image_shape_ = images.shape[1:]
         elif images.shape[1:] != self.image_shape_:
-            raise ValueError(
+            raise InputError(
                 f"X has images of shape {images.shape[1:]}, but {type(self).__name__} was "
                 f"fitted on {self.image_shape_}."
             )

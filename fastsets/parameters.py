@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from fastsets.errors import InputError
 from fastsets.typing import Seed
 
 
@@ -75,7 +76,7 @@ def check_parameters(rules: Mapping[str, Rule], **values: Any) -> None:
     for name, value in values.items():
         rule = rules[name] if name in rules else _COMMON_RULES[name]
         if not rule.accepts(value):
-            raise ValueError(f"{name} must be {rule.description}, got {value!r}.")
+            raise InputError(f"{name} must be {rule.description}, got {value!r}.")
 
 
 def draw_seed(random_state: Seed) -> int:

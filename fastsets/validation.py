@@ -11,14 +11,11 @@ import numpy as np
 import psutil
 import scipy.sparse
 
+from fastsets.errors import InputError, TooLargeError
 from fastsets.typing import Array, Floats, Ints
 
 # Squares of larger values, summed over features, would overflow.
 _LARGEST_VALUE = 1e150
-
-
-class TooLargeError(ValueError, MemoryError):
-    """A job was refused because it needs more memory than the machine has free."""
 
 
 def require_memory(n_bytes: float, job: str) -> None:
@@ -40,23 +37,23 @@ def readonly(array: Array, dtype: type = np.float64) -> Array:
 def check_floats(values: Any, name: str, ndims: tuple[int, ...], layout: str) -> Floats:
     """Convert a non-empty array of finite reals; ``layout`` describes ``ndims`` in errors."""
     if scipy.sparse.issparse(values):
-        raise ValueError(f"{name} is sparse; pass a dense array, as from .toarray().")
+        raise InputError(f"{name} is sparse; pass a dense array, as from .toarray().")
     try:
         array = np.asarray(values)
         if array.dtype.kind == "c":
-            raise ValueError("it is complex")
+            raise InputError("it is complex")
         array = readonly(array)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be real numbers of shape {layout}: {error}") from error
+        raise InputError(f"{name} must be real numbers of shape {layout}: {error}") from error
     if array.size == 0:
-        raise ValueError(f"{name} is empty: its shape is {array.shape}.")
+        raise InputError(f"{name} is empty: its shape is {array.shape}.")
     if array.ndim not in ndims:
-        raise ValueError(f"{name} must have shape {layout}, got {array.shape}.")
+        raise InputError(f"{name} must have shape {layout}, got {array.shape}.")
     flat = array.ravel()
     if not np.vdot(flat, flat) < _LARGEST_VALUE**2:
         index = np.unravel_index(np.argmax(np.abs(array)), array.shape)
         kind = "NaN" if np.isnan(array[index]) else f"{array[index]:g}"
-        raise ValueError(
+        raise InputError(
             f"{name} contains {kind} at index {tuple(map(int, index))}; values must be finite "
             f"and well below {_LARGEST_VALUE:g}."
         )
@@ -73,7 +70,7 @@ def check_images(images: Any, name: str = "images", *, colour: bool = False) -> 
     layout = "(n_images, height, width)" + (" or (n_images, height, width, 3)" if colour else "")
     array = check_floats(images, name, (3, 4) if colour else (3,), layout)
     if array.ndim == 4 and array.shape[3] != 3:
-        raise ValueError(f"{name} must have shape {layout}, got {array.shape}.")
+        raise InputError(f"{name} must have shape {layout}, got {array.shape}.")
     return array
 
 
@@ -83,7 +80,7 @@ def check_sets(sets: Any, name: str = "sets", n_features: int | None = None) -> 
     ``n_features`` is the width that every set must have; by default, that of the first.
     """
     if isinstance(sets, str | Mapping) or not np.iterable(sets) or scipy.sparse.issparse(sets):
-        raise ValueError(f"{name} must be a sequence of image sets, got {type(sets).__name__}.")
+        raise InputError(f"{name} must be a sequence of image sets, got {type(sets).__name__}.")
     layout = "(n_images, n_features) or (n_images, height, width)"
     converted = []
     image_shape = None
@@ -93,16 +90,16 @@ def check_sets(sets: Any, name: str = "sets", n_features: int | None = None) -> 
         if array.ndim > 2:
             image_shape = image_shape or array.shape[1:]
             if array.shape[1:] != image_shape:
-                raise ValueError(
+                raise InputError(
                     f"{label} has images of shape {array.shape[1:]}, expected {image_shape}."
                 )
         array = array.reshape(len(array), -1)
         n_features = n_features or array.shape[1]
         if array.shape[1] != n_features:
-            raise ValueError(f"{label} has {array.shape[1]} features, expected {n_features}.")
+            raise InputError(f"{label} has {array.shape[1]} features, expected {n_features}.")
         converted.append(array)
     if not converted:
-        raise ValueError(f"{name} is empty: it holds no set.")
+        raise InputError(f"{name} is empty: it holds no set.")
     return converted
 
 
@@ -113,10 +110,10 @@ def check_labels(y: Any, n_samples: int) -> Array:
     from sklearn.utils.validation import column_or_1d
 
     if y is None:
-        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+        raise InputError("This estimator requires y to be passed, but the target y is None.")
     labels = column_or_1d(y, warn=True)
     if len(labels) != n_samples:
-        raise ValueError(f"y has {len(labels)} labels for {n_samples} samples.")
+        raise InputError(f"y has {len(labels)} labels for {n_samples} samples.")
     # Labels repeated so that scikit-learn does not take few-shot data for a regression target.
     check_classification_targets(np.tile(labels, 3))
     return labels
@@ -126,5 +123,5 @@ def encode_labels(y: Any, n_samples: int) -> tuple[Array, Ints]:
     """Return the sorted classes and each sample's index among them."""
     classes, codes = np.unique(check_labels(y, n_samples), return_inverse=True)
     if len(classes) < 2:
-        raise ValueError(f"y holds only one class, {classes.tolist()[0]!r}; two are needed.")
+        raise InputError(f"y holds only one class, {classes.tolist()[0]!r}; two are needed.")
     return classes, codes.astype(np.int64)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from fastsets.errors import InputError
+
 METHOD_FAILED = 1
 
 
@@ -45,7 +47,7 @@ def chosen_backend(arguments: argparse.Namespace) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise ValueError("--scheduler needs Dask: pip install 'fastsets[dask]'") from None
+        raise InputError("--scheduler needs Dask: pip install 'fastsets[dask]'") from None
     with Client(arguments.scheduler), joblib.parallel_config(backend="dask", n_jobs=-1):
         yield
 

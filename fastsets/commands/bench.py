@@ -13,6 +13,7 @@ from fastsets.commands._run_options import (
     chosen_backend,
     print_table,
 )
+from fastsets.errors import InputError
 
 if TYPE_CHECKING:
     from fastsets.datasets import Dataset
@@ -60,7 +61,7 @@ def _protocol(size: str, n_splits: int | None) -> "Protocol":
         return PerClass(int(size), n_splits=n_splits or _SPLITS)
     if size.replace(".", "", 1).isdecimal() and 0 < float(size) < 1:
         return Fraction(float(size), n_splits=n_splits or _SPLITS)
-    raise ValueError(
+    raise InputError(
         f"--train takes a count, a share between 0 and 1, given, groups or folds; got {size!r}."
     )
 

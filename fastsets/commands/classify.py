@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 from fastsets.commands._data_options import add_data_options, read_data
+from fastsets.errors import InputError
 
 _PLOT_FORMATS = (".png", ".pdf", ".svg")
 
@@ -39,9 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _check_plot_path(path: Path) -> None:
     if path.suffix.lower() not in _PLOT_FORMATS:
-        raise ValueError(f"--plot needs a name ending in {', '.join(_PLOT_FORMATS)}, got {path}.")
+        raise InputError(f"--plot needs a name ending in {', '.join(_PLOT_FORMATS)}, got {path}.")
     if not path.parent.is_dir():
-        raise ValueError(f"There is no folder {path.parent} for the plot.")
+        raise InputError(f"There is no folder {path.parent} for the plot.")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -53,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
         _check_plot_path(arguments.plot)
     train = read_data(arguments.train, arguments)
     if arguments.plot and train.kind != "sets":
-        raise ValueError(f"--plot shows matches between sets, but the data holds {train.kind}.")
+        raise InputError(f"--plot shows matches between sets, but the data holds {train.kind}.")
     samples = arguments.query_samples or arguments.samples
     queries = read_data(arguments.query, arguments, like=train, samples=samples)
     method = resolve_method(arguments.method or default_method(train), train.kind)

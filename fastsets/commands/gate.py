@@ -12,6 +12,8 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from fastsets.errors import InputError
+
 BROKEN, REGRESSION = 1, 3
 # One sample of a compile time is too noisy to judge.
 _ALL_BUT_COLD_COMPILE = "^(?!.*cold_compile)"
@@ -37,16 +39,16 @@ def run(arguments: argparse.Namespace) -> int:
 
     config, patterns = Path("asv.conf.json").resolve(), arguments.bench or [_ALL_BUT_COLD_COMPILE]
     if not config.exists():
-        raise ValueError("There is no asv.conf.json here; run this at the top of a clone.")
+        raise InputError("There is no asv.conf.json here; run this at the top of a clone.")
     if importlib.util.find_spec("asv") is None:
-        raise ValueError("asv is not installed; run `pip install asv virtualenv`.")
+        raise InputError("asv is not installed; run `pip install asv virtualenv`.")
     if not 1 < arguments.factor < float("inf"):
-        raise ValueError(f"--factor must be a number above 1, got {arguments.factor}.")
+        raise InputError(f"--factor must be a number above 1, got {arguments.factor}.")
     for pattern in patterns:
         try:
             re.compile(pattern)
         except re.error as error:
-            raise ValueError(f"--bench {pattern} is not a regular expression: {error}.") from error
+            raise InputError(f"--bench {pattern} is not a regular expression: {error}.") from error
     base = gate.resolve_commit(arguments.base, config.parent)
     head = gate.resolve_commit(arguments.head, config.parent)
     if base == head:

@@ -8,6 +8,8 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fastsets.errors import InputError
+
 if TYPE_CHECKING:
     from fastsets.tracking.history import Series
     from fastsets.tracking.results import Run
@@ -75,9 +77,9 @@ def run(arguments: argparse.Namespace) -> int:
 
     factor = arguments.factor
     if arguments.last < 1 or not factor > 1:
-        raise ValueError("--last must be at least 1, and --factor above 1.")
+        raise InputError("--last must be at least 1, and --factor above 1.")
     if not (runs := read_runs(arguments.results)):
-        raise ValueError(
+        raise InputError(
             f"There are no results in {arguments.results}. Record some with `asv run` in a clone "
             "of fastsets, or give their folder with --results."
         )

@@ -15,6 +15,7 @@ from fastsets.commands._run_options import (
     chosen_backend,
     print_table,
 )
+from fastsets.errors import InputError
 
 if TYPE_CHECKING:
     from fastsets.studies import Results
@@ -64,7 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
     names = study_names() if arguments.paper == "all" else [arguments.paper]
     studies = [load_study(name) for name in names]
     if arguments.data is not None and not arguments.data.is_dir():
-        raise ValueError(f"The data folder {arguments.data} does not exist.")
+        raise InputError(f"The data folder {arguments.data} does not exist.")
     index = RunFolder(arguments.out, INDEX_FORMAT)
     folders = [RunFolder(index.path / name) for name in names]
     settings = Settings(

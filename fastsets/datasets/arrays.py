@@ -12,6 +12,7 @@ from fastsets.datasets.dataset import Dataset, Kind, as_collection
 from fastsets.datasets.grouping import group_into_sets
 from fastsets.datasets.options import ReadOptions, listing, option
 from fastsets.datasets.variables import dense, read_variables
+from fastsets.errors import InputError
 from fastsets.typing import Array
 from fastsets.validation import require_memory
 
@@ -54,7 +55,7 @@ def _choose(
         return None
     problem = f"There is no variable {given}" if given else f"Cannot tell which holds the {role}"
     found = listing(_describe(*item) for item in variables.items())
-    raise ValueError(f"{problem}. The variables are {found}; choose with {option(role)}.")
+    raise InputError(f"{problem}. The variables are {found}; choose with {option(role)}.")
 
 
 def _vector(variables: dict[str, Any], name: str, n_samples: Sequence[int] = ()) -> Array:
@@ -66,13 +67,13 @@ def _vector(variables: dict[str, Any], name: str, n_samples: Sequence[int] = ())
             if (vector.sum(axis) == 1).all() and vector.shape[1 - axis] in n_samples:
                 return vector.argmax(axis) + 1
     if vector.ndim != 1 or not vector.size or vector.dtype.kind not in "fiubUS":
-        raise ValueError(f"{_describe(name, value)} is not a vector of numbers or names.")
+        raise InputError(f"{_describe(name, value)} is not a vector of numbers or names.")
     if vector.dtype.kind in "US":
         return np.char.rstrip(vector.astype(str))  # MATLAB pads the rows of a char matrix.
     if vector.dtype.kind == "f":
         wrong = np.flatnonzero((np.rint(vector) != vector) | (np.abs(vector) > 2**53))
         if len(wrong):
-            raise ValueError(
+            raise InputError(
                 f"{name} holds {vector[wrong[0]]} at index {wrong[0]}; expected whole numbers."
             )
     return vector.astype(np.int64)
@@ -81,11 +82,11 @@ def _vector(variables: dict[str, Any], name: str, n_samples: Sequence[int] = ())
 def _numbers(value: Any, name: str) -> Array:
     array = dense(value, name)
     if not isinstance(array, np.ndarray) or array.dtype.kind not in "fiub" or not array.size:
-        raise ValueError(f"{name} is not a non-empty array of real numbers.")
+        raise InputError(f"{name} is not a non-empty array of real numbers.")
     require_memory(8 * array.size, f"The variable {name}")
     if not np.isfinite(array).all():
         index = tuple(np.argwhere(~np.isfinite(array))[0].tolist())
-        raise ValueError(f"{name} holds {array[index]} at index {index}.")
+        raise InputError(f"{name} holds {array[index]} at index {index}.")
     return array.astype(np.float32) if array.dtype == np.float16 else array
 
 
@@ -94,7 +95,7 @@ def _in_rows(shown: str, fits_rows: bool, fits_columns: bool, options: ReadOptio
     if options.samples_in:
         return options.samples_in == "rows"
     if fits_rows == fits_columns:
-        raise ValueError(
+        raise InputError(
             f"Cannot tell whether {shown} has its samples in rows or in columns; say which with "
             f"{option('samples_in', 'rows|columns')}."
         )
@@ -108,12 +109,12 @@ def _stack(name: str, value: Any, count: int | None, options: ReadOptions, matla
     if like is not None and array.shape == like.item_shape:
         return array[None]
     if array.ndim < 2:
-        raise ValueError(f"{shown} is not a matrix of samples.")
+        raise InputError(f"{shown} is not a matrix of samples.")
     rows, columns = array.shape[0] == count, array.shape[-1] == count
     if count is None and like is not None:
         rows, columns = array.shape[1:] == like.item_shape, array.shape[:-1] == like.item_shape
     elif not (rows or columns):
-        raise ValueError(f"{shown} does not hold one sample for each of {count} labels.")
+        raise InputError(f"{shown} does not hold one sample for each of {count} labels.")
     if rows == columns and not matlab:  # NumPy's convention breaks a tie; MATLAB has none.
         rows, columns = True, False
     if not _in_rows(shown, rows, columns, options):
@@ -140,7 +141,7 @@ def _cell_sets(name: str, cells: list[Any], options: ReadOptions) -> Array:
         for images in sets
     ]
     if len(found := {images.shape[1:] for images in sets}) > 1:
-        raise ValueError(f"The sets in {name} hold items of shapes {listing(sorted(found))}.")
+        raise InputError(f"The sets in {name} hold items of shapes {listing(sorted(found))}.")
     return as_collection(sets)
 
 
@@ -151,7 +152,7 @@ def _samples(
         if options.kind != "images" and not all(np.ndim(cell) == 1 for cell in value):
             return "sets", _cell_sets(name, value, options)
         if len(shapes := {np.shape(cell) for cell in value}) > 1:
-            raise ValueError(f"The cells of {name} have shapes {listing(sorted(shapes))}.")
+            raise InputError(f"The cells of {name} have shapes {listing(sorted(shapes))}.")
         value, options = np.array(value), replace(options, samples_in="rows")
     array = _stack(name, value, count, options, matlab)
     if array.ndim == 2:
@@ -188,7 +189,7 @@ def _labels(variables: dict[str, Any], name: str, samples: Any, matlab: bool) ->
         return y
     class_names = _vector(variables, "class_names")
     if y.min() < 0 or y.max() >= len(class_names):
-        raise ValueError(f"{name} must number the {len(class_names)} class_names from 0.")
+        raise InputError(f"{name} must number the {len(class_names)} class_names from 0.")
     return class_names[y]
 
 
@@ -224,7 +225,7 @@ def from_variables(
     item_options = replace(options, kind=None) if index else options
     kind, X = _samples(samples, variables[samples], count, item_options, matlab)
     if count is not None and len(X) != count:
-        raise ValueError(f"{samples} holds {len(X)} samples, but {index or labels} has {count}.")
+        raise InputError(f"{samples} holds {len(X)} samples, but {index or labels} has {count}.")
     item_labels = y if y is not None and len(y) == len(X) else np.full(len(X), "")
     data = _with_details(Dataset(name, kind, X, item_labels), variables, options)
     if keys is None:
@@ -232,7 +233,7 @@ def from_variables(
     data = group_into_sets(data, keys, sort=True)
     if y is not None and (len(y) != len(X) or labels == "set_labels"):
         if len(y) != len(data):
-            raise ValueError(f"{labels} has {len(y)} labels for {len(data)} sets.")
+            raise InputError(f"{labels} has {len(y)} labels for {len(data)} sets.")
         data = replace(data, y=y)
     # With one image in every set, the details were attached before the sets were sorted.
     return data if len(data) == len(X) else _with_details(data, variables, options)

@@ -21,6 +21,7 @@ from fastsets.datasets.embedded import (
 )
 from fastsets.datasets.entry import Entry, Folder, Source
 from fastsets.datasets.reading import read_dataset
+from fastsets.errors import InputError
 
 
 def _file(path: str) -> Source:
@@ -318,7 +319,7 @@ def find_entry(name: str) -> Entry:
     if name not in CATALOGUE:
         near = get_close_matches(name.lower(), CATALOGUE)
         hint = f"Did you mean {' or '.join(near)}?" if near else "`fastsets list` names them."
-        raise ValueError(f"There is no data set called {name!r}. {hint}")
+        raise InputError(f"There is no data set called {name!r}. {hint}")
     return CATALOGUE[name]
 
 

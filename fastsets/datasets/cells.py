@@ -15,6 +15,7 @@ from fastsets.datasets.columns import Columns
 from fastsets.datasets.numerals import decimal_mark, read_numbers
 from fastsets.datasets.options import ReadOptions
 from fastsets.datasets.rows import Table
+from fastsets.errors import InputError
 from fastsets.typing import Floats
 
 Cells: TypeAlias = tuple[Floats, dict[str, list[str]]]
@@ -75,7 +76,7 @@ def _read_each(table: Table, columns: Columns, options: ReadOptions) -> Cells:
             for role, index in columns.roles.items():
                 if not cells[index] and index in required:
                     name = table.header[index]
-                    raise ValueError(f"On line {line}, the column {name!r} is empty.")
+                    raise InputError(f"On line {line}, the column {name!r} is empty.")
                 text[role].append(cells[index])
             features = [cells[index] for index in columns.features]
             yield read_numbers(features, line, names, mark, mark_is_given=bool(options.decimal))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from fastsets.datasets.options import ReadOptions, listing, option
+from fastsets.errors import InputError
 
 # For each role, the headers that claim it; the second group counts only without the first.
 _HEADERS = {
@@ -49,7 +50,7 @@ def _role_column(
     groups = ((header_key(given),),) if given else _HEADERS[role]
     found = next(filter(None, ([key for key in group if key in free] for group in groups)), [])
     if len(found) > 1 and role != "names":
-        raise ValueError(
+        raise InputError(
             f"The {role} could be in {listing(header[free[key]] for key in found)}; choose with "
             f"{option(role)}."
         )
@@ -66,11 +67,11 @@ def find_columns(header: list[str], options: ReadOptions) -> Columns:
     ]
     for key, count in Counter(key for key, _ in kept).items():
         if count > 1:
-            raise ValueError(f"The header names the column {key!r} {count} times.")
+            raise InputError(f"The header names the column {key!r} {count} times.")
     free = dict(kept)
     trained = options.like.feature_names or () if options.like is not None else ()
     if missing := [name for name in trained if header_key(name) not in free]:
-        raise ValueError(f"The training data's columns {listing(missing)} are missing.")
+        raise InputError(f"The training data's columns {listing(missing)} are missing.")
     features = [free.pop(header_key(name)) for name in trained]
 
     roles = {}
@@ -80,7 +81,7 @@ def find_columns(header: list[str], options: ReadOptions) -> Columns:
             roles[role] = free.pop(key)
         is_needed = given or role == "labels"
         if is_needed and role not in roles and (options.like is None or role == "sets"):
-            raise ValueError(
+            raise InputError(
                 f"There is no column for the {role}. The columns are {listing(header)}; choose "
                 f"with {option(role)}."
             )
@@ -93,11 +94,11 @@ def find_columns(header: list[str], options: ReadOptions) -> Columns:
     features = [index for key, index in free.items() if key not in _NEVER_FEATURES]
     if "samples" not in roles:
         if not features:
-            raise ValueError(f"There are no features or image paths among {listing(header)}.")
+            raise InputError(f"There are no features or image paths among {listing(header)}.")
         return Columns(roles, features)
     if features and not options.samples and options.like is None:
         path = header[roles["samples"]]
-        raise ValueError(
+        raise InputError(
             f"The table has both paths and the columns {listing(header[i] for i in features)}. "
             f"Read the images with {option('samples', path)}, or take those columns as features "
             f"with {option('names', path)}."

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
+from fastsets.errors import InputError
 from fastsets.typing import Array, Bools
 
 Kind: TypeAlias = Literal["vectors", "images", "sets"]
@@ -70,7 +71,7 @@ class Dataset:
             object.__setattr__(self, "sample_names", np.arange(1, len(self) + 1).astype(str))
         for name, values in self._per_sample().items():
             if len(values) != len(self):
-                raise ValueError(f"{name} has {len(values)} entries for {len(self)} samples.")
+                raise InputError(f"{name} has {len(values)} entries for {len(self)} samples.")
 
     def _per_sample(self) -> dict[str, Any]:
         names = ("X", "y", "sample_names", "groups", "is_train", "frame_names")
@@ -115,7 +116,7 @@ class Dataset:
 def transfer_pair(source: Dataset, target: Dataset) -> Dataset:
     """Stack two domains: ``is_train`` marks the source, and ``groups`` holds their names."""
     if (source.kind, source.item_shape) != (target.kind, target.item_shape):
-        raise ValueError(
+        raise InputError(
             f"The source holds {source.describe()}, but the target holds {target.describe()}."
         )
     lengths = [len(source), len(target)]

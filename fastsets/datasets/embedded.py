@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from fastsets.datasets.dataset import Dataset, as_collection, transfer_pair
+from fastsets.errors import InputError
 from fastsets.typing import Array, Floats, Ints
 
 _DIGITS = "Digits by E. Alpaydin (UCI repository), as bundled with scikit-learn"
@@ -31,7 +32,7 @@ def _digits() -> tuple[Floats, Ints]:
 
 def _first_digits(per_class: int) -> Ints:
     if not 1 <= per_class <= _PER_DIGIT:
-        raise ValueError(f"There are {_PER_DIGIT} images of each digit; asked for {per_class}.")
+        raise InputError(f"There are {_PER_DIGIT} images of each digit; asked for {per_class}.")
     return _digits()[1][:, :per_class]
 
 
@@ -131,7 +132,7 @@ def photo_textures(
     tiles = photographs.reshape(-1, band, side, 640 // side, side, 3).transpose(0, 3, 1, 2, 4, 5)
     tiles = tiles.reshape(-1, side, side, 3)
     if n_classes * per_class > len(tiles):
-        raise ValueError(f"There are {len(tiles)} tiles; asked for {n_classes} x {per_class}.")
+        raise InputError(f"There are {len(tiles)} tiles; asked for {n_classes} x {per_class}.")
     starts = np.arange(n_classes) * (len(tiles) // n_classes)
     images = [
         Image.fromarray(tile).convert("RGB" if colour else "L").resize((size, size))

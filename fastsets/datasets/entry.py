@@ -8,11 +8,12 @@ from typing import TypeAlias
 
 from fastsets.datasets.dataset import Dataset, Kind
 from fastsets.datasets.downloads import DOWNLOADS
+from fastsets.errors import InputError
 
 Folder: TypeAlias = str | PathLike[str]
 
 
-class MissingDataError(FileNotFoundError, ValueError):
+class MissingDataError(FileNotFoundError, InputError):
     """A catalogued data set is not in the data folder."""
 
 
@@ -68,7 +69,7 @@ class Entry:
             raise MissingDataError(f"Cannot load {self.name}: {place}. {self.how_to_get}")
         data = source.loader(*(Path(data_dir, path) for path in source.paths))
         if data.kind != self.kind:
-            raise ValueError(f"{self.name} should hold {self.kind}, but holds {data.describe()}.")
+            raise InputError(f"{self.name} should hold {self.kind}, but holds {data.describe()}.")
         return replace(data, name=self.name, credit=self.credit)
 
     def stand_in(self) -> Dataset:

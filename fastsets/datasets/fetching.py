@@ -5,6 +5,7 @@ from pathlib import Path
 from fastsets.datasets.catalogue import find_entry
 from fastsets.datasets.downloads import DOWNLOADS, SERVER
 from fastsets.datasets.entry import Folder
+from fastsets.errors import InputError
 
 _TIMEOUT_SECONDS = 30
 
@@ -17,7 +18,7 @@ def fetch_file(relative_path: str, data_dir: Folder, server: str = SERVER) -> bo
     if target.exists():
         # pooch would replace it, but it may be the user's own work.
         if pooch.file_hash(str(target)) != download.sha256:
-            raise ValueError(f"{target} differs from the published file; move it away first.")
+            raise InputError(f"{target} differs from the published file; move it away first.")
         return False
     url, logger = download.url(server), pooch.get_logger()
     was_disabled, logger.disabled = logger.disabled, True
@@ -32,7 +33,7 @@ def fetch_file(relative_path: str, data_dir: Folder, server: str = SERVER) -> bo
     except OSError as error:
         raise OSError(f"Could not download {url}: {error}") from error
     except ValueError as error:
-        raise ValueError(
+        raise InputError(
             f"The reply from {url} is corrupt or cut off: its SHA-256 is wrong. Nothing was kept."
         ) from error
     finally:
@@ -44,7 +45,7 @@ def files_to_fetch(name: str) -> tuple[str, ...]:
     """Return the paths that make up a catalogued data set, or say how else to get it."""
     entry = find_entry(name)
     if not entry.downloads:
-        raise ValueError(f"{name} cannot be fetched. {entry.how_to_get}")
+        raise InputError(f"{name} cannot be fetched. {entry.how_to_get}")
     return entry.downloads
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from fastsets.datasets.dataset import Dataset, as_collection
 from fastsets.datasets.images import is_image, read_images
 from fastsets.datasets.options import ReadOptions, listing, option
+from fastsets.errors import InputError
 from fastsets.typing import Array
 
 _MASK_FOLDERS = {"map", "maps", "mask", "masks"}
@@ -52,7 +53,7 @@ def _image_folders(folder: Path, depth: int, ignore: Iterable[str]) -> dict[Path
         if depth < 2:
             found |= _image_folders(subfolder, depth + 1, ignore)
         elif _contents(subfolder, ignore) != ([], []):
-            raise ValueError(
+            raise InputError(
                 f"{subfolder} lies too deep for class/image or class/set/image. If it holds no "
                 f"samples, leave it out with {option('ignore', subfolder.name)}."
             )
@@ -62,9 +63,9 @@ def _image_folders(folder: Path, depth: int, ignore: Iterable[str]) -> dict[Path
 def _common_depth(root: Path, found: dict[Path, list[Path]]) -> int:
     examples = {len(folder.relative_to(root).parts): files[0] for folder, files in found.items()}
     if not examples:
-        raise ValueError(f"{root} holds no images.")
+        raise InputError(f"{root} holds no images.")
     if len(examples) > 1:
-        raise ValueError(
+        raise InputError(
             f"{root} has images at different depths, such as {listing(examples.values())}. Move "
             f"those that are not samples, or leave them out with {option('ignore', 'PATTERN')}."
         )
@@ -82,7 +83,7 @@ def read_folder(root: Path, options: ReadOptions) -> Dataset:
     labelled = depth > are_sets
     if not labelled and options.like is None:
         layout = "class/set/image" if are_sets else "class/image or class/set/image"
-        raise ValueError(f"{root} has no folder for each class; the layout is {layout}.")
+        raise InputError(f"{root} has no folder for each class; the layout is {layout}.")
 
     def names(paths: Iterable[Path]) -> Array:
         return np.array([_text(path.relative_to(root).as_posix()) for path in paths])

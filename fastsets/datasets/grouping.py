@@ -6,6 +6,7 @@ import numpy as np
 
 from fastsets.datasets.dataset import Dataset, as_collection
 from fastsets.datasets.options import listing, option
+from fastsets.errors import InputError
 from fastsets.typing import Array
 
 
@@ -18,7 +19,7 @@ def group_into_sets(items: Dataset, keys: Array, *, sort: bool) -> Dataset:
         names, members = names[order], [members[code] for code in order]
     for name, rows in zip(names, members, strict=True):
         if len(labels := np.unique(items.y[rows])) > 1:
-            raise ValueError(
+            raise InputError(
                 f"The set {name} has several labels: {listing(map(repr, labels.tolist()))}. Give "
                 f"each set its own name or, if these are not image sets, use {option('ignore')}."
             )

@@ -11,6 +11,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from fastsets.datasets.options import ReadOptions, option
+from fastsets.errors import InputError
 from fastsets.typing import Array
 from fastsets.validation import require_memory
 
@@ -70,12 +71,12 @@ def _opened(path: Path) -> Iterator[Image.Image]:
                 raise Image.DecompressionBombError
             yield image
     except Image.DecompressionBombError as error:
-        raise ValueError(f"The image {path} has over {MAX_PIXELS:,} pixels, the limit.") from error
+        raise InputError(f"The image {path} has over {MAX_PIXELS:,} pixels, the limit.") from error
     except Image.UnidentifiedImageError as error:
-        raise ValueError(f"The image {path} is damaged or in an unsupported format.") from error
+        raise InputError(f"The image {path} is damaged or in an unsupported format.") from error
     except (OSError, SyntaxError, ValueError, EOFError) as error:
         reason = getattr(error, "strerror", None) or error
-        raise ValueError(f"The image {path} cannot be read: {reason}.") from error
+        raise InputError(f"The image {path} cannot be read: {reason}.") from error
 
 
 def _is_sideways(image: Image.Image, exif: bool) -> bool:
@@ -97,7 +98,7 @@ def _decode(path: Path, shape: tuple[int, ...], exif: bool) -> Array:
     size, colour = (shape[1], shape[0]), len(shape) == 3
     with _opened(path) as image:
         if image.format == "TIFF" and getattr(image, "is_animated", False):
-            raise ValueError("it has several pages; save each as a file of its own")
+            raise InputError("it has several pages; save each as a file of its own")
         # A large JPEG decodes many times faster at a fraction of its size.
         image.draft(None, (8 * max(size),) * 2)
         if exif:
@@ -106,7 +107,7 @@ def _decode(path: Path, shape: tuple[int, ...], exif: bool) -> Array:
             # Pillow's own conversion would clip these deep images at 255.
             values: Array = np.asarray(image, np.float32)
             if not np.isfinite(values).all():
-                raise ValueError("it holds NaN or infinity")
+                raise InputError("it holds NaN or infinity")
             values = values if image.mode == "F" else values / 257
             resized = Image.fromarray(values).resize(size, Image.Resampling.BICUBIC)
             grey = np.asarray(resized).clip(values.min(), values.max())

@@ -12,6 +12,7 @@ from fastsets.datasets.images import read_images
 from fastsets.datasets.options import ReadOptions
 from fastsets.datasets.reading import read_dataset
 from fastsets.datasets.variables import read_variables
+from fastsets.errors import InputError
 from fastsets.typing import Array
 
 _ETH_CLASSES = ("apple", "car", "cow", "cup", "dog", "horse", "pear", "tomato")
@@ -61,7 +62,7 @@ def grouped_clips(folder: Path) -> Dataset:
     groups = []
     for name in data.sample_names:
         if not (match := re.search(r"_(\d+)_\d+$", name)):
-            raise ValueError(f"{folder / name} is not named like v_biking_07_02, with its group.")
+            raise InputError(f"{folder / name} is not named like v_biking_07_02, with its group.")
         groups.append(int(match[1]))
     return replace(data, groups=np.array(groups))
 

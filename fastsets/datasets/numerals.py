@@ -7,6 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from fastsets.datasets.options import option
+from fastsets.errors import InputError
 from fastsets.typing import Floats
 
 _OTHER_MARK = {".": ",", ",": "."}
@@ -37,8 +38,8 @@ def is_number(cell: str) -> bool:
     return bool(_marks(cell))
 
 
-def _ambiguous(cell: str, line: int) -> ValueError:
-    return ValueError(
+def _ambiguous(cell: str, line: int) -> InputError:
+    return InputError(
         f"On line {line}, the mark in {cell} may set off decimals or thousands; give the decimal "
         f"mark with {option('decimal', 'MARK')}."
     )
@@ -84,7 +85,7 @@ def read_numbers(
             problem = f"holds {cell[:40]!r}, not a finite number" if cell else "is empty"
             if marks and mark not in marks:
                 problem = f"holds {cell!r}, but the decimal mark is {mark!r}"
-            raise ValueError(
+            raise InputError(
                 f"On line {line}, the column {column!r} {problem}. If it is not a feature, leave "
                 f"it out with {option('ignore')}."
             )

@@ -11,7 +11,7 @@ from fastsets.datasets.folders import read_folder
 from fastsets.datasets.images import SUFFIXES
 from fastsets.datasets.options import ReadOptions
 from fastsets.datasets.tables import read_table
-from fastsets.validation import TooLargeError
+from fastsets.errors import InputError, TooLargeError
 
 _FILE_READERS = {
     **dict.fromkeys((".npz", ".mat"), read_arrays),
@@ -26,11 +26,11 @@ def _read(path: Path, options: ReadOptions) -> Dataset:
     if path.is_dir() or (options.like is not None and suffix in SUFFIXES):
         return read_folder(path, options)
     if suffix not in _FILE_READERS:
-        raise ValueError(f"{path} is not a folder of images, nor a .npz, .mat or .csv file.")
+        raise InputError(f"{path} is not a folder of images, nor a .npz, .mat or .csv file.")
     try:
         return _FILE_READERS[suffix](path, options)
     except ValueError as error:
-        kind = TooLargeError if isinstance(error, TooLargeError) else ValueError
+        kind = TooLargeError if isinstance(error, TooLargeError) else InputError
         raise kind(f"{path}: {error}") from error
 
 
@@ -81,9 +81,9 @@ def read_dataset(path: str | PathLike[str], **options: Any) -> Dataset:
         settings = replace(settings, kind=like.kind)
     data = _read(Path(path), settings)
     if like is not None and (data.kind, data.item_shape) != (like.kind, like.item_shape):
-        raise ValueError(
+        raise InputError(
             f"{path} holds {data.describe()}, but the training data holds {like.describe()}."
         )
     if settings.kind not in (None, data.kind):
-        raise ValueError(f"{path} holds {data.describe()}, not {settings.kind}.")
+        raise InputError(f"{path} holds {data.describe()}, not {settings.kind}.")
     return data

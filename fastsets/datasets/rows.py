@@ -11,6 +11,7 @@ from pathlib import Path
 from fastsets.datasets.columns import is_header
 from fastsets.datasets.numerals import is_number
 from fastsets.datasets.options import ReadOptions, listing, option
+from fastsets.errors import InputError
 
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 30
@@ -53,12 +54,12 @@ class Table:
             if line <= self.header_line or cells == self.header:
                 continue
             if any(cells[width:]) or any(self.header[len(cells) :]):
-                raise ValueError(
+                raise InputError(
                     f"Line {line}, which starts {cells[0][:40]!r}, has {len(cells)} cells, but the "
                     f"header on line {self.header_line} has {width}."
                 )
             if any(cells[index] for index in unnamed if index < len(cells)):
-                raise ValueError(f"Line {line} has a value in a column without a header.")
+                raise InputError(f"Line {line} has a value in a column without a header.")
             yield line, cells
 
 
@@ -75,12 +76,12 @@ def find_table(path: Path, options: ReadOptions) -> Table:
                 first_rows.append(cells)
     if not tables:
         if not first_rows:
-            raise ValueError("The table is empty.")
+            raise InputError("The table is empty.")
         widest = listing(repr(cell[:20]) for cell in max(first_rows, key=len))
         if options.like is not None:
             wanted = listing(options.like.feature_names or ["path"])
-            raise ValueError(f"Found no header with the columns {wanted}, but found {widest}.")
-        raise ValueError(
+            raise InputError(f"Found no header with the columns {wanted}, but found {widest}.")
+        raise InputError(
             f"Found no header with a {options.labels or 'label'!r} column, but found {widest}. "
             f"Add a header, or name the column with {option('labels')}."
         )
@@ -89,7 +90,7 @@ def find_table(path: Path, options: ReadOptions) -> Table:
         if line >= table.header_line:
             break
         if len(cells) == len(table.header) and 2 * sum(map(is_number, cells)) > len(cells):
-            raise ValueError(
+            raise InputError(
                 f"Line {line} holds data above the header on line {table.header_line}."
             )
     return table

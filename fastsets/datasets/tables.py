@@ -15,6 +15,7 @@ from fastsets.datasets.grouping import group_into_sets
 from fastsets.datasets.images import read_images
 from fastsets.datasets.options import ReadOptions, option
 from fastsets.datasets.rows import Table, find_table
+from fastsets.errors import InputError
 from fastsets.typing import Array, Floats
 from fastsets.validation import require_memory
 
@@ -28,7 +29,7 @@ _SAMPLED_ROWS = 10
 def _check_size(table: Table) -> None:
     """Refuse a table without rows, and one whose numbers would not fit in memory twice."""
     if not (first := list(islice(table.rows(), _SAMPLED_ROWS))):
-        raise ValueError(f"There are no rows under the header on line {table.header_line}.")
+        raise InputError(f"There are no rows under the header on line {table.header_line}.")
     row_length = np.mean([len("".join(cells)) + len(cells) for _, cells in first])
     require_memory(16 * len(table.header) * table.path.stat().st_size / row_length, "The table")
 
@@ -37,14 +38,14 @@ def _refuse_totals(table: Table, text: dict[str, list[str]]) -> None:
     for values in text.values():
         if header_key(values[-1]).rstrip(":") in _TOTALS and values.count(values[-1]) == 1:
             line = max(line for line, _ in table.rows())
-            raise ValueError(f"Line {line}, {values[-1]!r}, is a summary, not a sample; delete it.")
+            raise InputError(f"Line {line}, {values[-1]!r}, is a summary, not a sample; delete it.")
 
 
 def _refuse_row_numbers(features: Floats, names: tuple[str, ...]) -> None:
     """In a table sorted by class, a row number would give the labels away."""
     for index in np.flatnonzero(features[-1] - features[0] == len(features) - 1):
         if (np.diff(features[:, index]) == 1).all():
-            raise ValueError(
+            raise InputError(
                 f"The column {names[index]!r} counts the rows, so it is not a feature; pass "
                 f"it to {option('names')} or {option('ignore')}."
             )
@@ -57,7 +58,7 @@ def _labels(cells: list[str]) -> Array:
         # Single letters are left alone: "a" and "A" are classes of handwriting.
         key = unicodedata.normalize("NFKC", cell).casefold().rstrip(".") if len(cell) > 1 else cell
         if spellings.setdefault(key, cell) != cell:
-            raise ValueError(
+            raise InputError(
                 f"The labels {spellings[key]!r} and {cell!r} differ only in how they are typed. "
                 "Spell them alike, or rename one if they are two classes."
             )
@@ -96,9 +97,9 @@ def read_table(path: Path, options: ReadOptions) -> Dataset:
     try:
         return _read_table(path, options)
     except UnicodeError as error:
-        raise ValueError(
+        raise InputError(
             f"It is not {options.encoding.removesuffix('-sig')} text ({error}). Save it as "
             f"UTF-8, or give its encoding, such as cp1252 or utf-16, with {option('encoding')}."
         ) from error
     except csv.Error as error:
-        raise ValueError(f"It is not a valid table: {error}.") from error
+        raise InputError(f"It is not a valid table: {error}.") from error

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from fastsets.validation import TooLargeError, require_memory
+from fastsets.errors import InputError, TooLargeError
+from fastsets.validation import require_memory
 
 
 def _npz_variables(path: Path) -> dict[str, Any]:
@@ -20,7 +21,7 @@ def _npz_variables(path: Path) -> dict[str, Any]:
             try:
                 variables[name] = arrays[name]
             except ValueError as error:
-                raise ValueError(
+                raise InputError(
                     f"{name}: {error}. Pickled objects can run code and are never loaded; store "
                     "sets as one array of images and a vector called set_index"
                 ) from error
@@ -56,7 +57,7 @@ def read_variables(path: Path) -> dict[str, Any]:
         raise
     except Exception as error:  # The decoders raise a dozen types for a damaged file.
         kind = ".npz" if is_npz else "MATLAB"
-        raise ValueError(f"It cannot be read as a {kind} file: {error}.") from error
+        raise InputError(f"It cannot be read as a {kind} file: {error}.") from error
 
 
 def dense(value: Any, name: str) -> Any:

@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from fastsets.errors import InputError
 from fastsets.features.transformer import ImageTransformer, to_grey
 from fastsets.kernels.hog import cell_histograms, normalize_blocks
 from fastsets.parameters import COUNT, Rule
@@ -57,7 +58,7 @@ class HOG(ImageTransformer):
         n_images, height, width = images.shape[:3]
         n_bins, cell, block = int(self.n_orientations), int(self.cell_size), int(self.block_size)
         if min(height, width) < cell * block:
-            raise ValueError(
+            raise InputError(
                 f"Images of shape {(height, width)} are smaller than one block of "
                 f"block_size={block} cells of cell_size={cell} pixels."
             )

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from fastsets.errors import InputError
 from fastsets.features.transformer import SHAPE, ImageTransformer, as_pair, to_grey
 from fastsets.kernels.lbp import block_histograms, lbp_codes
 from fastsets.parameters import BOOLEAN, POSITIVE, Rule, integer
@@ -30,7 +31,7 @@ def pattern_codes(grey: Floats, n_points: int, radius: float, rotation_invariant
     margin = math.ceil(radius)
     n_images, height, width = grey.shape
     if min(height, width) <= 2 * margin:
-        raise ValueError(f"Images of shape {(height, width)} are too small for radius={radius}.")
+        raise InputError(f"Images of shape {(height, width)} are too small for radius={radius}.")
     codes = np.empty((n_images, height - 2 * margin, width - 2 * margin), np.int64)
     lbp_codes(grey, _neighbour_offsets(n_points, radius), margin, bool(rotation_invariant), codes)
     return codes
@@ -39,7 +40,7 @@ def pattern_codes(grey: Floats, n_points: int, radius: float, rotation_invariant
 def code_histograms(codes: Ints, n_bins: int, blocks: tuple[int, int] = (1, 1)) -> Floats:
     """Return the frequencies of codes in each block, ``(n_images, n_blocks * n_bins)``."""
     if blocks[0] > codes.shape[1] or blocks[1] > codes.shape[2]:
-        raise ValueError(
+        raise InputError(
             f"blocks={blocks} is more than the {codes.shape[1:]} pixels inside the images' margin."
         )
     histograms = np.empty((len(codes), *blocks, n_bins))

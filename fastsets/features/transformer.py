@@ -12,6 +12,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
 from fastsets.base import Estimator
+from fastsets.errors import InputError
 from fastsets.kernels.runtime import thread_map
 from fastsets.parameters import COUNT, Rule, sequence_of
 from fastsets.typing import Array, Floats
@@ -46,12 +47,12 @@ def to_grey(images: Array) -> Floats:
 
 def _is_set(shape: tuple[int, ...], name: str) -> bool:
     if 0 in shape:
-        raise ValueError(f"{name} is empty: its shape is {shape}.")
+        raise InputError(f"{name} is empty: its shape is {shape}.")
     if len(shape) == 2 or (len(shape) in (3, 4) and shape[-1] == 3):
         return len(shape) == 4
     if len(shape) == 3 and shape[-1] >= _NARROWEST:
         return True
-    raise ValueError(f"{name} has shape {shape}, but {_FORMS}.")
+    raise InputError(f"{name} has shape {shape}, but {_FORMS}.")
 
 
 class _Batch(NamedTuple):
@@ -77,10 +78,10 @@ class Stacks:
     def read(cls, X: Any) -> Self:
         """Sort out ``X`` by the shape of its items, without copying or converting pixels."""
         if isinstance(X, str | Mapping) or not np.iterable(X) or scipy.sparse.issparse(X):
-            raise ValueError(f"X must be a sequence of images or of sets, got {type(X).__name__}.")
+            raise InputError(f"X must be a sequence of images or of sets, got {type(X).__name__}.")
         if isinstance(X, np.ndarray) and X.dtype != object and len(X):
             if X.ndim == 2 or (X.ndim == 3 and X.shape[2] == 3 < X.shape[1]):
-                raise ValueError(
+                raise InputError(
                     f"X has shape {X.shape}, like a single image; pass [X] for one image, and do "
                     "not flatten images."
                 )
@@ -91,15 +92,15 @@ class Stacks:
             try:
                 items.append(np.asarray(item))
             except ValueError as error:
-                raise ValueError(f"X[{index}] is not a regular array: {error}") from error
+                raise InputError(f"X[{index}] is not a regular array: {error}") from error
             kinds.append(_is_set(items[-1].shape, f"X[{index}]"))
             if kinds[-1] != kinds[0]:
-                raise ValueError(
+                raise InputError(
                     f"X mixes images and sets: X[0] has shape {items[0].shape} and X[{index}] "
                     f"has shape {items[-1].shape}."
                 )
         if not items:
-            raise ValueError("X is empty: it holds no image.")
+            raise InputError("X is empty: it holds no image.")
         return cls(items if kinds[0] else [image[None] for image in items], kinds[0])
 
     def require_one_size(self) -> None:
@@ -107,7 +108,7 @@ class Stacks:
         expected = self.arrays[0].shape[1:3]
         for index, array in enumerate(self.arrays):
             if array.shape[1:3] != expected:
-                raise ValueError(
+                raise InputError(
                     f"X[{index}] has {array.shape[1:3]} pixels an image, but X[0] has {expected}; "
                     "use Resize first, and do not flatten the images."
                 )

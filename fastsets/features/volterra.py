@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from fastsets.base import Estimator
+from fastsets.errors import InputError
 from fastsets.features import volterra_design as layout
 from fastsets.kernels.lapack import generalized_eigenvectors
 from fastsets.kernels.runtime import even_chunks, thread_map
@@ -123,7 +124,7 @@ class VolterraFeatures(TransformerMixin, Estimator):
         images = check_images(X, "X")
         classes, codes = encode_labels(y, len(images))
         if len(classes) == len(codes):
-            raise ValueError(
+            raise InputError(
                 "Volterra kernels need a class with two images, but class "
                 f"{classes.tolist()[0]!r} and all the others have one."
             )
@@ -202,7 +203,7 @@ class VolterraFeatures(TransformerMixin, Estimator):
         check_is_fitted(self, "kernels_")
         images = check_images(X, "X")
         if images.shape[1:] != self.image_shape_:
-            raise ValueError(
+            raise InputError(
                 f"X has images of shape {images.shape[1:]}, but VolterraFeatures was fitted on "
                 f"{self.image_shape_}."
             )

@@ -12,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from fastsets.base import warn_unconverged
+from fastsets.errors import InputError
 from fastsets.kernels.jacobi import orthogonalize_rows
 from fastsets.kernels.runtime import chunks, thread_map
 from fastsets.parameters import COUNT, POSITIVE, check_parameters, one_of
@@ -31,12 +32,12 @@ def check_symmetric(matrices: Any, name: str, ndims: tuple[int, ...] = (3,)) -> 
     layout = " or ".join({2: "(d, d)", 3: "(n_matrices, d, d)"}[ndim] for ndim in ndims)
     array = check_floats(matrices, name, ndims, layout)
     if array.shape[-1] != array.shape[-2]:
-        raise ValueError(f"{name} must have shape {layout}, got {array.shape}.")
+        raise InputError(f"{name} must have shape {layout}, got {array.shape}.")
     skew = array - array.mT
     crooked = np.einsum("...ij,...ij", skew, skew) > 1e-10 * np.einsum("...ij,...ij", array, array)
     if crooked.any():
         where = f"Matrix {np.argmax(crooked)} of " if array.ndim == 3 else ""
-        raise ValueError(f"{where}{name} is not symmetric.")
+        raise InputError(f"{where}{name} is not symmetric.")
     skew *= -0.5
     skew += array
     return skew
@@ -54,7 +55,7 @@ def _factorize(matrices: Floats, name: str) -> Floats:
     except np.linalg.LinAlgError:
         values = np.linalg.eigvalsh(matrices)
         worst = np.argmin(values[:, 0] / (np.abs(values).max(axis=1) + 1e-300))
-        raise ValueError(
+        raise InputError(
             f"Matrix {worst} of {name} is not positive definite: its least eigenvalue is "
             f"{values[worst, 0]:.3g}. Add a small multiple of the identity."
         ) from None
@@ -161,7 +162,7 @@ class TangentSpace:
     def vectors(self, matrices: Floats, name: str = "matrices") -> Floats:
         """Return the coordinates of ``matrices``."""
         if matrices.shape[1:] != self.origin.shape:
-            raise ValueError(
+            raise InputError(
                 f"{name} holds matrices of shape {matrices.shape[1:]}, but the reference has "
                 f"shape {self.origin.shape}."
             )
@@ -203,7 +204,7 @@ def spd_exp(matrices: Any) -> Floats:
     with np.errstate(over="ignore", invalid="ignore"):
         result = _apply(np.exp, check_symmetric(matrices, "matrices", (2, 3)))
     if not np.isfinite(result).all():
-        raise ValueError("The exponential overflows: matrices has an eigenvalue above 709.")
+        raise InputError("The exponential overflows: matrices has an eigenvalue above 709.")
     return result
 
 

@@ -10,6 +10,7 @@ import math
 
 import numpy as np
 
+from fastsets.errors import InputError
 from fastsets.kernels.blocks import Side, copy_block, member
 from fastsets.kernels.dense import dot
 from fastsets.kernels.lapack import (
@@ -48,7 +49,7 @@ def ridge_inverses(rows: Floats, offsets: Ints, alpha: float, out: Floats, place
         for k in range(size):
             system[k, k] += alpha
         if not invert_positive(system):
-            raise ValueError("alpha_query or alpha_train is too small for double precision.")
+            raise InputError("alpha_query or alpha_train is too small for double precision.")
     return norms
 
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from fastsets.errors import InputError
 from fastsets.kernels.blocks import Side, copy_block, member
 from fastsets.kernels.dense import cholesky
 from fastsets.kernels.lapack import factor_positive, update_products
@@ -19,7 +20,7 @@ def _log_determinant(matrix: Floats, both_triangles: np.bool_) -> float:
     """Overwrite a symmetric matrix, whose upper triangle suffices, to find its log-determinant."""
     by_loops = both_triangles and len(matrix) < _LAPACK_FROM
     if not (cholesky(matrix, len(matrix)) if by_loops else factor_positive(matrix, False)):
-        raise ValueError("ridge is too small for double precision; raise it.")
+        raise InputError("ridge is too small for double precision; raise it.")
     total = 0.0
     for k in range(len(matrix)):
         total += 2.0 * math.log(matrix[k, k])

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from fastsets.base import ImageClassifier
+from fastsets.errors import InputError
 from fastsets.features.covariance import Palette
 from fastsets.features.lbp import code_histograms, pattern_codes
 from fastsets.features.pixels import resize
@@ -74,7 +75,7 @@ class TextureClassifier(ImageClassifier):
     def _convert(self, X: Any, *, fitting: bool) -> Stacks:  # type: ignore[override]
         images = Stacks.read(X)
         if images.holds_sets:
-            raise ValueError(
+            raise InputError(
                 "X must hold images of shape (height, width) or (height, width, 3), got "
                 f"{images.arrays[0].shape}."
             )
@@ -83,7 +84,7 @@ class TextureClassifier(ImageClassifier):
             self._only_shape = shapes.pop() if len(shapes) == 1 else None
             self._shape = as_pair(self.size)
         elif self._only_shape and (others := shapes - {self._only_shape}):
-            raise ValueError(
+            raise InputError(
                 f"X has images of shape {min(others)}, but {type(self).__name__} was fitted on "
                 f"{self._only_shape} alone; put Resize before it to mix sizes."
             )

@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from fastsets.base import MatrixClassifier
+from fastsets.errors import InputError
 from fastsets.multikernel.bank import KernelBank
 from fastsets.multikernel.ensemble import EnsembleClassifier
 from fastsets.multikernel.matrices import require_kernel_memory
@@ -198,7 +199,7 @@ class KernelRFE(EliminationClassifier, MatrixClassifier):
     def _fit(self, X: Floats, codes: Ints, /) -> None:
         start = self.tangent_start
         if start is not None and start >= X.shape[1]:
-            raise ValueError(f"tangent_start must be below the {X.shape[1]} features, got {start}.")
+            raise InputError(f"tangent_start must be below the {X.shape[1]} features, got {start}.")
         require_kernel_memory(codes, 3 + (start is not None), self.n_jobs, "samples")
         self._eliminate(X, codes, as_given, start)
 

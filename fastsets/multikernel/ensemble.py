@@ -7,6 +7,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from fastsets.base import Classifier, warn_unconverged
+from fastsets.errors import InputError
 from fastsets.geometry.spd import check_symmetric
 from fastsets.multikernel.matrices import require_kernel_memory
 from fastsets.multikernel.solver import EnsembleSolver, Settings
@@ -142,9 +143,9 @@ class KernelEnsembleSVM(EnsembleClassifier):
         kernels = np.atleast_3d(check_floats(array, "X", (2, 3), _LAYOUT))
         validate_data(self, array, reset=fitting, skip_check_array=True)
         if fitting and kernels.shape[0] != kernels.shape[1]:
-            raise ValueError(f"X must be square, of shape {_LAYOUT}; got {array.shape}.")
+            raise InputError(f"X must be square, of shape {_LAYOUT}; got {array.shape}.")
         if not fitting and kernels.shape[2] != len(self.weights_):
-            raise ValueError(f"X has {kernels.shape[2]} kernels, expected {len(self.weights_)}.")
+            raise InputError(f"X has {kernels.shape[2]} kernels, expected {len(self.weights_)}.")
         return kernels
 
     def _fit(self, X: Floats, codes: Ints, /) -> None:
@@ -156,7 +157,7 @@ class KernelEnsembleSVM(EnsembleClassifier):
             name = f"Kernel {i} of X"
             kernel[...] = check_symmetric(X[order, :, i].take(order, axis=1), name, (2,))
             if kernel.mean() - kernel.diagonal().mean() > 1e-6 * abs(kernel.mean()):
-                raise ValueError(f"{name} is not positive semidefinite; does it hold distances?")
+                raise InputError(f"{name} is not positive semidefinite; does it hold distances?")
         solver = EnsembleSolver(codes[order], n_kernels, self._settings())
         solver.use(kernels, self.normalize)
         solver.fit(self.C)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fastsets.base import SetClassifier
+from fastsets.errors import InputError
 from fastsets.typing import Floats
 
 
@@ -22,7 +23,7 @@ class GalleryClassifier(SetClassifier):
             return sets
         for name, fitted in self._fitted_with.items():
             if (now := getattr(self, name)) is not fitted and not np.array_equal(now, fitted):
-                raise ValueError(
+                raise InputError(
                     f"{name} was {fitted!r} when {type(self).__name__} was fitted and is now "
                     f"{now!r}; call fit again."
                 )

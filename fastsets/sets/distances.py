@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fastsets.errors import InputError
 from fastsets.kernels.runtime import single_threaded_blas
 from fastsets.parameters import (
     COUNT,
@@ -38,12 +39,12 @@ def _check_groups(groups: Any, sets: Sequence[Floats], name: str) -> list[Ints] 
     if groups is None:
         return None
     if not hasattr(groups, "__len__") or len(groups) != len(sets):
-        raise ValueError(f"{name} must hold one array of labels for each of the {len(sets)} sets.")
+        raise InputError(f"{name} must hold one array of labels for each of the {len(sets)} sets.")
     checked = []
     for index, (given, images) in enumerate(zip(groups, sets, strict=True)):
         labels = np.asarray(given)
         if labels.shape != (len(images),) or labels.dtype.kind not in "iub":
-            raise ValueError(
+            raise InputError(
                 f"{name}[{index}] must be {len(images)} integers, one per image; got "
                 f"{labels.dtype} of shape {labels.shape}."
             )

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted
 
+from fastsets.errors import InputError
 from fastsets.kernels.runtime import chunks, single_threaded_blas, thread_map
 from fastsets.parameters import (
     BOOLEAN,
@@ -257,17 +258,17 @@ class DSRID(GalleryClassifier):
         if view is None:
             view = max(known for known in self.views_ if known.space == self.views_[0].space)
         if view not in self.views_:
-            raise ValueError(
+            raise InputError(
                 f"view must be one of {[tuple(v) for v in self.views_]}, got {view!r}."
             )
         view = View(*view)
         candidates = np.arange(len(self._codes))
         if label is not None:
             if label not in self.classes_.tolist():
-                raise ValueError(f"label must be one of the training classes, got {label!r}.")
+                raise InputError(f"label must be one of the training classes, got {label!r}.")
             candidates = candidates[self.classes_[self._codes] == label]
         if index is not None and not (isinstance(index, int | np.integer) and index in candidates):
-            raise ValueError(f"index must be one of the training sets {candidates}, got {index!r}.")
+            raise InputError(f"index must be one of the training sets {candidates}, got {index!r}.")
         alphas = {view: self._query_alphas[view]}
         described = self._describer.describe(self._convert([query], fitting=False), alphas, None)
         if index is None:

@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 from scipy.special import expit, softmax
 
+from fastsets.errors import InputError
 from fastsets.kernels.lapack import solve_positive
 from fastsets.kernels.runtime import thread_map
 from fastsets.solvers.arrays import one_hot, unit_rows
@@ -25,7 +26,7 @@ def fit_ridge(features: Floats, targets: Floats, ridge: float) -> Floats:
     normal, solution = rows.T @ rows, targets.T @ rows
     normal.flat[:: len(normal) + 1] += ridge
     if not solve_positive(normal, solution):
-        raise ValueError(f"ridge={ridge!r} is too small for these distances; raise it.")
+        raise InputError(f"ridge={ridge!r} is too small for these distances; raise it.")
     return solution.T
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastsets.base import warn_unconverged
+from fastsets.errors import InputError
 from fastsets.kernels.runtime import even_chunks, single_threaded_blas, thread_map
 from fastsets.parameters import COUNT, NON_NEGATIVE, NONE, POSITIVE, check_parameters
 from fastsets.solvers.arrays import squared_lengths
@@ -103,12 +104,12 @@ def sparse_encode(
     options: dict[str, Any] = {"max_residual": max_residual, "max_iter": max_iter, "n_jobs": n_jobs}
     check_parameters(_RULES, alpha=alpha, **options)
     if (alpha is None) == (max_residual is None):
-        raise ValueError(
+        raise InputError(
             f"Give exactly one of alpha and max_residual, got {alpha!r} and {max_residual!r}."
         )
     X, atoms = check_matrix(X), check_matrix(dictionary, "dictionary")
     if X.shape[1] != atoms.shape[1]:
-        raise ValueError(
+        raise InputError(
             f"X has {X.shape[1]} features, but the dictionary's atoms, which are its rows, have "
             f"{atoms.shape[1]}."
         )

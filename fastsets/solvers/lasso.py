@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastsets.errors import InputError
 from fastsets.kernels.alignment import aligned
 from fastsets.kernels.lasso import solve_rows, workspace
 from fastsets.kernels.runtime import chunks, thread_map
@@ -42,7 +43,7 @@ def _solve(
 ) -> LassoResult:
     n_samples, n_atoms = shape = correlations.shape
     if gram.shape != (n_atoms, n_atoms) or (start is not None and start.shape != shape):
-        raise ValueError(f"Correlations {shape} do not fit the Gram matrix {gram.shape} or start.")
+        raise InputError(f"Correlations {shape} do not fit the Gram matrix {gram.shape} or start.")
     codes = correlations if overwrite else np.empty(shape)
     starts = _NO_ROWS if start is None else readonly(start)
     # With fewer samples, a copy would cost more than it saves.

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from fastsets.datasets import Dataset, Kind, read_dataset
+from fastsets.errors import InputError
 from fastsets.studies.declaration import Method, Study, Task
 from fastsets.studies.escaping import one_line
 from fastsets.studies.folder import RunFolder
@@ -30,7 +31,7 @@ def _as_dataset(X: Any, y: Any, kind: Kind | None) -> Dataset:
     is_collection = isinstance(X, list | tuple) or getattr(X, "dtype", None) == np.dtype(object)
     samples = [np.asarray(sample) for sample in X] if is_collection else np.asarray(X)
     if np.ndim(samples[0] if np.iterable(samples) and len(samples) else 0) == 0:
-        raise ValueError("X must hold vectors, images or image sets, one for each label.")
+        raise InputError("X must hold vectors, images or image sets, one for each label.")
     if kind is None and samples[0].ndim == 1:
         kind = "vectors"
     elif kind is None:
@@ -49,7 +50,7 @@ def _as_method(item: Any, kind: Kind, tune: bool) -> Method:
     if isinstance(item, Method):
         return item
     if isinstance(item, type) or not hasattr(item, "fit"):
-        raise ValueError(f"A method is a name, a classifier instance or a Method, got {item!r}.")
+        raise InputError(f"A method is a name, a classifier instance or a Method, got {item!r}.")
     return Method(type(item[-1] if isinstance(item, Pipeline) else item).__name__, item)
 
 
@@ -65,7 +66,7 @@ def _as_methods(methods: Any, data: Dataset, tune: bool) -> list[Method]:
         items = methods if isinstance(methods, list | tuple) else [methods]
         named = [_as_method(item, kind, tune) for item in items]
     if not named:
-        raise ValueError("No method was given.")
+        raise InputError("No method was given.")
     unique: dict[str, Method] = {}
     for method in named:
         reduction(method, kind)  # Refuses a method that cannot take this data.
@@ -141,7 +142,7 @@ def compare(
     folder = None if out is None else RunFolder(out)
     data = _as_dataset(X, y, kind)
     if not data.is_labelled or len(np.unique(data.y)) < 2:
-        raise ValueError(f"{data.name} needs a label for each sample, and two classes or more.")
+        raise InputError(f"{data.name} needs a label for each sample, and two classes or more.")
     name = one_line(data.name)
     task = Task(name, name, protocol or Fraction(0.5, n_splits=5), features=features)
     # Feature steps may turn images into vectors, which decides the methods that suit.

@@ -9,6 +9,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from fastsets.datasets import Kind
+from fastsets.errors import InputError
 from fastsets.studies.protocols import Protocol
 from fastsets.typing import Array
 
@@ -236,7 +237,7 @@ class Study:
         for what, declared, used in ("task", tasks, used_tasks), ("method", methods, used_methods):
             for name in [*declared, *used]:
                 if (count := declared.count(name)) != 1:
-                    raise ValueError(f"The {what} {name!r} is declared {count} times, not once.")
+                    raise InputError(f"The {what} {name!r} is declared {count} times, not once.")
 
     def task(self, name: str) -> Task:
         """Return the task of that name."""

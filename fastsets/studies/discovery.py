@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 
+from fastsets.errors import InputError
 from fastsets.studies import papers
 from fastsets.studies.declaration import Study
 
@@ -15,5 +16,5 @@ def study_names() -> list[str]:
 def load_study(name: str) -> Study:
     """Return the study of that name."""
     if name not in study_names():
-        raise ValueError(f"There is no paper {name!r}; choose from {', '.join(study_names())}.")
+        raise InputError(f"There is no paper {name!r}; choose from {', '.join(study_names())}.")
     return importlib.import_module(f"{papers.__name__}.{name.replace('-', '_')}").STUDY

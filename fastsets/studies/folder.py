@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from fastsets.errors import InputError
 from fastsets.studies.runs import HEADER, key_of, to_frame
 
 FORMAT_VERSION = 1
@@ -36,14 +37,14 @@ class RunFolder:
     def __init__(self, path: str | PathLike[str], format: str = STUDY_FORMAT) -> None:
         self.path, self.format = Path(path), format
         if self.path.exists() and not self.path.is_dir():
-            raise ValueError(f"{self.path} is a file; the output needs a folder.")
+            raise InputError(f"{self.path} is a file; the output needs a folder.")
         if (found := format_of(self.path)) == format:
             if (version := self.environment().get("format_version")) != FORMAT_VERSION:
-                raise ValueError(f"{self.path} has format version {version}, not {FORMAT_VERSION}.")
+                raise InputError(f"{self.path} has format version {version}, not {FORMAT_VERSION}.")
         elif any(entry.name != f".{ENVIRONMENT}.partial" for entry in self.path.glob("*")):
             ours = found in (STUDY_FORMAT, INDEX_FORMAT)
             holds = "the output of another command" if ours else "files that fastsets did not make"
-            raise ValueError(f"{self.path} holds {holds}; choose a new or empty folder.")
+            raise InputError(f"{self.path} holds {holds}; choose a new or empty folder.")
 
     def environment(self) -> dict[str, Any]:
         """Return the saved environment."""
@@ -55,7 +56,7 @@ class RunFolder:
             return []
         header, *lines = (self.path / RUNS).read_text("utf-8-sig", "replace").split("\n")
         if f"{header}\n" != HEADER:
-            raise ValueError(f"The columns of {self.path / RUNS} were changed; move it away.")
+            raise InputError(f"The columns of {self.path / RUNS} were changed; move it away.")
         return [f"{line}\n" for line in lines[:-1]]
 
     def reusable(self, keys: Collection[str]) -> dict[str, str]:

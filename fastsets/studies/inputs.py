@@ -11,6 +11,7 @@ from sklearn.utils import get_tags
 
 from fastsets.base import ImageClassifier, MatrixClassifier, SetClassifier
 from fastsets.datasets import Kind
+from fastsets.errors import InputError
 from fastsets.studies.declaration import Method
 from fastsets.typing import Array, Floats
 
@@ -64,7 +65,7 @@ def reduction(method: Method, kind: Kind) -> Callable[[Any], Array] | None:
     """Return the function, if one is needed, from samples of ``kind`` to what a method takes."""
     taken = input_kind(method, kind)
     if not suits(method, kind):
-        raise ValueError(f"{method.name} classifies {taken}, but the data holds {kind}.")
+        raise InputError(f"{method.name} classifies {taken}, but the data holds {kind}.")
     if taken == kind:
         return None
     return average_sets if kind == "sets" else flatten_images

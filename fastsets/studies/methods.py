@@ -13,6 +13,7 @@ from typing import Any
 from sklearn.base import ClusterMixin, RegressorMixin, clone
 
 from fastsets.datasets import Kind
+from fastsets.errors import InputError
 from fastsets.studies.declaration import Method, Study
 from fastsets.studies.discovery import load_study, study_names
 from fastsets.studies.inputs import input_kind, reduction, suits
@@ -72,7 +73,7 @@ def _declared(name: str, kind: Kind) -> Method | None:
 
 def _imported(path: str) -> Method:
     if not re.fullmatch(r"\w+([.:]\w+)+", path):
-        raise ValueError(
+        raise InputError(
             f"There is no method {path!r}. Give a name from `fastsets list`, or an import path "
             "such as sklearn.svm.SVC."
         )
@@ -81,17 +82,17 @@ def _imported(path: str) -> Method:
     try:
         found = pkgutil.resolve_name(path)
     except (ImportError, AttributeError, SyntaxError) as error:
-        raise ValueError(f"Cannot import {path}: {error}") from error
+        raise InputError(f"Cannot import {path}: {error}") from error
     if not (hasattr(found, "fit") and hasattr(found, "get_params")):
-        raise ValueError(f"{path} is not a scikit-learn classifier or its class.")
+        raise InputError(f"{path} is not a scikit-learn classifier or its class.")
     try:
         estimator = found() if isinstance(found, type) else found
     except TypeError as error:
-        raise ValueError(
+        raise InputError(
             f"{path} needs arguments; give the path of an instance: {error}"
         ) from error
     if not hasattr(estimator, "predict") or isinstance(estimator, RegressorMixin | ClusterMixin):
-        raise ValueError(f"{path} is not a classifier: it does not predict given labels.")
+        raise InputError(f"{path} is not a classifier: it does not predict given labels.")
     return Method(re.split("[.:]", path)[-1], estimator)
 
 
@@ -102,7 +103,7 @@ def _keywords(arguments: str) -> dict[str, Any]:
             raise ValueError
         return {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords}
     except (SyntaxError, ValueError, TypeError):
-        raise ValueError(
+        raise InputError(
             f"Cannot read the parameters ({arguments}); write them as in (C=10, kernel='rbf')."
         ) from None
 

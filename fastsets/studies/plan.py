@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any
 
 from fastsets.datasets import Dataset
+from fastsets.errors import InputError
 from fastsets.studies.declaration import Method, Study, Task
 from fastsets.studies.protocols import Split
 from fastsets.studies.provenance import data_digest, describe, digest
@@ -53,7 +54,7 @@ def plan_task(study: Study, task: Task, data: Dataset, seed: int, context: Any) 
     try:
         splits = task.protocol.splits(data, seed)
     except ValueError as error:
-        raise ValueError(f"{task.name}: {error}") from error
+        raise InputError(f"{task.name}: {error}") from error
     steps = describe([task.domain_features, task.features])
     shared = [context, seed, study.name, task.name, task.protocol.transductive, steps]
     samples = digest(shared, data_digest(data))

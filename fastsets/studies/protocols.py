@@ -10,6 +10,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from fastsets.datasets import Dataset
+from fastsets.errors import InputError
 from fastsets.parameters import COUNT, FRACTION, NONE, check_parameters
 from fastsets.typing import Array, Ints
 
@@ -57,7 +58,7 @@ class Protocol(ABC):
         for index in range(self._count(data)):
             train, test = self._draw(data, index, seed)
             if len(test) == 0 or len(train) == 0:
-                raise ValueError(f"The split ({self.describe()}) leaves one side empty.")
+                raise InputError(f"The split ({self.describe()}) leaves one side empty.")
             if self.max_test is not None and len(test) > self.max_test:
                 test = np.random.default_rng([seed, index, 1]).permutation(test)[: self.max_test]
             splits.append(Split(np.sort(train), np.sort(test)))
@@ -83,7 +84,7 @@ class PerClass(Protocol):
         classes = _shuffled_classes(data.y, np.random.default_rng([seed, index]))
         for label, rows in classes.items():
             if len(rows) < self.n_train:
-                raise ValueError(
+                raise InputError(
                     f"Class {label!r} has {len(rows)} samples, but {self.n_train} are to train."
                 )
         return _join([(rows[: self.n_train], rows[self.n_train :]) for rows in classes.values()])
@@ -129,7 +130,7 @@ class Fixed(Protocol):
 
     def _draw(self, data: Dataset, index: int, seed: int) -> Split:
         if data.is_train is None:
-            raise ValueError("This data comes with no split of its own.")
+            raise InputError("This data comes with no split of its own.")
         return Split(np.flatnonzero(data.is_train), np.flatnonzero(~data.is_train))
 
     def describe(self) -> str:
@@ -159,7 +160,7 @@ class LeaveOneGroupOut(Protocol):
 
     def _count(self, data: Dataset) -> int:
         if data.groups is None:
-            raise ValueError("Leaving one group out needs data with groups.")
+            raise InputError("Leaving one group out needs data with groups.")
         return min(self.n_splits, len(np.unique(data.groups)))
 
     def _draw(self, data: Dataset, index: int, seed: int) -> Split:

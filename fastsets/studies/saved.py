@@ -4,6 +4,7 @@ from collections import Counter
 from os import PathLike
 from pathlib import Path
 
+from fastsets.errors import InputError
 from fastsets.studies import runs
 from fastsets.studies.declaration import Method, Study, Task
 from fastsets.studies.discovery import load_study, study_names
@@ -24,7 +25,7 @@ from fastsets.studies.verdicts import judge
 def load_results(path: str | PathLike[str]) -> Results:
     """Return the results in a folder made by :func:`compare`, ``bench`` or for one paper."""
     if format_of(Path(path)) != STUDY_FORMAT:
-        raise ValueError(f"{path} does not hold the runs of a comparison or of one paper.")
+        raise InputError(f"{path} does not hold the runs of a comparison or of one paper.")
     folder = RunFolder(path)
     environment, frame = folder.environment(), runs.to_frame(folder.lines())
     if environment["study"] in study_names():

@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from fastsets.datasets import Dataset
+from fastsets.errors import InputError
 from fastsets.studies.declaration import Fit, Method, Task
 from fastsets.studies.inputs import reduction
 from fastsets.studies.protocols import Split
@@ -156,7 +157,7 @@ class Trial:
 
 def _agreement(predicted: Any, truth: Array) -> float:
     if np.shape(predicted) != truth.shape:
-        raise ValueError(f"Got predictions of shape {np.shape(predicted)}, not {truth.shape}.")
+        raise InputError(f"Got predictions of shape {np.shape(predicted)}, not {truth.shape}.")
     return float(np.mean(np.asarray(predicted) == truth))
 
 

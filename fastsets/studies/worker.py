@@ -7,6 +7,7 @@ from typing import Any
 import joblib
 from threadpoolctl import threadpool_limits
 
+from fastsets.errors import InputError
 from fastsets.kernels.runtime import single_threaded_blas
 from fastsets.studies.provenance import (
     code_digest,
@@ -34,7 +35,7 @@ def run_cell(trial: Trial, key: str, code: str) -> dict[str, Any]:
     ``code`` is the caller's :func:`code_digest`, which a worker must share.
     """
     if code != code_digest():
-        raise ValueError("A worker has other fastsets code than this process; install the same.")
+        raise InputError("A worker has other fastsets code than this process; install the same.")
     row: dict[str, Any] = {"key": key, "parameters": trial.parameters}
     with (
         _turn,

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
+from fastsets.errors import InputError
 from fastsets.tracking.results import Measurement, read_runs
 
 # How many times each pass takes turns between the commits. Only the first runs everything.
@@ -62,7 +63,7 @@ def resolve_commit(name: str, repository: Path) -> str:
     command = ["git", "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}"]
     reply = subprocess.run(command, cwd=repository, capture_output=True, text=True, check=False)
     if reply.returncode:
-        raise ValueError(f"There is no commit {name} here; a shallow clone may need `git fetch`.")
+        raise InputError(f"There is no commit {name} here; a shallow clone may need `git fetch`.")
     return reply.stdout.strip()
 
 

@@ -8,6 +8,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
+from fastsets.errors import InputError
 from fastsets.studies.escaping import plot_text
 from fastsets.studies.markup import Bold, Table
 from fastsets.studies.plots import label_log_axis
@@ -45,7 +46,7 @@ def select_runs(runs: Sequence[Run], machine: str | None, last: int) -> list[Run
     """Return the latest runs that can be compared: one machine, in its latest environment."""
     machines = sorted({run.machine for run in runs})
     if machine not in machines and (machine or len(machines) > 1):
-        raise ValueError(f"There are results from {', '.join(machines)}; choose with --machine.")
+        raise InputError(f"There are results from {', '.join(machines)}; choose with --machine.")
     runs = [run for run in runs if machine in (None, run.machine)]
     return [run for run in runs if run.environment == runs[-1].environment][-last:]
 

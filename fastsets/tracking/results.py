@@ -12,6 +12,8 @@ from typing import Any
 
 from rich.filesize import decimal as format_bytes
 
+from fastsets.errors import InputError
+
 
 @dataclass(frozen=True)
 class Measurement:
@@ -104,5 +106,5 @@ def read_runs(results_dir: Path) -> list[Run]:
         for path in paths:
             runs.append(_read_run(path, benchmarks))
     except (KeyError, TypeError, AttributeError, ValueError) as error:
-        raise ValueError(f"{path} is not in asv's format: {error!r}.") from error
+        raise InputError(f"{path} is not in asv's format: {error!r}.") from error
     return _oldest_first(runs, results_dir)

@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted
 
 from fastsets.base import MatrixClassifier, warn_unconverged
+from fastsets.errors import InputError
 from fastsets.kernels.runtime import single_threaded_blas
 from fastsets.parameters import (
     COUNT,
@@ -96,7 +97,7 @@ class CodingClassifier(TransformerMixin, MatrixClassifier):
             try:
                 X_target = self._convert(X_target, fitting=False)
             except ValueError as error:
-                raise ValueError(f"X_target is not usable: {error}") from error
+                raise InputError(f"X_target is not usable: {error}") from error
         self._fit(X, groups, X_target)
         return self
 

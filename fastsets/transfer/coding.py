@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fastsets.base import warn_unconverged
+from fastsets.errors import InputError
 from fastsets.kernels.alignment import aligned_zeros
 from fastsets.kernels.coding import sweep_rows
 from fastsets.kernels.greedy import LANES
@@ -114,7 +115,7 @@ class Solver:
             coupling = None if couple is None else couple(codes)
             failed, penalty = self.update_codes(X, atoms, codes, coupling)
             if not abs(penalty) < 1e12 * (1.0 + objective[iteration]):
-                raise ValueError(
+                raise InputError(
                     f"The codes diverged in iteration {iteration + 1}: the objective has no lower "
                     "bound. Lower beta, or keep beta_mode='capped'."
                 )

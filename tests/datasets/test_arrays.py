@@ -5,7 +5,7 @@ import scipy.sparse
 from scipy.io import savemat
 
 from fastsets.datasets import as_collection, read_dataset
-from fastsets.validation import TooLargeError
+from fastsets.errors import TooLargeError
 
 RNG = np.random.default_rng(0)
 X, IMAGES, Y = RNG.random((4, 3)), RNG.random((4, 5, 6)), np.array([1, 2, 2, 1])

@@ -7,7 +7,7 @@ from PIL import ExifTags, Image
 
 from fastsets.datasets import load_dataset, read_dataset
 from fastsets.datasets.folders import natural_key
-from fastsets.validation import TooLargeError
+from fastsets.errors import TooLargeError
 
 
 def save(path, pixels=0, format="PNG", **options):

@@ -13,12 +13,12 @@ from sklearn.utils.estimator_checks import check_estimator
 from fastsets.datasets import load_dataset
 from fastsets.dictionary import ADLSVM, DPL, TADL, RidgeLDA, SparLow
 from fastsets.dictionary.adl import keep_largest
+from fastsets.errors import TooLargeError
 from fastsets.kernels.pairs import fit_bounded_atoms
 from fastsets.solvers.arrays import unit_rows
 from fastsets.solvers.discriminant import class_scatters
 from fastsets.studies.papers.tadl import random_faces
 from fastsets.studies.protocols import PerClass
-from fastsets.validation import TooLargeError
 
 MODELS = [TADL(), DPL(n_rounds=3), ADLSVM(n_atoms=30), RidgeLDA(), SparLow(n_atoms=5)]
 

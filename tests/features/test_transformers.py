@@ -8,9 +8,10 @@ from skimage.feature import hog, local_binary_pattern
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
+from fastsets.errors import TooLargeError
 from fastsets.features import HOG, LBP, Equalize, Resize
 from fastsets.features.lbp import pattern_codes
-from fastsets.validation import TooLargeError, readonly
+from fastsets.validation import readonly
 
 pytestmark = pytest.mark.filterwarnings("ignore:Applying `local_binary_pattern`")
 every_transformer = pytest.mark.parametrize(

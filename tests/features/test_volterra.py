@@ -14,10 +14,10 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
 
+from fastsets.errors import TooLargeError
 from fastsets.features import volterra_design
 from fastsets.features.volterra import VolterraFeatures
 from fastsets.kernels.volterra import GROUP
-from fastsets.validation import TooLargeError
 
 LABELS = np.array([2, 0, 1, 0, 2, 2, 3, 0, 2])
 

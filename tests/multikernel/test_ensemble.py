@@ -14,10 +14,10 @@ from sklearn.preprocessing import KernelCenterer
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
+from fastsets.errors import TooLargeError
 from fastsets.kernels import smo
 from fastsets.multikernel import KernelEnsembleSVM, matrices, pairs, solver
 from fastsets.solvers.gram import gram_matrix
-from fastsets.validation import TooLargeError
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

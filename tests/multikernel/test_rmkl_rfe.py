@@ -7,6 +7,7 @@ from sklearn.svm import SVC
 
 from benchmarks.peers import multikernel_reference as reference
 from fastsets.datasets import load_dataset
+from fastsets.errors import TooLargeError
 from fastsets.features import LBP, RegionCovariance, Resize
 from fastsets.multikernel import MKLSVM, RMKLRFE, SingleKernelSVM, SPDProjection, descriptors
 from fastsets.multikernel.mkl import SimplexSolver
@@ -14,7 +15,6 @@ from fastsets.multikernel.projection import learn_projection, neighbour_moments
 from fastsets.multikernel.selection import start_solver
 from fastsets.multikernel.solver import Settings
 from fastsets.studies.protocols import Fraction
-from fastsets.validation import TooLargeError
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -7,8 +7,8 @@ from sklearn.datasets import load_digits
 from sklearn.exceptions import ConvergenceWarning
 
 from fastsets import match_sets, set_distances
+from fastsets.errors import TooLargeError
 from fastsets.solvers.arrays import unit_rows
-from fastsets.validation import TooLargeError
 
 DIGITS = unit_rows(load_digits().data)
 SPACES = ["euclidean", "spd", "grassmann"]

@@ -6,11 +6,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 
 from fastsets.datasets import load_dataset
+from fastsets.errors import TooLargeError
 from fastsets.solvers.arrays import unit_rows
 from fastsets.solvers.gram import gram_matrix
 from fastsets.solvers.lasso import bounded_lasso_gram, lasso_gram
 from fastsets.sparse import sparse_encode
-from fastsets.validation import TooLargeError
 
 
 def violation(X, atoms, codes, alpha):
