@@ -24,8 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from fastsets.datasets import CATALOGUE
-    from fastsets.datasets.downloads import SERVER
-    from fastsets.datasets.fetching import fetch_file, files_to_fetch
+    from fastsets.datasets.catalogue.downloads import SERVER
+    from fastsets.datasets.catalogue.fetching import fetch_file, files_to_fetch
 
     names = [name for name in arguments.names if name != "all"]
     if "all" in arguments.names:

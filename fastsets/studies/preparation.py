@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import clone
 
 from fastsets.datasets import Dataset, Kind, find_entry, transfer_pair
-from fastsets.datasets.entry import Folder
+from fastsets.datasets.catalogue.entry import Folder
 from fastsets.studies.declaration import Study, Task
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from fastsets.cli import main
 from fastsets.datasets import fetch_dataset
-from fastsets.datasets.downloads import DOWNLOADS
+from fastsets.datasets.catalogue.downloads import DOWNLOADS
 
 ORL, CONTENT = "faces/ORL_32x32.mat", b"made-up faces" * 100
 

@@ -10,17 +10,17 @@ from zlib import crc32
 
 import numpy as np
 
-from fastsets.datasets import loaders
-from fastsets.datasets.dataset import Dataset, Kind, as_collection
-from fastsets.datasets.embedded import (
+from fastsets.datasets.catalogue import loaders
+from fastsets.datasets.catalogue.embedded import (
     digit_domains,
     digit_images,
     digit_sets,
     digit_vectors,
     photo_textures,
 )
-from fastsets.datasets.entry import Entry, Folder, Source
-from fastsets.datasets.reading import read_dataset
+from fastsets.datasets.catalogue.entry import Entry, Folder, Source
+from fastsets.datasets.dataset import Dataset, Kind, as_collection
+from fastsets.datasets.readers.reading import read_dataset
 from fastsets.errors import InputError
 
 

@@ -5,12 +5,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from fastsets.datasets.arrays import read_arrays
 from fastsets.datasets.dataset import Dataset
-from fastsets.datasets.folders import read_folder
-from fastsets.datasets.images import SUFFIXES
-from fastsets.datasets.options import ReadOptions
-from fastsets.datasets.tables import read_table
+from fastsets.datasets.readers.arrays.reader import read_arrays
+from fastsets.datasets.readers.folders import read_folder
+from fastsets.datasets.readers.images import SUFFIXES
+from fastsets.datasets.readers.options import ReadOptions
+from fastsets.datasets.readers.tables.reader import read_table
 from fastsets.errors import InputError, TooLargeError
 
 _FILE_READERS = {

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from fastsets.datasets.dataset import Dataset, as_collection
-from fastsets.datasets.images import is_image, read_images
-from fastsets.datasets.options import ReadOptions, listing, option
+from fastsets.datasets.readers.images import is_image, read_images
+from fastsets.datasets.readers.options import ReadOptions, listing, option
 from fastsets.errors import InputError
 from fastsets.typing import Array
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from fastsets.datasets.options import option
+from fastsets.datasets.readers.options import option
 from fastsets.errors import InputError
 from fastsets.typing import Floats
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from fastsets.datasets.dataset import Dataset, Kind, as_collection
-from fastsets.datasets.grouping import group_into_sets
-from fastsets.datasets.options import ReadOptions, listing, option
-from fastsets.datasets.variables import dense, read_variables
+from fastsets.datasets.readers.arrays.variables import dense, read_variables
+from fastsets.datasets.readers.grouping import group_into_sets
+from fastsets.datasets.readers.options import ReadOptions, listing, option
 from fastsets.errors import InputError
 from fastsets.typing import Array
 from fastsets.validation import require_memory

@@ -8,7 +8,8 @@ from hypothesis import HealthCheck, given, settings, strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import Image
 
-from fastsets.datasets import cells, read_dataset
+from fastsets.datasets import read_dataset
+from fastsets.datasets.readers.tables import cells
 
 CLEAN = "label,a,b\ncat,0.5,-1234.5\nMüller,2,1.125\n"
 SEMICOLONS = CLEAN.replace(",", ";")

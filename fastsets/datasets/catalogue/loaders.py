@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from fastsets.datasets.arrays import from_variables
 from fastsets.datasets.dataset import Dataset, as_collection, transfer_pair
-from fastsets.datasets.images import read_images
-from fastsets.datasets.options import ReadOptions
-from fastsets.datasets.reading import read_dataset
-from fastsets.datasets.variables import read_variables
+from fastsets.datasets.readers.arrays.reader import from_variables
+from fastsets.datasets.readers.arrays.variables import read_variables
+from fastsets.datasets.readers.images import read_images
+from fastsets.datasets.readers.options import ReadOptions
+from fastsets.datasets.readers.reading import read_dataset
 from fastsets.errors import InputError
 from fastsets.typing import Array
 

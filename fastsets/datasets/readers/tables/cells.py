@@ -11,10 +11,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fastsets.datasets.columns import Columns
-from fastsets.datasets.numerals import decimal_mark, read_numbers
-from fastsets.datasets.options import ReadOptions
-from fastsets.datasets.rows import Table
+from fastsets.datasets.readers.options import ReadOptions
+from fastsets.datasets.readers.tables.columns import Columns
+from fastsets.datasets.readers.tables.numerals import decimal_mark, read_numbers
+from fastsets.datasets.readers.tables.rows import CsvFile
 from fastsets.errors import InputError
 from fastsets.typing import Floats
 
@@ -28,18 +28,18 @@ def _required(columns: Columns, options: ReadOptions) -> list[int]:
     return [index for role, index in columns.roles.items() if role not in optional]
 
 
-def _mark(table: Table, columns: Columns, options: ReadOptions) -> str:
+def _mark(table: CsvFile, columns: Columns, options: ReadOptions) -> str:
     if options.decimal or not any("." in line or "," in line for line in table.lines()):
         return options.decimal or "."
     rows = ((line, [cells[index] for index in columns.features]) for line, cells in table.rows())
     return decimal_mark(rows, table.delimiter)
 
 
-def _read_plain(table: Table, columns: Columns, options: ReadOptions, mark: str) -> Cells:
+def _read_plain(table: CsvFile, columns: Columns, options: ReadOptions, mark: str) -> Cells:
     """Read a table whose numbers are all bare, or raise a ``ValueError``."""
 
     def swapped(text: str) -> str:
-        # NumPy knows only the decimal point. Text is swapped back.
+        # NumPy parses only decimal points, so commas and points trade places; text trades back.
         return text if mark == "." else text.translate(_SWAP_MARKS)
 
     def keep(index: int, cell: str) -> float:
@@ -66,7 +66,7 @@ def _read_plain(table: Table, columns: Columns, options: ReadOptions, mark: str)
     return values.take(columns.features, axis=1), text
 
 
-def _read_each(table: Table, columns: Columns, options: ReadOptions) -> Cells:
+def _read_each(table: CsvFile, columns: Columns, options: ReadOptions) -> Cells:
     required, names = _required(columns, options), [table.header[i] for i in columns.features]
     text: dict[str, list[str]] = {role: [] for role in columns.roles}
     mark = _mark(table, columns, options)
@@ -84,7 +84,7 @@ def _read_each(table: Table, columns: Columns, options: ReadOptions) -> Cells:
     return np.array(list(numbers())), text
 
 
-def read_cells(table: Table, columns: Columns, options: ReadOptions) -> Cells:
+def read_cells(table: CsvFile, columns: Columns, options: ReadOptions) -> Cells:
     """Return the features, and the cells of each column that has a role."""
     if columns.features:
         with suppress(ValueError):

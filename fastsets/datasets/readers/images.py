@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
-from fastsets.datasets.options import ReadOptions, option
+from fastsets.datasets.readers.options import ReadOptions, option
 from fastsets.errors import InputError
 from fastsets.typing import Array
 from fastsets.validation import require_memory

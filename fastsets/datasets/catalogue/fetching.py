@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from fastsets.datasets.catalogue import find_entry
-from fastsets.datasets.downloads import DOWNLOADS, SERVER
-from fastsets.datasets.entry import Folder
+from fastsets.datasets.catalogue.contents import find_entry
+from fastsets.datasets.catalogue.downloads import DOWNLOADS, SERVER
+from fastsets.datasets.catalogue.entry import Folder
 from fastsets.errors import InputError
 
 _TIMEOUT_SECONDS = 30

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from fastsets.datasets.cells import read_cells
-from fastsets.datasets.columns import find_columns, header_key
 from fastsets.datasets.dataset import Dataset
-from fastsets.datasets.grouping import group_into_sets
-from fastsets.datasets.images import read_images
-from fastsets.datasets.options import ReadOptions, option
-from fastsets.datasets.rows import Table, find_table
+from fastsets.datasets.readers.grouping import group_into_sets
+from fastsets.datasets.readers.images import read_images
+from fastsets.datasets.readers.options import ReadOptions, option
+from fastsets.datasets.readers.tables.cells import read_cells
+from fastsets.datasets.readers.tables.columns import find_columns, header_key
+from fastsets.datasets.readers.tables.rows import CsvFile, find_header
 from fastsets.errors import InputError
 from fastsets.typing import Array, Floats
 from fastsets.validation import require_memory
@@ -26,7 +26,7 @@ _SHORTEST_COUNT = 8
 _SAMPLED_ROWS = 10
 
 
-def _check_size(table: Table) -> None:
+def _check_size(table: CsvFile) -> None:
     """Refuse a table without rows, and one whose numbers would not fit in memory twice."""
     if not (first := list(islice(table.rows(), _SAMPLED_ROWS))):
         raise InputError(f"There are no rows under the header on line {table.header_line}.")
@@ -34,7 +34,7 @@ def _check_size(table: Table) -> None:
     require_memory(16 * len(table.header) * table.path.stat().st_size / row_length, "The table")
 
 
-def _refuse_totals(table: Table, text: dict[str, list[str]]) -> None:
+def _refuse_totals(table: CsvFile, text: dict[str, list[str]]) -> None:
     for values in text.values():
         if header_key(values[-1]).rstrip(":") in _TOTALS and values.count(values[-1]) == 1:
             line = max(line for line, _ in table.rows())
@@ -68,7 +68,7 @@ def _labels(cells: list[str]) -> Array:
 
 
 def _read_table(path: Path, options: ReadOptions) -> Dataset:
-    table = find_table(path, options)
+    table = find_header(path, options)
     columns = find_columns(table.header, options)
     feature_names = tuple(table.header[index] for index in columns.features)
     _check_size(table)

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from fastsets.datasets.options import ReadOptions, listing, option
+from fastsets.datasets.readers.options import ReadOptions, listing, option
 from fastsets.errors import InputError
 
 # For each role, the headers that claim it; the second group counts only without the first.

@@ -6,7 +6,7 @@ from hypothesis import given, strategies as st
 from PIL import ExifTags, Image
 
 from fastsets.datasets import load_dataset, read_dataset
-from fastsets.datasets.folders import natural_key
+from fastsets.datasets.readers.folders import natural_key
 from fastsets.errors import TooLargeError
 
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from fastsets.datasets.columns import is_header
-from fastsets.datasets.numerals import is_number
-from fastsets.datasets.options import ReadOptions, listing, option
+from fastsets.datasets.readers.options import ReadOptions, listing, option
+from fastsets.datasets.readers.tables.columns import is_header
+from fastsets.datasets.readers.tables.numerals import is_number
 from fastsets.errors import InputError
 
 _DELIMITERS = ",;\t|"
@@ -30,7 +30,7 @@ def _rows(path: Path, delimiter: str, encoding: str) -> Iterator[tuple[int, list
 
 
 @dataclass(frozen=True)
-class Table:
+class CsvFile:
     """A file whose delimiter and header are known."""
 
     path: Path
@@ -63,7 +63,7 @@ class Table:
             yield line, cells
 
 
-def find_table(path: Path, options: ReadOptions) -> Table:
+def find_header(path: Path, options: ReadOptions) -> CsvFile:
     """Find the header below any title, with the delimiter that gives it the most columns."""
     tables, first_rows = [], []
     for delimiter in _DELIMITERS:
@@ -71,7 +71,7 @@ def find_table(path: Path, options: ReadOptions) -> Table:
         with suppress(csv.Error):
             for line, cells in islice(_rows(path, delimiter, options.encoding), _TITLE_ROWS):
                 if is_header(cells, options):
-                    tables.append(Table(path, options.encoding, delimiter, line, cells))
+                    tables.append(CsvFile(path, options.encoding, delimiter, line, cells))
                     break
                 first_rows.append(cells)
     if not tables:

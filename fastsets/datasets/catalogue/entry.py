@@ -6,8 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
+from fastsets.datasets.catalogue.downloads import DOWNLOADS
 from fastsets.datasets.dataset import Dataset, Kind
-from fastsets.datasets.downloads import DOWNLOADS
 from fastsets.errors import InputError
 
 Folder: TypeAlias = str | PathLike[str]

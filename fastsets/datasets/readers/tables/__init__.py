@@ -1,0 +1,1 @@
+"""CSV tables: ``rows`` finds the header, ``columns`` its meaning, ``cells`` the values."""
