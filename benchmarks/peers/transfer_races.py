@@ -20,7 +20,7 @@ from fastsets.solvers.arrays import squared_distances
 from fastsets.solvers.kmeans import kmeans
 from fastsets.solvers.lasso import lasso_gram
 from fastsets.studies.papers.ka_tsc import STUDY
-from fastsets.studies.preparation import with_features
+from fastsets.studies.running.preparation import with_features
 from fastsets.transfer import KATSC, SC, learn_dictionary
 from fastsets.typing import Floats
 

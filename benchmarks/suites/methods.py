@@ -1,17 +1,20 @@
-"""Training time, test time, peak memory and error rate of every method of every study."""
+"""Training time, test time, peak memory and error rate of every method of every study.
+
+asv runs this file at old commits too, so it imports only modules that every commit has.
+"""
 
 from functools import partial
+from typing import Any
 
 from benchmarks.memory import peak_bytes
 from benchmarks.suites.common import absent, register, register_time
 from fastsets.studies.discovery import load_study, study_names
-from fastsets.studies.trial import Trial
 from fastsets.studies.workload import workload
 
 __getattr__ = absent
 
 
-def _fitted(study: str, method: str) -> Trial:
+def _fitted(study: str, method: str) -> Any:
     trial = workload(study, method)
     trial.fit()
     return trial

@@ -11,7 +11,7 @@ from fastsets.datasets import Dataset
 from fastsets.studies.declaration import Method, Task
 from fastsets.studies.inputs import estimator_for
 from fastsets.studies.protocols import Fixed
-from fastsets.studies.trial import Trial
+from fastsets.studies.running.trial import Trial
 from fastsets.typing import Array
 
 

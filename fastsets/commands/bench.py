@@ -80,7 +80,7 @@ def _dataset(arguments: argparse.Namespace) -> "Dataset":
 def run(arguments: argparse.Namespace) -> int:
     from fastsets.studies import compare
     from fastsets.studies.methods import split_names
-    from fastsets.studies.tables import task_table
+    from fastsets.studies.reporting.tables import task_table
 
     protocol = _protocol(arguments.train, arguments.splits)
     data = _dataset(arguments)

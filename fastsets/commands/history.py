@@ -38,9 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _save(out: Path, groups: dict[str, list["Series"]], runs: list["Run"], factor: float) -> None:
     import matplotlib
 
-    from fastsets.studies import folder
     from fastsets.studies.escaping import markdown_text
-    from fastsets.studies.plots import STYLE
+    from fastsets.studies.records import folder
+    from fastsets.studies.reporting.plots import STYLE
     from fastsets.tracking import history
 
     about = {"machine": runs[0].machine, "environment": runs[0].environment, "factor": factor}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from fastsets.commands._run_options import print_table
 
 if TYPE_CHECKING:
-    from fastsets.studies.markup import Table
+    from fastsets.studies.reporting.markup import TextTable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,19 +22,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _papers() -> "Table":
+def _papers() -> "TextTable":
     from fastsets.studies import load_study, study_names
-    from fastsets.studies.markup import Table
+    from fastsets.studies.reporting.markup import TextTable
 
     rows = [[name, load_study(name).title] for name in study_names()]
-    return Table(["Paper", "Subject"], rows, "ll", "Papers, for fastsets reproduce")
+    return TextTable(["Paper", "Subject"], rows, "ll", "Papers, for fastsets reproduce")
 
 
-def _methods() -> "Table":
+def _methods() -> "TextTable":
     from fastsets.studies import load_study, study_names
     from fastsets.studies.inputs import input_kind
-    from fastsets.studies.markup import Table
     from fastsets.studies.methods import default_methods
+    from fastsets.studies.reporting.markup import TextTable
 
     defaults = {m.name for kind in ("sets", "images") for m in default_methods(kind)}
     rows = [
@@ -43,19 +43,19 @@ def _methods() -> "Table":
         for method in load_study(name).methods
     ]
     caption = "Methods, for bench and classify. Those that take vectors also take images and sets."
-    return Table(["Method", "Takes", "Paper", "In bench by default"], rows, "llll", caption)
+    return TextTable(["Method", "Takes", "Paper", "In bench by default"], rows, "llll", caption)
 
 
-def _data(folder: Path | None) -> "Table":
+def _data(folder: Path | None) -> "TextTable":
     from fastsets.datasets import CATALOGUE
-    from fastsets.studies.markup import Table
+    from fastsets.studies.reporting.markup import TextTable
 
     rows = []
     for name, entry in CATALOGUE.items():
         absent = "fastsets fetch" if entry.downloads else "your own copy"
         status = "present" if entry.is_available(folder) else f"needs {absent}"
         rows.append([name, entry.kind, entry.title, status])
-    return Table(["Data set", "Holds", "Title", "Status"], rows, "llll", "Data sets")
+    return TextTable(["Data set", "Holds", "Title", "Status"], rows, "llll", "Data sets")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -11,9 +11,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from fastsets.studies.folder import INDEX_FORMAT, REPORT, format_of
-    from fastsets.studies.report import write_report
-    from fastsets.studies.saved import load_results, paper_folders, write_index
+    from fastsets.studies.records.folder import INDEX_FORMAT, REPORT, format_of
+    from fastsets.studies.records.saved import load_results
+    from fastsets.studies.reporting.index import paper_folders, write_index
+    from fastsets.studies.reporting.report import write_report
 
     is_index = format_of(arguments.folder) == INDEX_FORMAT
     for folder in paper_folders(arguments.folder) if is_index else [arguments.folder]:

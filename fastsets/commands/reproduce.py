@@ -39,9 +39,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _show(results: "Results") -> None:
-    from fastsets.studies import tables
-    from fastsets.studies.markup import Table
-    from fastsets.studies.verdicts import judge
+    from fastsets.studies.reporting import tables
+    from fastsets.studies.reporting.markup import TextTable
+    from fastsets.studies.reporting.verdicts import judge
 
     for title, tasks in tables.task_groups(results).items():
         if len(tasks) > 1:
@@ -50,17 +50,17 @@ def _show(results: "Results") -> None:
         else:
             print_table(tables.task_table(results, *tasks, published=False))
     if rows := [[c.text, str(judge(c, results))] for c in results.study.claims]:
-        print_table(Table(["Claim", "Verdict"], rows, "ll", results.study.title))
+        print_table(TextTable(["Claim", "Verdict"], rows, "ll", results.study.title))
 
 
 def run(arguments: argparse.Namespace) -> int:
     from fastsets.studies import load_study, study_names
-    from fastsets.studies.folder import INDEX_FORMAT, REPORT, RunFolder, format_of
-    from fastsets.studies.preparation import gather, quick_form, with_splits
-    from fastsets.studies.progress import Monitor
-    from fastsets.studies.report import missing_advice, write_report
-    from fastsets.studies.runner import Settings, run_study
-    from fastsets.studies.saved import write_index
+    from fastsets.studies.records.folder import INDEX_FORMAT, REPORT, RunFolder, format_of
+    from fastsets.studies.reporting.index import write_index
+    from fastsets.studies.reporting.report import missing_advice, write_report
+    from fastsets.studies.running.preparation import gather, quick_form, with_splits
+    from fastsets.studies.running.progress import Monitor
+    from fastsets.studies.running.runner import RunOptions, run_study
 
     names = study_names() if arguments.paper == "all" else [arguments.paper]
     studies = [load_study(name) for name in names]
@@ -68,7 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"The data folder {arguments.data} does not exist.")
     index = RunFolder(arguments.out, INDEX_FORMAT)
     folders = [RunFolder(index.path / name) for name in names]
-    settings = Settings(
+    settings = RunOptions(
         seed=arguments.seed,
         threads=arguments.threads,
         quick=arguments.quick,

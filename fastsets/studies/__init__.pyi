@@ -1,5 +1,4 @@
 from .claims import (
-    Claim,
     Contrast,
     all_of,
     best_where,
@@ -9,11 +8,11 @@ from .claims import (
     slower,
 )
 from .comparison import compare
-from .declaration import Fit, Method, Plot, Published, Quick, Study, Sweep, Task
+from .declaration import Claim, Fit, Method, Plot, Published, Quick, Study, Sweep, Task
 from .discovery import load_study, study_names
 from .protocols import Fixed, Folds, Fraction, LeaveOneGroupOut, PerClass, Protocol, Transfer
+from .records.saved import load_results
 from .results import NotRunError, Results
-from .saved import load_results
 
 __all__ = [
     "Claim",

@@ -56,14 +56,6 @@ def mean_lead(label: str, leads: Mapping[str, pd.Series], margin: float = 0.0) -
 Check: TypeAlias = Callable[[Results], Iterable[Contrast]]
 
 
-@dataclass(frozen=True)
-class Claim:
-    """A sentence from a paper, in our words, and the check that decides it."""
-
-    text: str
-    check: Check
-
-
 def as_list(names: Names) -> list[str]:
     """Return no name, one or several as a list."""
     return [names] if isinstance(names, str) else list(names or ())

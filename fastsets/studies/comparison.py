@@ -12,14 +12,14 @@ from fastsets.datasets import Dataset, Kind, read_dataset
 from fastsets.errors import InputError
 from fastsets.studies.declaration import Method, Study, Task
 from fastsets.studies.escaping import one_line
-from fastsets.studies.folder import RunFolder
 from fastsets.studies.inputs import needs_grey, reduction
 from fastsets.studies.methods import default_methods, resolve_method
-from fastsets.studies.preparation import Supply, with_features
-from fastsets.studies.progress import Monitor
 from fastsets.studies.protocols import Fraction, Protocol
+from fastsets.studies.records.folder import RunFolder
 from fastsets.studies.results import Results
-from fastsets.studies.runner import Settings, run_study
+from fastsets.studies.running.preparation import Supply, with_features
+from fastsets.studies.running.progress import Monitor
+from fastsets.studies.running.runner import RunOptions, run_study
 from fastsets.validation import check_labels
 
 
@@ -138,7 +138,7 @@ def compare(
     >>> bool(results.accuracy("SVC", "data").mean() > 90)
     True
     """
-    settings = Settings(seed=seed, threads=threads, n_jobs=n_jobs, restart=restart)
+    settings = RunOptions(seed=seed, threads=threads, n_jobs=n_jobs, restart=restart)
     folder = None if out is None else RunFolder(out)
     data = _as_dataset(X, y, kind)
     if not data.is_labelled or len(np.unique(data.y)) < 2:
@@ -156,7 +156,7 @@ def compare(
     results = run_study(study, Supply({name: data}, {}), settings, folder, monitor)
     monitor.failures(results)
     if folder:
-        from fastsets.studies.report import write_report  # Matplotlib is slow to import.
+        from fastsets.studies.reporting.report import write_report  # Matplotlib is slow to import.
 
         write_report(results, folder.path)
     return results

@@ -4,7 +4,7 @@ A study says what to run and what to conclude. The command line, the reports and
 all read it, so a new method is one class and one :class:`Method` line.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -15,9 +15,6 @@ from fastsets.typing import Array
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from fastsets.studies.claims import Claim
-    from fastsets.studies.results import Results
 
 Grid: TypeAlias = Mapping[str, Sequence[Any]]
 
@@ -156,7 +153,18 @@ class Plot:
 
     name: str
     caption: str
-    draw: Callable[["Results", "Figure"], None]
+    draw: Callable[[Any, "Figure"], None]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A sentence from a paper, in our words, and the check that decides it.
+
+    ``check(results)`` yields contrasts; :mod:`fastsets.studies.claims` builds the usual ones.
+    """
+
+    text: str
+    check: Callable[[Any], Iterable[Any]]
 
 
 @dataclass(frozen=True)
@@ -216,7 +224,7 @@ class Study:
     sweeps: Sequence[Sweep] = ()
     plots: Sequence[Plot] = ()
     published: Sequence[Published] = ()
-    claims: Sequence["Claim"] = ()
+    claims: Sequence[Claim] = ()
     notes: Sequence[str] = ()
     quick: Quick = Quick()
     workload: str | None = None

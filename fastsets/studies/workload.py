@@ -2,8 +2,8 @@
 
 from fastsets.datasets import load_stand_in
 from fastsets.studies.discovery import load_study
-from fastsets.studies.preparation import with_features
-from fastsets.studies.trial import Trial
+from fastsets.studies.running.preparation import with_features
+from fastsets.studies.running.trial import Trial
 
 
 def workload(study_name: str, method_name: str) -> Trial:

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from fastsets.errors import InputError
 from fastsets.studies.escaping import plot_text
-from fastsets.studies.markup import Bold, Table
-from fastsets.studies.plots import label_log_axis
+from fastsets.studies.reporting.markup import Bold, TextTable
+from fastsets.studies.reporting.plots import label_log_axis
 from fastsets.tracking.results import Measurement, Run, format_value
 
 _SEPARATOR = " / "
@@ -73,7 +73,9 @@ def _by_phase(group: Sequence[Series]) -> dict[str, list[Series]]:
     return {phase: [series for series in group if series.phase == phase] for phase in phases}
 
 
-def timing_tables(group: Sequence[Series], runs: Sequence[Run], factor: float) -> Iterator[Table]:
+def timing_tables(
+    group: Sequence[Series], runs: Sequence[Run], factor: float
+) -> Iterator[TextTable]:
     """Yield a table for each phase, with a column for each commit and changes in bold."""
     for phase, members in _by_phase(group).items():
         rows = []
@@ -83,10 +85,10 @@ def timing_tables(group: Sequence[Series], runs: Sequence[Run], factor: float) -
                 cells[end] = Bold(cells[end])
             rows.append([series.row, *cells])
         header = ["", *(run.commit[:8] for run in runs)]
-        yield Table(header, rows, "l" + "r" * len(runs), f"{members[0].group}: {phase}")
+        yield TextTable(header, rows, "l" + "r" * len(runs), f"{members[0].group}: {phase}")
 
 
-def change_table(groups: dict[str, list[Series]], runs: Sequence[Run], factor: float) -> Table:
+def change_table(groups: dict[str, list[Series]], runs: Sequence[Run], factor: float) -> TextTable:
     """List the changes. Each happened after the first commit given, and by the second."""
     changes = [
         (end, start, ratio, series)
@@ -104,7 +106,7 @@ def change_table(groups: dict[str, list[Series]], runs: Sequence[Run], factor: f
         for end, start, ratio, series in sorted(changes, key=lambda change: change[:3])
     ]
     header = ["Benchmark", "Last before", "Changed by", "Change"]
-    return Table(header, rows, "lllr", f"Times that changed by more than {factor - 1:.0%}")
+    return TextTable(header, rows, "lllr", f"Times that changed by more than {factor - 1:.0%}")
 
 
 def draw_group(group: Sequence[Series], runs: Sequence[Run], factor: float) -> Figure:

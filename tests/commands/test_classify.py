@@ -8,7 +8,7 @@ from fastsets import DSRID
 from fastsets.cli import main
 from fastsets.commands._match_plot import draw_matches
 from fastsets.datasets import Dataset, digit_images
-from fastsets.studies.trial import Trial
+from fastsets.studies.running.trial import Trial
 
 
 @pytest.fixture

@@ -18,7 +18,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from fastsets.datasets import digit_images, digit_sets, digit_vectors, photo_textures
-from fastsets.studies import PerClass, compare, load_results, provenance, report
+from fastsets.studies import PerClass, compare, load_results
+from fastsets.studies.records import provenance
+from fastsets.studies.reporting import report
 
 DATA = digit_vectors(8, size=6)
 PROTOCOL = PerClass(3, n_splits=4)
@@ -111,7 +113,7 @@ def test_other_results_are_set_aside_and_never_reused(tmp_path, monkeypatch, cha
         edited = shutil.copytree(
             provenance._PACKAGE, tmp_path / "copy", ignore=lambda *_: ["__pycache__"]
         )
-        (edited / "kernels" / "threshold.py").write_text("")
+        (edited / "errors.py").write_text("")
         monkeypatch.setattr(provenance, "_PACKAGE", edited)
         provenance.code_digest.cache_clear()
     options = {

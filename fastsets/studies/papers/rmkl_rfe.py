@@ -50,7 +50,7 @@ def forced_elimination(fit: Fit) -> dict[str, Any]:
 
 def draw_features_kept(results: Results, figure: "Figure") -> None:
     """Draw test accuracy against the share of features that elimination leaves."""
-    from fastsets.studies.plots import draw_band  # Matplotlib is slow to import.
+    from fastsets.studies.reporting.plots import draw_band  # Matplotlib is slow to import.
 
     axes = figure.subplots()
     for task in results.tasks():

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.io import savemat
 
 from fastsets.studies import Quick, load_study
-from fastsets.studies.preparation import gather, with_features
-from fastsets.studies.trial import Trial
+from fastsets.studies.running.preparation import gather, with_features
+from fastsets.studies.running.trial import Trial
 
 STUDY = load_study("ka-tsc")
 

@@ -12,21 +12,22 @@ from sklearn.linear_model import RidgeClassifier
 
 from fastsets.cli import main
 from fastsets.datasets import digit_vectors
-from fastsets.studies import Method, Study, compare, runs
+from fastsets.studies import Method, Study, compare
 from fastsets.studies.escaping import latex_text, markdown_text, one_line
-from fastsets.studies.point_names import name_points
-from fastsets.studies.preparation import gather
-from fastsets.studies.progress import Monitor
-from fastsets.studies.report import write_report
-from fastsets.studies.runner import Settings, run_study
-from fastsets.studies.tables import figure_text, overview_table, task_table
+from fastsets.studies.records import runs
+from fastsets.studies.reporting.point_names import name_points
+from fastsets.studies.reporting.report import write_report
+from fastsets.studies.reporting.tables import figure_text, overview_table, task_table
+from fastsets.studies.running.preparation import gather
+from fastsets.studies.running.progress import Monitor
+from fastsets.studies.running.runner import RunOptions, run_study
 
 AWKWARD = st.text("ab1 =+-@'\"\\`*_[]()<>|&~$#!%^{}:/.,;\n\té", min_size=1, max_size=20)
 
 
 @pytest.fixture(scope="module")
 def results(toy_study):
-    return run_study(toy_study, gather(toy_study, None), Settings(), None, Monitor(quiet=True))
+    return run_study(toy_study, gather(toy_study, None), RunOptions(), None, Monitor(quiet=True))
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +94,7 @@ def test_grids_are_searched_only_on_tasks_that_allow_it(toy_study):
         tasks=[few, replace(more, tune=False)],
         methods=[Method("Ridge", RidgeClassifier(), grid={"alpha": [0.5]})],
     )
-    tuned = run_study(study, gather(study, None), Settings(), None, Monitor(quiet=True))
+    tuned = run_study(study, gather(study, None), RunOptions(), None, Monitor(quiet=True))
     assert tuned.runs["parameters"].tolist() == [{"alpha": 0.5}] * 4 + [{}] * 4
     assert "Tuning (s)" in task_table(tuned, "Few").header
     assert "Tuning (s)" not in task_table(tuned, "More").header
@@ -124,11 +125,12 @@ def test_latex_is_left_no_active_character(text):
 
 @given(AWKWARD | st.sampled_from(["NA", "007", "1e5"]))
 def test_csv_holds_no_formula_and_reads_back(text):
-    line = runs.to_line(
+    row = runs.to_row(
         dict.fromkeys(["split", "n_train", "n_test", "stand_in"], 1) | {"method": text}
     )
+    line = runs.to_line(row)
     assert not any(field.lstrip().startswith(tuple("=+-@")) for field in next(csv.reader([line])))
-    assert runs.to_frame([line])["method"].item() == one_line(text)
+    assert runs.from_lines([line])[0]["method"] == one_line(text)
 
 
 def test_awkward_names_survive_a_report_made_again_from_the_runs(tmp_path):

@@ -9,15 +9,15 @@ from threadpoolctl import threadpool_limits
 
 from fastsets.errors import InputError
 from fastsets.kernels.runtime import single_threaded_blas
-from fastsets.studies.provenance import (
+from fastsets.studies.records.provenance import (
     code_digest,
     describe,
     machine,
     process_name,
     without_paths,
 )
-from fastsets.studies.runs import rounded
-from fastsets.studies.trial import Trial
+from fastsets.studies.records.runs import rounded
+from fastsets.studies.running.trial import Trial
 
 _LONGEST_MESSAGE = 300
 # One cell at a time in a process: its threads would share the interpreter, the warning filters
@@ -42,7 +42,7 @@ def run_cell(trial: Trial, key: str, code: str) -> dict[str, Any]:
         warnings.catch_warnings(record=True) as caught,
         single_threaded_blas(),
         threadpool_limits(trial.threads, user_api="openmp"),
-        # The cell's own parallel work stays where the cell is timed.
+        # An estimator that uses joblib must not send its work to the cluster in turn.
         joblib.parallel_config(backend="threading", n_jobs=1),
     ):
         try:

@@ -15,11 +15,11 @@ from fastsets.errors import InputError
 from fastsets.studies.declaration import Fit, Method, Task
 from fastsets.studies.inputs import reduction
 from fastsets.studies.protocols import Split
-from fastsets.studies.timing import work_clock
+from fastsets.studies.running.timing import work_clock
 from fastsets.typing import Array
 
 _INNER_FOLDS = 3
-# A longer first run is not repeated: cold caches and first imports hardly show in its time.
+# A method's first run pays for imports and cold caches, so it is timed again if it is this short.
 _REPEAT_BELOW_SECONDS = 2.0
 _warmed_up: set[str] = set()
 

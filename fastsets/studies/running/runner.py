@@ -10,23 +10,23 @@ import joblib
 from fastsets.datasets import Dataset
 from fastsets.kernels.runtime import report_progress
 from fastsets.parameters import BOOLEAN, COUNT, check_parameters, integer
-from fastsets.studies import provenance, runs
 from fastsets.studies.declaration import Study
-from fastsets.studies.dispatch import dispatch, execution
-from fastsets.studies.folder import RunFolder
-from fastsets.studies.plan import Cell, plan_task
-from fastsets.studies.preparation import Supply, with_features
-from fastsets.studies.progress import Monitor
+from fastsets.studies.records import provenance, runs
+from fastsets.studies.records.folder import RunFolder
 from fastsets.studies.results import Results
-from fastsets.studies.timing import on_compile
-from fastsets.studies.trial import Trial
-from fastsets.studies.worker import run_cell
+from fastsets.studies.running.dispatch import dispatch, execution
+from fastsets.studies.running.plan import Cell, plan_task
+from fastsets.studies.running.preparation import Supply, with_features
+from fastsets.studies.running.progress import Monitor
+from fastsets.studies.running.timing import on_compile
+from fastsets.studies.running.trial import Trial
+from fastsets.studies.running.worker import run_cell
 
 LOCAL = "local"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class RunOptions:
     """How to run: ``n_jobs`` cells at once, each on ``threads`` threads."""
 
     seed: int = 0
@@ -40,11 +40,11 @@ class Settings:
         check_parameters(rules, **asdict(self))
 
 
-def _execution(settings: Settings) -> dict[str, Any]:
-    return execution(settings.n_jobs) | {"threads": settings.threads, "blas_threads": 1}
+def _execution(options: RunOptions) -> dict[str, Any]:
+    return execution(options.n_jobs) | {"threads": options.threads, "blas_threads": 1}
 
 
-def _environment(study: Study, supply: Supply, settings: Settings) -> dict[str, Any]:
+def _environment(study: Study, supply: Supply, options: RunOptions) -> dict[str, Any]:
     def described(**parts: Any) -> Any:
         return provenance.describe({k: v for k, v in parts.items() if v}, provenance.without_paths)
 
@@ -70,9 +70,9 @@ def _environment(study: Study, supply: Supply, settings: Settings) -> dict[str, 
         "date": datetime.now(UTC).date().isoformat(),
         **provenance.software(),
         **provenance.machine(),
-        **_execution(settings),
-        "seed": settings.seed,
-        "quick": settings.quick,
+        **_execution(options),
+        "seed": options.seed,
+        "quick": options.quick,
         "datasets": tasks,
         "missing": supply.missing,
         "parameters": {
@@ -84,13 +84,14 @@ def _environment(study: Study, supply: Supply, settings: Settings) -> dict[str, 
 
 
 def _resume(
-    folder: RunFolder, cells: list[Cell], settings: Settings, monitor: Monitor
-) -> dict[str, str]:
-    """Return the saved lines that this run can keep, after setting aside any that it cannot."""
-    keys = set() if settings.restart else {cell.key for cell in cells}
-    kept = folder.reusable(keys)
-    if any(runs.key_of(line) not in keys for line in folder.lines()):
-        why = "" if settings.restart else ", from other code, data or settings,"
+    folder: RunFolder, cells: list[Cell], options: RunOptions, monitor: Monitor
+) -> dict[str, runs.Row]:
+    """Return the saved runs that this run can keep, after setting aside any that it cannot."""
+    keys = set() if options.restart else {cell.key for cell in cells}
+    saved = folder.rows()
+    kept = {row["key"]: row for row in saved if row["key"] in keys and not row["error"]}
+    if any(row["key"] not in keys for row in saved):
+        why = "" if options.restart else ", from other code, data or settings,"
         monitor.say(f"Earlier results{why} were moved to {folder.set_aside()}.")
     if kept:
         monitor.say(f"Resuming: {len(kept)} of {len(cells)} runs are already in {folder.path}.")
@@ -98,7 +99,7 @@ def _resume(
 
 
 def _run_task(
-    cells: list[Cell], data: Dataset, settings: Settings, monitor: Monitor
+    cells: list[Cell], data: Dataset, options: RunOptions, monitor: Monitor
 ) -> Iterator[dict[str, Any]]:
     """Yield the measurements of one task's cells, as they finish."""
     task = cells[0].task
@@ -115,17 +116,17 @@ def _run_task(
                 cell.method,
                 cell.task,
                 split=cell.split,
-                seed=settings.seed,
-                threads=settings.threads,
+                seed=options.seed,
+                threads=options.threads,
                 parameters=cell.parameters,
             )
             yield joblib.delayed(run_cell)(trial, cell.key, provenance.code_digest())
 
-    yield from dispatch(calls(), settings.n_jobs)
+    yield from dispatch(calls(), options.n_jobs)
 
 
-def _line(study: Study, cell: Cell, data: Dataset, measured: Mapping[str, Any]) -> str:
-    return runs.to_line(
+def _row(study: Study, cell: Cell, data: Dataset, measured: Mapping[str, Any]) -> runs.Row:
+    return runs.to_row(
         {
             "study": study.name,
             "dataset": cell.task.name,
@@ -141,46 +142,46 @@ def _line(study: Study, cell: Cell, data: Dataset, measured: Mapping[str, Any]) 
 
 
 def run_study(
-    study: Study, supply: Supply, settings: Settings, folder: RunFolder | None, monitor: Monitor
+    study: Study, supply: Supply, options: RunOptions, folder: RunFolder | None, monitor: Monitor
 ) -> Results:
     """Run every cell that ``folder`` does not hold yet.
 
     A method that raises is recorded in the ``error`` column, and tried again on the next run.
     """
-    environment = _environment(study, supply, settings)
-    context = [provenance.code_digest(), provenance.machine(), _execution(settings)]
+    environment = _environment(study, supply, options)
+    context = [provenance.code_digest(), provenance.machine(), _execution(options)]
     plans = {
-        name: plan_task(study, study.task(name), data, settings.seed, context)
+        name: plan_task(study, study.task(name), data, options.seed, context)
         for name, data in supply.data.items()
     }
     cells = {cell.key: cell for plan in plans.values() for cell in plan}
-    lines: dict[str, str] = {}
+    done: dict[str, runs.Row] = {}
     if folder:
-        if lines := _resume(folder, list(cells.values()), settings, monitor):
+        if done := _resume(folder, list(cells.values()), options, monitor):
             environment["workers"] = folder.environment()["workers"]
         folder.save_environment(environment)
-        folder.save_lines(lines.values())
+        folder.save_rows(done.values())
 
     with (
-        monitor.counting(len(lines), len(cells)),
+        monitor.counting(len(done), len(cells)),
         on_compile(monitor.compiling),
         report_progress(monitor.within),
     ):
         for name, data in supply.data.items():
-            todo = [cell for cell in plans[name] if cell.key not in lines]
-            for row in _run_task(todo, data, settings, monitor) if todo else ():
+            todo = [cell for cell in plans[name] if cell.key not in done]
+            for row in _run_task(todo, data, options, monitor) if todo else ():
                 if row["worker"] == provenance.process_name():
                     row["worker"] = LOCAL
                 elif row["worker"] not in environment["workers"]:
                     environment["workers"][row["worker"]] = row["machine"]
                     if folder:
                         folder.save_environment(environment)
-                lines[row["key"]] = _line(study, cells[row["key"]], data, row)
+                done[row["key"]] = _row(study, cells[row["key"]], data, row)
                 if folder:
-                    folder.append(lines[row["key"]])
+                    folder.append(done[row["key"]])
                 monitor.advance()
 
-    ordered = [lines[key] for key in cells]
+    ordered = [done[key] for key in cells]
     if folder:
-        folder.save_lines(ordered)
+        folder.save_rows(ordered)
     return Results(study, runs.to_frame(ordered), environment)

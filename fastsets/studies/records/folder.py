@@ -1,7 +1,7 @@
 """The folder of a run: saving each finished cell, resuming, and leaving others' files alone."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import count
 from os import PathLike
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fastsets.errors import InputError
-from fastsets.studies.runs import HEADER, key_of, to_frame
+from fastsets.studies.records.runs import HEADER, Row, from_lines, to_line
 
 FORMAT_VERSION = 1
 RUNS, ENVIRONMENT = "runs.csv", "environment.json"
@@ -50,20 +50,17 @@ class RunFolder:
         """Return the saved environment."""
         return json.loads((self.path / ENVIRONMENT).read_text("utf-8"))
 
-    def lines(self) -> list[str]:
-        """Return the complete lines of ``runs.csv`` below its header."""
+    def rows(self) -> list[Row]:
+        """Return the runs in ``runs.csv``, but for a last line that a kill cut off."""
         if not (self.path / RUNS).exists():
             return []
         header, *lines = (self.path / RUNS).read_text("utf-8-sig", "replace").split("\n")
         if f"{header}\n" != HEADER:
             raise InputError(f"The columns of {self.path / RUNS} were changed; move it away.")
-        return [f"{line}\n" for line in lines[:-1]]
-
-    def reusable(self, keys: Collection[str]) -> dict[str, str]:
-        """Return the saved lines of successful runs that have one of ``keys``, by key."""
-        lines = [line for line in self.lines() if key_of(line) in keys]
-        errors = to_frame(lines)["error"]
-        return {key_of(line): line for line, error in zip(lines, errors, strict=True) if not error}
+        try:
+            return from_lines(f"{line}\n" for line in lines[:-1])
+        except ValueError as error:
+            raise InputError(f"{self.path / RUNS} is damaged ({error}); move it away.") from error
 
     def set_aside(self) -> Path:
         """Move the present results to a new subfolder, which Git ignores, and return it."""
@@ -85,11 +82,11 @@ class RunFolder:
         text = json.dumps({"format": None, "format_version": None} | marked, indent=1)
         write_text(self.path / ENVIRONMENT, f"{text}\n")
 
-    def save_lines(self, lines: Iterable[str]) -> None:
+    def save_rows(self, rows: Iterable[Row]) -> None:
         """Write ``runs.csv`` anew."""
-        write_text(self.path / RUNS, HEADER + "".join(lines))
+        write_text(self.path / RUNS, HEADER + "".join(map(to_line, rows)))
 
-    def append(self, line: str) -> None:
+    def append(self, row: Row) -> None:
         """Add a finished run to ``runs.csv``."""
         with (self.path / RUNS).open("a", encoding="utf-8", newline="\n") as file:
-            file.write(line)
+            file.write(to_line(row))

@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from fastsets.studies.claims import Claim, Contrast, as_list
+from fastsets.studies.claims import Contrast, as_list
+from fastsets.studies.declaration import Claim
 from fastsets.studies.results import NotRunError, Results
 
 LEVEL = 0.05

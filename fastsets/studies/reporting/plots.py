@@ -15,9 +15,16 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from fastsets.studies.declaration import Sweep
 from fastsets.studies.escaping import plot_text
-from fastsets.studies.point_names import name_points
+from fastsets.studies.reporting.point_names import name_points
+from fastsets.studies.reporting.tables import (
+    by_task,
+    figure_text,
+    measure_name,
+    row_name,
+    shown,
+    task_name,
+)
 from fastsets.studies.results import NotRunError, Results
-from fastsets.studies.tables import by_task, figure_text, measure_name, row_name, shown, task_name
 
 STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
@@ -78,7 +85,7 @@ def draw_bars(results: Results, figure: Figure, *, tasks: Sequence[str]) -> None
             text = (
                 "no result" if np.isnan(mean) else figure_text(results, percents.at[task, method])
             )
-            # A figure stands inside its bar, or after a bar that is too short.
+            # The value is written inside its bar, or after the bar if that is too short.
             start = mean + deviation if mean - deviation < longest / 4 else 0
             axes.text(start, place, f" {text}", va="center_baseline", size="small")
         axes.set_title(_title(results, task), size="medium")

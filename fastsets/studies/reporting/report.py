@@ -12,14 +12,14 @@ import matplotlib
 from matplotlib.figure import Figure
 from PIL import Image
 
-from fastsets.studies import plots, tables
 from fastsets.studies.declaration import Plot, Sweep
 from fastsets.studies.escaping import markdown_text
-from fastsets.studies.folder import ENVIRONMENT, PLOTS, REPORT, RUNS, TABLES, write_text
-from fastsets.studies.markup import Table
+from fastsets.studies.records.folder import ENVIRONMENT, PLOTS, REPORT, RUNS, TABLES, write_text
+from fastsets.studies.reporting import plots, tables
+from fastsets.studies.reporting.markup import TextTable
+from fastsets.studies.reporting.verdict_tables import evidence_table, verdict_table
+from fastsets.studies.reporting.verdicts import judge
 from fastsets.studies.results import NotRunError, Results
-from fastsets.studies.verdict_tables import evidence_table, verdict_table
-from fastsets.studies.verdicts import judge
 
 _MOST_OPEN_TABLES = 3
 _MOST_NAMED_TASKS = 4
@@ -87,7 +87,7 @@ def _claims(results: Results) -> Iterator[str]:
 
 
 def _group(
-    results: Results, title: str, tasks: list[str], folder: Path, made: list[Table]
+    results: Results, title: str, tasks: list[str], folder: Path, made: list[TextTable]
 ) -> Iterator[str]:
     """Yield one table's section, and add its tables to ``made``."""
     yield f"## {markdown_text(title) or 'Results'}"
@@ -184,7 +184,7 @@ def _data_and_methods(results: Results) -> Iterator[str]:
     rows = [[", ".join(names), *facts] for facts, names in shared.items()]
     used = [index for index in range(len(header)) if any(row[index] for row in rows)]
     header, *rows = ([row[index] for index in used] for row in [header, *rows])
-    yield Table(header, rows, "l" * len(used)).markdown()
+    yield TextTable(header, rows, "l" * len(used)).markdown()
     items = []
     for method in results.study.methods:
         grid = results.environment["parameters"].get(method.name, {}).get("grid", {})
@@ -225,7 +225,7 @@ def _provenance(results: Results) -> Iterator[str]:
 def write_report(results: Results, folder: Path) -> None:
     """Write the Markdown report, the LaTeX tables and the plots into ``folder``."""
     study = results.study
-    made: list[Table] = []
+    made: list[TextTable] = []
     blocks = [
         f"# {markdown_text(study.title)}",
         study.paper and f"The paper: {study.paper}.",

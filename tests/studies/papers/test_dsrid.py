@@ -8,8 +8,8 @@ from PIL import Image
 from sklearn.base import clone
 
 from fastsets.studies import Quick, load_study
-from fastsets.studies.preparation import gather, with_features
-from fastsets.studies.trial import Trial
+from fastsets.studies.running.preparation import gather, with_features
+from fastsets.studies.running.trial import Trial
 
 STUDY = load_study("dsrid")
 # Folder, sets per class, features per image, splits, and training and test sets per class.

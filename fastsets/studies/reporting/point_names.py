@@ -37,7 +37,7 @@ def name_points(axes: Axes, points: Floats, names: Sequence[str]) -> None:
     places = scale * (axes.transData.transform(points) - axes.bbox.min)
     area = np.multiply(axes.bbox.size, scale)
     boxes = [(place, np.full(2, _MARKER_RADIUS)) for place in places]
-    # Crowded points choose first.
+    # Points with many neighbours have few free places for a name, so they are named first.
     crowding = (np.linalg.norm(places[:, None] - places, axis=2) < 25).sum(axis=1)
     for index in np.argsort(-crowding, kind="stable"):
         point, place = tuple(points[index]), places[index]
@@ -56,5 +56,5 @@ def name_points(axes: Axes, points: Floats, names: Sequence[str]) -> None:
         line = {"arrowstyle": "-", "lw": 0.6, "color": "0.4", "shrinkA": 0, "shrinkB": 2}
         axes.annotate("", point, tuple(end - place), textcoords="offset points", arrowprops=line)
         boxes.append((centre, half))
-        # Later names keep off this one's line too.
+        # The line from a point to its name is an obstacle for later names too.
         boxes += [(place + share * (end - place), np.ones(2)) for share in _LINE_SAMPLES.flat]

@@ -16,11 +16,11 @@ from fastsets.studies import (
     faster,
     more_accurate,
     rises_then_falls,
-    runs,
     slower,
 )
-from fastsets.studies.verdict_tables import verdict_table
-from fastsets.studies.verdicts import judge, paired_test
+from fastsets.studies.records import runs
+from fastsets.studies.reporting.verdict_tables import verdict_table
+from fastsets.studies.reporting.verdicts import judge, paired_test
 
 
 @given(st.integers(0, 999), st.integers(2, 12))
@@ -64,8 +64,8 @@ def results():
     rng = np.random.default_rng(0)
     variants = [(t, m, "", {}, *level) for t in "ABC" for m, level in levels.items()]
     variants += [("A", "Good", "g", {"g": g}, top, 1) for g, top in [(1, 70), (4, 90), (8, 75)]]
-    lines = [
-        runs.to_line(
+    rows = [
+        runs.to_row(
             {"dataset": task, "method": method, "sweep": sweep, "parameters": setting}
             | {"split": split, "n_train": 100, "n_test": 100, "stand_in": 0}
             | {"accuracy": rng.normal(percent, 1) / 100}
@@ -74,7 +74,7 @@ def results():
         for task, method, sweep, setting, percent, time in variants
         for split in range(10)
     ]
-    return Results(study, runs.to_frame(lines))
+    return Results(study, runs.to_frame(rows))
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,13 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from fastsets.studies.escaping import one_line, spreadsheet_text
 
-# The key comes last, so that a line cut off by a kill has no valid key.
 COLUMNS: dict[str, type] = {
     "study": str,
     "dataset": str,
@@ -34,6 +33,8 @@ COLUMNS: dict[str, type] = {
 }
 HEADER = ",".join(COLUMNS) + "\n"
 
+Row: TypeAlias = dict[str, Any]
+
 
 def rounded(value: Any) -> Any:
     """Return numbers or arrays as JSON values of five significant digits."""
@@ -43,32 +44,37 @@ def rounded(value: Any) -> Any:
     return float(f"{value:.5g}") if isinstance(value, float) else value
 
 
-def _field(column: str, value: Any) -> str:
+def _kept(column: str, value: Any) -> Any:
     kind = COLUMNS[column]
+    if kind is float:
+        digits = 10 if column == "accuracy" else 4
+        return np.nan if value is None else float(f"{value:.{digits}g}")
+    return one_line(value or "") if kind is str else kind(value or kind())
+
+
+def to_row(values: Mapping[str, Any]) -> Row:
+    """Return every column of a run at the file's precision, so that saving changes no figure."""
+    return {column: _kept(column, values.get(column)) for column in COLUMNS}
+
+
+def _field(kind: type, value: Any) -> str:
     if kind is dict:
         return json.dumps(value, separators=(",", ":")) if value else ""
     if kind is float:
-        digits = 10 if column == "accuracy" else 4
-        return "" if value is None or np.isnan(value) else f"{value:.{digits}g}"
-    return str(int(value)) if kind is int else spreadsheet_text(one_line(value or ""))
+        return "" if np.isnan(value) else f"{value:.10g}"
+    return spreadsheet_text(value) if kind is str else str(value)
 
 
-def to_line(row: Mapping[str, Any]) -> str:
+def to_line(row: Row) -> str:
     """Return a run as one line of the file."""
     line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow(_field(c, row.get(c)) for c in COLUMNS)
+    csv.writer(line, lineterminator="\n").writerow(_field(k, row[c]) for c, k in COLUMNS.items())
     return line.getvalue()
 
 
-def key_of(line: str) -> str:
-    """Return the key of a line."""
-    return line.rstrip().rpartition(",")[2]
-
-
-def to_frame(lines: Iterable[str]) -> pd.DataFrame:
-    """Return lines of the file as a table, with each column in its own type."""
-    text = io.StringIO(HEADER + "".join(lines))
-    frame = pd.read_csv(text, dtype=str, keep_default_na=False)
+def from_lines(lines: Iterable[str]) -> list[Row]:
+    """Return the runs in lines of the file, with each column in its own type."""
+    frame = pd.read_csv(io.StringIO(HEADER + "".join(lines)), dtype=str, keep_default_na=False)
     for column, kind in COLUMNS.items():
         if kind is dict:
             frame[column] = frame[column].map(lambda field: json.loads(field or "{}"))
@@ -76,4 +82,10 @@ def to_frame(lines: Iterable[str]) -> pd.DataFrame:
             frame[column] = frame[column].str.removeprefix("'")
         else:
             frame[column] = frame[column].replace("", "nan").astype(kind)
-    return frame
+    return frame.to_dict("records")
+
+
+def to_frame(rows: Iterable[Row]) -> pd.DataFrame:
+    """Return runs as a table."""
+    types = {column: object if kind is dict else kind for column, kind in COLUMNS.items()}
+    return pd.DataFrame(list(rows), columns=list(COLUMNS)).astype(types)

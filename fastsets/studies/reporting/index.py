@@ -1,15 +1,11 @@
-"""Reading a folder of runs back, and the index of a folder that holds several papers."""
+"""The index of a folder that holds several papers."""
 
 from collections import Counter
-from os import PathLike
 from pathlib import Path
 
-from fastsets.errors import InputError
-from fastsets.studies import runs
-from fastsets.studies.declaration import Method, Study, Task
-from fastsets.studies.discovery import load_study, study_names
+from fastsets.studies.discovery import study_names
 from fastsets.studies.escaping import markdown_text
-from fastsets.studies.folder import (
+from fastsets.studies.records.folder import (
     INDEX_FORMAT,
     REPORT,
     STUDY_FORMAT,
@@ -17,27 +13,9 @@ from fastsets.studies.folder import (
     format_of,
     write_text,
 )
-from fastsets.studies.protocols import Fixed, Fraction
+from fastsets.studies.records.saved import load_results
+from fastsets.studies.reporting.verdicts import judge
 from fastsets.studies.results import Results
-from fastsets.studies.verdicts import judge
-
-
-def load_results(path: str | PathLike[str]) -> Results:
-    """Return the results in a folder made by :func:`compare`, ``bench`` or for one paper."""
-    if format_of(Path(path)) != STUDY_FORMAT:
-        raise InputError(f"{path} does not hold the runs of a comparison or of one paper.")
-    folder = RunFolder(path)
-    environment, frame = folder.environment(), runs.to_frame(folder.lines())
-    if environment["study"] in study_names():
-        return Results(load_study(environment["study"]), frame, environment)
-    # A report needs only the names, so the user's estimators are not imported again.
-    tasks = [
-        Task(name, name, Fraction(0.5) if facts["resamples"] else Fixed())
-        for name, facts in environment["datasets"].items()
-    ]
-    methods = [Method(name, None) for name in environment["parameters"]]
-    study = Study(environment["study"], environment["title"], tasks=tasks, methods=methods)
-    return Results(study, frame, environment)
 
 
 def paper_folders(path: Path) -> list[Path]:
@@ -74,8 +52,8 @@ def write_index(path: Path) -> None:
         if all(other.get(key) == value for other in environments)
     }
     index.save_environment(common | {"studies": [results.study.name for results in papers]})
-    index.save_lines(
-        runs.to_line(row | {"recorded": {}})
+    index.save_rows(
+        row | {"recorded": {}}
         for results in papers
         for row in results.runs[results.runs["sweep"] == ""].to_dict("records")
     )

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastsets.studies.markup import Bold, Table
+from fastsets.studies.reporting.markup import Bold, TextTable
+from fastsets.studies.reporting.tables import task_name
+from fastsets.studies.reporting.verdicts import Evidence, Verdict
 from fastsets.studies.results import Results
-from fastsets.studies.tables import task_name
-from fastsets.studies.verdicts import Evidence, Verdict
 
 _FINDINGS = {"holds": "for", "within noise": "within noise", "does not hold": "against"}
 _ALONE = "against before the correction"
@@ -43,7 +43,7 @@ def _findings(verdict: Verdict) -> list[str]:
     ]
 
 
-def verdict_table(results: Results, verdicts: Sequence[Verdict]) -> Table:
+def verdict_table(results: Results, verdicts: Sequence[Verdict]) -> TextTable:
     """Return each claim with its verdict and its least favourable comparison."""
     rows = []
     for number, verdict in enumerate(verdicts, start=1):
@@ -56,14 +56,16 @@ def verdict_table(results: Results, verdicts: Sequence[Verdict]) -> Table:
             tally = ", ".join(f"{count} {finding}" for finding, count in counts.items())
             evidence = f"{tally}. Least favourable: {evidence}"
         rows.append([str(number), verdict.claim.text, Bold(verdict), evidence])
-    return Table(["", "Claim", "Verdict", "Comparisons"], rows, "rlll")
+    return TextTable(["", "Claim", "Verdict", "Comparisons"], rows, "rlll")
 
 
-def evidence_table(results: Results, verdicts: Sequence[Verdict]) -> Table:
+def evidence_table(results: Results, verdicts: Sequence[Verdict]) -> TextTable:
     """Return every comparison behind the verdicts."""
     rows = [
         [str(number), _subject(results, each), _estimate(each), f"{each.p_value:.2g}", finding]
         for number, verdict in enumerate(verdicts, start=1)
         for each, finding in zip(verdict.evidence, _findings(verdict), strict=True)
     ]
-    return Table(["Claim", "Comparison", "Estimate (95% interval)", "p", "Finding"], rows, "rlrrl")
+    return TextTable(
+        ["Claim", "Comparison", "Estimate (95% interval)", "p", "Finding"], rows, "rlrrl"
+    )

@@ -9,7 +9,7 @@ from fastsets.datasets import Dataset
 from fastsets.errors import InputError
 from fastsets.studies.declaration import Method, Study, Task
 from fastsets.studies.protocols import Split
-from fastsets.studies.provenance import data_digest, describe, digest
+from fastsets.studies.records.provenance import data_digest, describe, digest
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from sklearn.preprocessing import StandardScaler
 
 from fastsets.datasets import digit_domains, digit_vectors
 from fastsets.studies import Fixed, Method, PerClass, Task, Transfer
-from fastsets.studies.preparation import with_features
-from fastsets.studies.timing import on_compile, work_clock
-from fastsets.studies.trial import Trial
+from fastsets.studies.running.preparation import with_features
+from fastsets.studies.running.timing import on_compile, work_clock
+from fastsets.studies.running.trial import Trial
 
 
 class Spy(ClassifierMixin, BaseEstimator):

@@ -15,7 +15,7 @@ class Bold(str):
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Rows of unescaped text. ``align`` has an "l" or an "r" for each column.
 
     ``sources`` end the caption in LaTeX, where a table is pasted without its report.
@@ -36,7 +36,7 @@ class Table:
         header, *rows = self._cells(markdown_text, "**%s**")
         rule = [{"l": ":--", "r": "--:"}[side] for side in self.align]
         table = "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
-        # A figure should not break away from its deviation in a narrow column.
+        # No line break between a mean and its deviation, even in a narrow column.
         table = table.replace(" ± ", "\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}")
         return f"{markdown_text(self.caption)}\n\n{table}".lstrip()
 

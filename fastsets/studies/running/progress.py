@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from fastsets.studies.escaping import one_line
+from fastsets.studies.reporting.tables import message_table
 from fastsets.studies.results import Results
-from fastsets.studies.tables import message_table
 
 
 class Monitor:

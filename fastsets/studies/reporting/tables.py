@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from fastsets.studies.markup import Bold, Table
+from fastsets.studies.reporting.markup import Bold, TextTable
 from fastsets.studies.results import Results
 
 _MOST_TASK_COLUMNS = 8
@@ -80,7 +80,7 @@ def figure_text(
     results: Results, percent: float, deviation: float = np.nan, digits: int = 1
 ) -> str:
     """Return an accuracy as the study shows it, with its deviation if it has one."""
-    # Means often end in a half, which rounding errors would send either way.
+    # A mean such as 87.25 must round the same way whatever its floating-point error.
     mean, spread = (round(float(x) + 1e-7, digits) for x in (shown(results, percent), deviation))
     return f"{mean}" if np.isnan(spread) else f"{mean} ± {spread}"
 
@@ -127,7 +127,7 @@ def sources(results: Results, tasks: Sequence[str]) -> list[str]:
     ]
 
 
-def task_table(results: Results, task: str, *, published: bool = True) -> Table:
+def task_table(results: Results, task: str, *, published: bool = True) -> TextTable:
     """Return one task's accuracy, times and published figures, a row for each method."""
     methods = methods_on(results, [task])
     summary = results.summary().reindex([(task, method) for method in methods])
@@ -158,19 +158,19 @@ def task_table(results: Results, task: str, *, published: bool = True) -> Table:
         f"{runs['n_test'].mean():.0f} test samples. {over if n_splits > 1 else 'One run'}."
     )
     cited = sources(results, [task]) if published else []
-    return Table(header, rows, align, caption + controls_note(results, methods), cited)
+    return TextTable(header, rows, align, caption + controls_note(results, methods), cited)
 
 
 def _task_matrix(
     results: Results, methods: Sequence[str], lines: list[list[str]], n_tasks: int, caption: str
-) -> Table:
+) -> TextTable:
     """Lay out a line for each task as a column, or as a row if the tasks are many."""
     names = [row_name(results, method) for method in methods]
     if n_tasks > _MOST_TASK_COLUMNS:
         header, *rows = [["Task", *names], *lines]
     else:
         header, *rows = map(list, zip(["Method", *names], *lines, strict=True))
-    return Table(header, rows, "l".ljust(len(header), "r"), caption)
+    return TextTable(header, rows, "l".ljust(len(header), "r"), caption)
 
 
 def _fewer_splits(results: Results, tasks: Sequence[str]) -> str:
@@ -181,7 +181,7 @@ def _fewer_splits(results: Results, tasks: Sequence[str]) -> str:
 
 def overview_table(
     results: Results, title: str, tasks: Sequence[str], *, deviations: bool = True
-) -> Table:
+) -> TextTable:
     """Return methods against tasks, with the means over the tasks."""
     methods = methods_on(results, tasks)
     lines = [
@@ -201,7 +201,7 @@ def overview_table(
     return _task_matrix(results, methods, lines, len(tasks), caption)
 
 
-def time_table(results: Results, title: str, tasks: Sequence[str]) -> Table:
+def time_table(results: Results, title: str, tasks: Sequence[str]) -> TextTable:
     """Return the training and test time of each method on each task."""
     methods, summary = methods_on(results, tasks), results.summary()
 
@@ -218,11 +218,11 @@ def time_table(results: Results, title: str, tasks: Sequence[str]) -> Table:
     return _task_matrix(results, methods, lines, len(tasks), caption)
 
 
-def message_table(results: Results, column: str) -> Table:
+def message_table(results: Results, column: str) -> TextTable:
     """Return each method's count of runs with an "error" or a "warning", and the first of them."""
     runs = results.runs[results.runs[column] != ""]
     rows = [
         [method, ", ".join(each["dataset"].unique()), str(len(each)), each[column].iloc[0]]
         for method, each in runs.groupby("method", sort=False)
     ]
-    return Table(["Method", "Data", "Runs", f"First {column}"], rows, "llrl")
+    return TextTable(["Method", "Data", "Runs", f"First {column}"], rows, "llrl")

@@ -1,0 +1,1 @@
+"""What a run leaves behind: ``runs.csv``, its environment, and the folder that holds them."""

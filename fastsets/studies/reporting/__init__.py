@@ -1,0 +1,1 @@
+"""From results to verdicts, tables, plots and pages."""
