@@ -1,3 +1,5 @@
+from ._core.compiler import jit as jit
+from ._core.threads import thread_map as thread_map
 from .datasets import read_dataset as read_dataset
 from .dictionary import (
     ADLSVM as ADLSVM,

@@ -10,8 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from fastsets._core.blas_limit import single_threaded_blas
 from fastsets.errors import InputError
-from fastsets.kernels.runtime import single_threaded_blas
 from fastsets.parameters import Rule, check_parameters
 from fastsets.typing import Array, Floats, Ints
 from fastsets.validation import check_images, check_matrix, check_sets, encode_labels
@@ -40,7 +40,7 @@ class Classifier(ClassifierMixin, Estimator, ABC):
     """A classifier that scores every class and predicts the best.
 
     A method implements ``_fit`` and ``_scores``. Both receive converted input and run with BLAS
-    on one thread; further threads come from the pool in ``fastsets.kernels.runtime``.
+    on one thread; further threads come from :func:`fastsets.thread_map`.
     """
 
     @abstractmethod

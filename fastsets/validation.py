@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import psutil
 import scipy.sparse
 
 from fastsets.errors import InputError, TooLargeError
+from fastsets.memory import available_memory
 from fastsets.typing import Array, Floats, Ints
 
 # Squares of larger values, summed over features, would overflow.
@@ -20,7 +20,7 @@ _LARGEST_VALUE = 1e150
 
 def require_memory(n_bytes: float, job: str) -> None:
     """Refuse ``job``, a phrase such as "The kernels of 90000 images", if it cannot fit."""
-    if n_bytes > 2**27 and n_bytes > (free := psutil.virtual_memory().available):
+    if n_bytes > 2**27 and n_bytes > (free := available_memory()):
         raise TooLargeError(
             f"{job} would need {n_bytes / 1e9:.1f} GB of memory, but {free / 1e9:.1f} GB is free."
         )

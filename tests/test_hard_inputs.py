@@ -107,7 +107,7 @@ def take(X, indices):
 
 
 def compiled_signatures():
-    modules = [m for name, m in list(sys.modules.items()) if name.startswith("fastsets.kernels.")]
+    modules = [m for name, m in list(sys.modules.items()) if name.startswith("fastsets.")]
     return sum(len(f.signatures) for m in modules for f in vars(m).values() if is_jitted(f))
 
 

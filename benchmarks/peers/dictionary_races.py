@@ -11,9 +11,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.peers.plain_tadl import plain_objective, pose, pymanopt_ascent, settings
 from benchmarks.peers.race import Race, Rival
+from fastsets._core.arrays import unit_rows
 from fastsets.datasets import load_dataset
 from fastsets.dictionary import ADLSVM, DPL, TADL, SparLow
-from fastsets.solvers.arrays import unit_rows
 from fastsets.studies import PerClass
 from fastsets.studies.papers.tadl import random_faces
 from fastsets.typing import Floats, Ints

@@ -12,9 +12,9 @@ from pyriemann.geometry.distance import pairwise_distance
 from benchmarks.peers.dsrid_paper import paper_distances
 from benchmarks.peers.race import Race, Rival
 from fastsets import DSRID, LBP, read_dataset, set_distances
-from fastsets.geometry.tiles import Stack
-from fastsets.sets.substructures import find_substructures
-from fastsets.solvers.arrays import unit_rows
+from fastsets._core.arrays import unit_rows
+from fastsets._core.stacks import Stack
+from fastsets.sets.dsrid.substructures import find_substructures
 from fastsets.typing import Floats, Ints
 
 ALPHA = 1e-3

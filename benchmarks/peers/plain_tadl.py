@@ -11,7 +11,7 @@ from pymanopt.manifolds import Grassmann, Oblique, Product
 from pymanopt.optimizers import ConjugateGradient
 from pymanopt.optimizers.line_search import AdaptiveLineSearcher, BackTrackingLineSearcher
 
-from fastsets.solvers.manifold import Evaluation, Objective, Pair
+from fastsets.dictionary.manifold import Evaluation, Objective, Pair
 from fastsets.typing import Floats, Ints
 
 Setting = tuple[str, Callable[[], Any]]

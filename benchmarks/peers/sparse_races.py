@@ -11,9 +11,9 @@ import spams
 
 from benchmarks.peers.race import Race, Rival
 from benchmarks.peers.sparse_numpy import volterra_stage
+from fastsets._core.arrays import unit_rows
 from fastsets.datasets import Dataset, load_dataset
 from fastsets.features.volterra import VolterraFeatures
-from fastsets.solvers.arrays import unit_rows
 from fastsets.sparse import sparse_encode
 from fastsets.studies.protocols import PerClass
 from fastsets.typing import Floats

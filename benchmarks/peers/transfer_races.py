@@ -15,10 +15,10 @@ from sklearn.exceptions import ConvergenceWarning
 
 from benchmarks.peers.race import Race, Rival
 from benchmarks.workloads.transfer import clustered_rows
+from fastsets._core.arrays import squared_distances
 from fastsets.datasets import Dataset, load_dataset
-from fastsets.solvers.arrays import squared_distances
 from fastsets.solvers.kmeans import kmeans
-from fastsets.solvers.lasso import lasso_gram
+from fastsets.solvers.lasso.solver import lasso_gram
 from fastsets.studies.papers.ka_tsc import STUDY
 from fastsets.studies.running.preparation import with_features
 from fastsets.transfer import KATSC, SC, learn_dictionary

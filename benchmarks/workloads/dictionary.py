@@ -4,9 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastsets.kernels import atoms as kernels, gallery, pairs, supports
-from fastsets.kernels.tridiagonal import solve_root
-from fastsets.solvers.arrays import unit_rows
+from fastsets._core.arrays import unit_rows
+from fastsets.dictionary._kernels import (
+    atoms as kernels,
+    dpl as pairs,
+    scoring as gallery,
+    supports,
+)
+from fastsets.dictionary._kernels.tridiagonal import solve_root
 from fastsets.typing import Floats
 
 _SCALE = {"small": 1, "large": 10}

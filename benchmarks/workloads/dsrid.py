@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from fastsets.geometry.tiles import Stack
-from fastsets.sets.distances import set_distances
-from fastsets.sets.dsrid import DSRID
-from fastsets.sets.substructures import find_substructures
-from fastsets.solvers.arrays import unit_rows
+from fastsets._core.arrays import unit_rows
+from fastsets._core.stacks import Stack
+from fastsets.sets.dsrid.classifier import DSRID
+from fastsets.sets.dsrid.distances import set_distances
+from fastsets.sets.dsrid.substructures import find_substructures
 from fastsets.typing import Floats
 
 

@@ -9,7 +9,7 @@ from fastsets.features import HOG, LBP, Equalize, RegionCovariance, Resize
 from fastsets.features.transformer import ImageTransformer
 from fastsets.geometry import spd_log, spd_mean
 from fastsets.multikernel.bank import KernelBank
-from fastsets.multikernel.pairs import Effort, PairwiseSVM
+from fastsets.multikernel.one_against_one import Effort, PairwiseSVM
 from fastsets.multikernel.selection import start_solver
 from fastsets.multikernel.solver import Settings
 from fastsets.typing import Floats, Ints

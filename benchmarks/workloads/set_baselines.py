@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from fastsets.geometry.tiles import Stack
-from fastsets.kernels.bregman import project_pairs
+from fastsets._core.stacks import Stack
 from fastsets.sets import AHISD, CHISD, DARG, RNP, RSR, SANP
-from fastsets.sets.baselines.gaussians import Gaussians
-from fastsets.sets.baselines.logarithms import embedding_logarithms
-from fastsets.sets.baselines.patches import linear_patches
-from fastsets.sets.baselines.subspaces import correlation_sums
+from fastsets.sets.baselines._descriptions.gaussians import Gaussians
+from fastsets.sets.baselines._descriptions.linear_patches import linear_patches
+from fastsets.sets.baselines._descriptions.logarithms import embedding_logarithms
+from fastsets.sets.baselines._descriptions.subspaces import correlation_sums
+from fastsets.sets.baselines._kernels.bregman import project_pairs
 from fastsets.typing import Floats
 
 

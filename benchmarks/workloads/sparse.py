@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from fastsets._core.arrays import unit_rows
 from fastsets.features.volterra import VolterraFeatures
-from fastsets.kernels.residuals import class_residuals
-from fastsets.solvers.arrays import unit_rows
-from fastsets.solvers.lasso import bounded_lasso_gram, lasso_gram, lasso_working_sets
+from fastsets.solvers.lasso.solver import bounded_lasso_gram, lasso_gram, lasso_working_sets
+from fastsets.sparse._kernels.residuals import class_residuals
 from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly
 

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from fastsets.kernels.kmeans import cluster_points
-from fastsets.solvers.arrays import unit_rows
+from fastsets._core.arrays import unit_rows
+from fastsets.sets.dsrid._kernels.small_kmeans import cluster_points
 from fastsets.solvers.kmeans import kmeans
 from fastsets.transfer.atoms import DICTIONARY_SOLVERS, moments
 from fastsets.transfer.coding import Solver

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure, SubFigure
 
 from fastsets.datasets import Dataset
-from fastsets.sets.dsrid import DSRID
+from fastsets.sets.dsrid.classifier import DSRID
 from fastsets.studies.escaping import plot_text
 from fastsets.typing import Array, Floats
 

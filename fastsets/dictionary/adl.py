@@ -4,12 +4,12 @@ from typing import ClassVar
 
 import numpy as np
 
+from fastsets._core.arrays import unit_rows
+from fastsets._core.threads import chunks
 from fastsets.dictionary.base import UnitClassifier
 from fastsets.dictionary.svm import fit_svm
 from fastsets.dictionary.whitening import RIDGE, Whitening
-from fastsets.kernels.runtime import chunks
 from fastsets.parameters import COUNT, FRACTION, POSITIVE, Rule, draw_seed
-from fastsets.solvers.arrays import unit_rows
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import require_memory
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fastsets.dictionary.manifold import Evaluation, Pair
 from fastsets.dictionary.quotient import Problem, best_subspace, denominator_guard, penalise
 from fastsets.solvers.discriminant import between_factor, class_means
-from fastsets.solvers.manifold import Evaluation, Pair
 from fastsets.typing import Floats, Ints
 
 # The curvature along the basis is about this many times the quotient per component.

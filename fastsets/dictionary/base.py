@@ -8,11 +8,12 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from fastsets._core.arrays import offsets_of, squared_lengths, unit_rows
+from fastsets._core.blas_limit import single_threaded_blas
+from fastsets._core.threads import chunks, thread_map
 from fastsets.base import MatrixClassifier
-from fastsets.kernels.gallery import class_maxima, directions_from_above
-from fastsets.kernels.runtime import chunks, single_threaded_blas, thread_map
+from fastsets.dictionary._kernels.scoring import class_maxima, directions_from_above
 from fastsets.parameters import one_of
-from fastsets.solvers.arrays import offsets_of, squared_lengths, unit_rows
 from fastsets.solvers.discriminant import class_means
 from fastsets.typing import Array, Floats, Ints
 

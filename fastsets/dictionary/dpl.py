@@ -6,12 +6,12 @@ from typing import ClassVar
 import numpy as np
 from sklearn.utils import Tags
 
+from fastsets._core.arrays import squared_lengths, unit_rows
+from fastsets.dictionary._kernels.dpl import renew_pair
 from fastsets.dictionary.base import UnitClassifier
 from fastsets.dictionary.filters import class_filters, principal_mixtures
 from fastsets.dictionary.whitening import RIDGE, Whitening
-from fastsets.kernels.pairs import renew_pair
 from fastsets.parameters import COUNT, POSITIVE, Rule, draw_seed
-from fastsets.solvers.arrays import squared_lengths, unit_rows
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import require_memory
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastsets.kernels.atoms import coherence_barrier, squared_shift, subtract_penalties
-from fastsets.kernels.runtime import even_chunks, thread_map
+from fastsets._core.linalg.gram import gram_matrix
+from fastsets._core.threads import even_chunks, thread_map
+from fastsets.dictionary._kernels.atoms import coherence_barrier, squared_shift, subtract_penalties
+from fastsets.dictionary.manifold import Ascent, Evaluation, Objective, Pair, maximize
 from fastsets.solvers.discriminant import leading_eigenvectors
-from fastsets.solvers.gram import gram_matrix
-from fastsets.solvers.manifold import Ascent, Evaluation, Objective, Pair, maximize
 from fastsets.typing import Array, Floats
 from fastsets.validation import require_memory
 

@@ -5,23 +5,23 @@ from typing import ClassVar
 
 import numpy as np
 
+from fastsets._core.arrays import squared_lengths, unit_rows
+from fastsets._core.linalg.gram import gram_matrix
+from fastsets._core.threads import chunks, even_chunks, thread_map
 from fastsets.base import warn_unconverged
+from fastsets.dictionary._kernels.supports import solve_on_supports
 from fastsets.dictionary.base import RULE, EmbeddingClassifier, Gallery
+from fastsets.dictionary.manifold import Evaluation, Pair
 from fastsets.dictionary.quotient import (
     best_subspace,
     check_dictionary_size,
     denominator_guard,
     penalise,
 )
-from fastsets.kernels.runtime import chunks, even_chunks, thread_map
-from fastsets.kernels.supports import solve_on_supports
 from fastsets.parameters import COUNT, NON_NEGATIVE, POSITIVE, Rule, draw_seed, integer
-from fastsets.solvers.arrays import squared_lengths, unit_rows
 from fastsets.solvers.discriminant import between_factor, class_means
-from fastsets.solvers.gram import gram_matrix
 from fastsets.solvers.kmeans import kmeans
-from fastsets.solvers.lasso import lasso_gram
-from fastsets.solvers.manifold import Evaluation, Pair
+from fastsets.solvers.lasso.solver import lasso_gram
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import require_memory
 

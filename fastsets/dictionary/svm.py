@@ -6,8 +6,8 @@ takes the classes one at a time. Every array here has one row for each class.
 
 import numpy as np
 
+from fastsets._core.arrays import one_hot
 from fastsets.base import warn_unconverged
-from fastsets.solvers.arrays import one_hot
 from fastsets.typing import Floats, Ints
 
 _MAX_NEWTON_STEPS = 200

@@ -5,17 +5,17 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from fastsets._core.arrays import offsets_of, squared_lengths, unit_rows
+from fastsets._core.blas_limit import single_threaded_blas
 from fastsets.base import warn_unconverged
+from fastsets.dictionary._kernels.scoring import add_block_shares, round_unit_rows
 from fastsets.dictionary.analysis import Scatters, analysis_problem
 from fastsets.dictionary.base import RULE, EmbeddingClassifier, Gallery
 from fastsets.dictionary.filters import structured_dictionary
 from fastsets.dictionary.lda import discriminants_in_span
 from fastsets.dictionary.quotient import Problem, check_dictionary_size
 from fastsets.dictionary.whitening import RIDGE, Whitening
-from fastsets.kernels.gallery import add_block_shares, round_unit_rows
-from fastsets.kernels.runtime import single_threaded_blas
 from fastsets.parameters import BOOLEAN, COUNT, NON_NEGATIVE, POSITIVE, Rule, integer
-from fastsets.solvers.arrays import offsets_of, squared_lengths, unit_rows
 from fastsets.typing import Array, Floats, Ints
 
 # The atoms are fitted to single classes, and do best with more ridge than a regression on all.

@@ -4,9 +4,9 @@ import numpy as np
 import scipy.linalg
 from scipy.linalg import blas, lapack
 
-from fastsets.kernels.tridiagonal import solve_root
+from fastsets._core.arrays import one_hot, squared_lengths
+from fastsets.dictionary._kernels.tridiagonal import solve_root
 from fastsets.parameters import POSITIVE, one_of
-from fastsets.solvers.arrays import one_hot, squared_lengths
 from fastsets.solvers.discriminant import class_means
 from fastsets.typing import Floats, Ints
 from fastsets.validation import require_memory

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from fastsets.features._kernels.covariance import region_covariances
 from fastsets.features.lbp import PATTERN_RULES, pattern_codes
 from fastsets.features.transformer import ImageTransformer, Stacks, to_grey
-from fastsets.kernels.covariance import region_covariances
 from fastsets.parameters import POSITIVE, Rule
 from fastsets.typing import Array, Floats, Ints
 from fastsets.validation import readonly

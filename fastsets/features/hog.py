@@ -6,8 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from fastsets.errors import InputError
+from fastsets.features._kernels.hog import cell_histograms, normalize_blocks
 from fastsets.features.transformer import ImageTransformer, to_grey
-from fastsets.kernels.hog import cell_histograms, normalize_blocks
 from fastsets.parameters import COUNT, Rule
 from fastsets.typing import Array, Floats
 

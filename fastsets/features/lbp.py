@@ -7,8 +7,8 @@ from typing import ClassVar
 import numpy as np
 
 from fastsets.errors import InputError
+from fastsets.features._kernels.lbp import block_histograms, lbp_codes
 from fastsets.features.transformer import SHAPE, ImageTransformer, as_pair, to_grey
-from fastsets.kernels.lbp import block_histograms, lbp_codes
 from fastsets.parameters import BOOLEAN, POSITIVE, Rule, integer
 from fastsets.typing import Array, Floats, Ints
 from fastsets.validation import readonly

@@ -6,9 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from fastsets.features._kernels.equalize import equalize_levels, equalize_sorted
+from fastsets.features._kernels.resize import resample
 from fastsets.features.transformer import SHAPE, ImageTransformer, as_pair, to_grey
-from fastsets.kernels.equalize import equalize_levels, equalize_sorted
-from fastsets.kernels.resize import resample
 from fastsets.parameters import BOOLEAN, Rule
 from fastsets.typing import Array, Floats, Ints
 from fastsets.validation import readonly, require_memory

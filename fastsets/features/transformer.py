@@ -11,9 +11,9 @@ import scipy.sparse
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
+from fastsets._core.threads import thread_map
 from fastsets.base import Estimator
 from fastsets.errors import InputError
-from fastsets.kernels.runtime import thread_map
 from fastsets.parameters import COUNT, Rule, sequence_of
 from fastsets.typing import Array, Floats
 from fastsets.validation import check_images, readonly, require_memory

@@ -8,14 +8,14 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from fastsets._core.arrays import offsets_of, peak_signs
+from fastsets._core.linalg.lapack import generalized_eigenvectors
+from fastsets._core.threads import even_chunks, thread_map
 from fastsets.base import Estimator
 from fastsets.errors import InputError
 from fastsets.features import volterra_design as layout
-from fastsets.kernels.lapack import generalized_eigenvectors
-from fastsets.kernels.runtime import even_chunks, thread_map
-from fastsets.kernels.volterra import GROUP, adjust_tones, filter_patches, product_sums
+from fastsets.features._kernels.volterra import GROUP, adjust_tones, filter_patches, product_sums
 from fastsets.parameters import BOOLEAN, COUNT, FRACTION, NONE, POSITIVE, Rule, one_of
-from fastsets.solvers.arrays import offsets_of, peak_signs
 from fastsets.solvers.discriminant import leading_eigenvectors
 from fastsets.typing import Floats, Ints
 from fastsets.validation import check_images, encode_labels, readonly, require_memory

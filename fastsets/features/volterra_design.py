@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse
 
-from fastsets.kernels.volterra import GROUP, LEADERS, PARTNERS, TILE
+from fastsets.features._kernels.volterra import GROUP, LEADERS, PARTNERS, TILE
 from fastsets.typing import Bools, Floats, Ints
 
 # A tile's leaders are sought among this many consecutive columns, which bounds the planning.

@@ -10,9 +10,10 @@ from functools import partial, reduce
 
 import numpy as np
 
-from fastsets.geometry.tiles import Collection, Stack, inner_products, pair_matrix
-from fastsets.kernels import lowrank
-from fastsets.kernels.runtime import chunks, cluster_map, thread_map
+from fastsets._core.linalg import decompositions as lowrank
+from fastsets._core.stacks import Stack, inner_products
+from fastsets._core.threads import chunks, cluster_map, thread_map
+from fastsets._core.tiles import Collection, pair_matrix
 from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly
 

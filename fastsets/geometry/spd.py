@@ -11,12 +11,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from fastsets._core.arrays import squared_lengths
+from fastsets._core.linalg.jacobi import orthogonalize_rows
+from fastsets._core.threads import chunks, thread_map
 from fastsets.base import warn_unconverged
 from fastsets.errors import InputError
-from fastsets.kernels.jacobi import orthogonalize_rows
-from fastsets.kernels.runtime import chunks, thread_map
 from fastsets.parameters import COUNT, POSITIVE, check_parameters, one_of
-from fastsets.solvers.arrays import squared_lengths
 from fastsets.typing import Floats
 from fastsets.validation import check_floats, require_memory
 

@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from fastsets.kernels.ensemble import gate_forms, gaussian_and_cubic
-from fastsets.kernels.runtime import thread_map
+from fastsets._core.arrays import squared_lengths
+from fastsets._core.threads import thread_map
+from fastsets.multikernel._kernels.ensemble import gate_forms, gaussian_and_cubic
 from fastsets.multikernel.matrices import row_chunks
 from fastsets.multikernel.predictor import Predictor
 from fastsets.multikernel.solver import EnsembleSolver
-from fastsets.solvers.arrays import squared_lengths
 from fastsets.typing import Bools, Floats, Ints
 from fastsets.validation import readonly
 

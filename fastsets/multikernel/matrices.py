@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fastsets.kernels.ensemble import mix_kernels
-from fastsets.kernels.runtime import even_chunks, thread_map
+from fastsets._core.threads import even_chunks, thread_map
+from fastsets.multikernel._kernels.ensemble import mix_kernels
 from fastsets.typing import Floats, Ints
 from fastsets.validation import require_memory
 

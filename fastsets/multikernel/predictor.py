@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastsets.kernels.runtime import thread_map
+from fastsets._core.threads import thread_map
 from fastsets.multikernel.matrices import mix
-from fastsets.multikernel.pairs import PairwiseSVM
+from fastsets.multikernel.one_against_one import PairwiseSVM
 from fastsets.typing import Floats
 
 

@@ -5,14 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 
+from fastsets._core.arrays import squared_lengths
+from fastsets._core.threads import thread_map
 from fastsets.features.transformer import Stacks
 from fastsets.geometry.spd import upper_triangles
-from fastsets.kernels.runtime import thread_map
 from fastsets.multikernel.descriptors import SIZE, TextureClassifier
 from fastsets.multikernel.matrices import row_chunks
 from fastsets.multikernel.selection import N_FOLDS, Fold, as_given, ascending, choose, make_folds
 from fastsets.parameters import COUNT, Rule, integer, sequence_of
-from fastsets.solvers.arrays import squared_lengths
 from fastsets.typing import Floats, Ints, Seed
 
 _N_UPDATES = 10

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from fastsets.kernels.runtime import thread_map
+from fastsets._core.threads import thread_map
 from fastsets.multikernel.bank import KernelBank
 from fastsets.multikernel.solver import EnsembleSolver, Settings
 from fastsets.parameters import POSITIVE, draw_seed, integer, sequence_of

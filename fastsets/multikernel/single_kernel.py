@@ -7,13 +7,14 @@ from typing import ClassVar
 
 import numpy as np
 
+from fastsets._core.arrays import squared_lengths
+from fastsets._core.threads import thread_map
 from fastsets.base import warn_unconverged
 from fastsets.features.transformer import Stacks
-from fastsets.kernels.runtime import thread_map
 from fastsets.multikernel.bank import column_statistics
 from fastsets.multikernel.descriptors import SIZE, TextureClassifier, learn_features
 from fastsets.multikernel.matrices import require_kernel_memory, row_chunks
-from fastsets.multikernel.pairs import Effort, PairwiseSVM
+from fastsets.multikernel.one_against_one import Effort, PairwiseSVM
 from fastsets.multikernel.selection import (
     C_GRID,
     CANDIDATES,
@@ -24,7 +25,6 @@ from fastsets.multikernel.selection import (
     make_folds,
 )
 from fastsets.parameters import NONE, Rule, one_of
-from fastsets.solvers.arrays import squared_lengths
 from fastsets.typing import Floats, Ints, Seed
 
 _GAMMAS = {"linear": (1.0,), "rbf": (0.03, 0.1, 0.3, 1.0, 3.0), "poly": (0.1, 1.0)}

@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fastsets.kernels.ensemble import alignments, dual_products
-from fastsets.kernels.runtime import even_chunks, thread_map
+from fastsets._core.linalg.gram import gram_matrix
+from fastsets._core.threads import even_chunks, thread_map
+from fastsets.multikernel._kernels.ensemble import alignments, dual_products
 from fastsets.multikernel.matrices import mix, row_chunks
-from fastsets.multikernel.pairs import Effort, PairwiseSVM
+from fastsets.multikernel.one_against_one import Effort, PairwiseSVM
 from fastsets.multikernel.predictor import Predictor
-from fastsets.solvers.gram import gram_matrix
 from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly
 

@@ -11,9 +11,7 @@ from fastsets.sets.baselines.mmd import MMD
 from fastsets.sets.baselines.rnp import RNP
 from fastsets.sets.baselines.rsr import RSR
 from fastsets.sets.baselines.sanp import SANP
-from fastsets.sets.distances import match_sets, set_distances
-from fastsets.sets.dsrid import DSRID
-from fastsets.sets.matching import SetMatch
+from fastsets.sets.dsrid import DSRID, SetMatch, match_sets, set_distances
 
 __all__ = [
     "AHISD",

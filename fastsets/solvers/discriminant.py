@@ -7,7 +7,7 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse
 
-from fastsets.solvers.arrays import peak_signs
+from fastsets._core.arrays import peak_signs
 from fastsets.typing import Floats, Ints
 
 

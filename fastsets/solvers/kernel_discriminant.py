@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastsets.solvers.arrays import one_hot
+from fastsets._core.arrays import one_hot
 from fastsets.solvers.discriminant import leading_eigenvectors
 from fastsets.typing import Floats, Ints
 

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from fastsets.kernels.lloyd import add_rows, pick_seeds, reassign
-from fastsets.kernels.runtime import chunks, single_threaded_blas
+from fastsets._core.arrays import squared_lengths
+from fastsets._core.blas_limit import single_threaded_blas
+from fastsets._core.threads import chunks
 from fastsets.parameters import COUNT, check_parameters, draw_seed
-from fastsets.solvers.arrays import squared_lengths
+from fastsets.solvers._kernels.lloyd import add_rows, pick_seeds, reassign
 from fastsets.typing import Array, Floats, Ints, Seed
 from fastsets.validation import check_matrix, readonly
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from fastsets._core.arrays import offsets_of
+from fastsets._core.linalg.gram import gram_matrix
+from fastsets._core.threads import chunks, thread_map
 from fastsets.base import warn_unconverged
-from fastsets.kernels.residuals import class_residuals
-from fastsets.kernels.runtime import chunks, thread_map
-from fastsets.solvers.arrays import offsets_of
-from fastsets.solvers.encoding import encode
-from fastsets.solvers.gram import gram_matrix
+from fastsets.sparse._kernels.residuals import class_residuals
+from fastsets.sparse.encoding import encode
 from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly, require_memory
 

@@ -6,11 +6,11 @@ from typing import ClassVar
 import numpy as np
 from sklearn.utils import Tags
 
+from fastsets._core.arrays import offsets_of, unit_rows
+from fastsets._core.threads import even_chunks, thread_map
 from fastsets.base import MatrixClassifier
 from fastsets.geometry.lowrank import principal_axes
-from fastsets.kernels.runtime import even_chunks, thread_map
 from fastsets.parameters import COUNT, NONE, Rule
-from fastsets.solvers.arrays import offsets_of, unit_rows
 from fastsets.typing import Floats, Ints
 
 _QUERIES_PER_TASK = 256

@@ -4,10 +4,10 @@ from typing import ClassVar
 
 from sklearn.utils import Tags
 
+from fastsets._core.arrays import unit_rows
 from fastsets.base import MatrixClassifier
 from fastsets.parameters import Rule
-from fastsets.solvers.arrays import unit_rows
-from fastsets.solvers.encoding import LASSO_RULES
+from fastsets.sparse.encoding import LASSO_RULES
 from fastsets.sparse.gallery import Gallery
 from fastsets.typing import Floats, Ints
 

@@ -8,7 +8,7 @@ import numpy as np
 from fastsets.base import ImageClassifier
 from fastsets.features.volterra import VolterraFeatures
 from fastsets.parameters import Rule, one_of
-from fastsets.solvers.encoding import LASSO_RULES
+from fastsets.sparse.encoding import LASSO_RULES
 from fastsets.sparse.gallery import Gallery
 from fastsets.typing import Floats, Ints
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from fastsets.solvers.arrays import one_hot
+from fastsets._core.arrays import one_hot
 from fastsets.transfer.coding import Coupling
 from fastsets.transfer.discrepancy import JointDiscrepancy, marginal
 from fastsets.transfer.pseudo_labels import Propagation, ridge_scores

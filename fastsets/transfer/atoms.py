@@ -7,10 +7,10 @@ With ``squares = A'A`` and ``products = A'X``, the atoms ``D`` minimise
 import numpy as np
 import scipy.linalg
 
-from fastsets.kernels.coding import add_moments, cycle_atoms
-from fastsets.kernels.runtime import chunks
-from fastsets.solvers.arrays import squared_lengths, unit_rows
+from fastsets._core.arrays import squared_lengths, unit_rows
+from fastsets._core.threads import chunks
 from fastsets.solvers.kmeans import kmeans
+from fastsets.transfer._kernels.coding import add_moments, cycle_atoms
 from fastsets.typing import Floats
 from fastsets.validation import require_memory
 

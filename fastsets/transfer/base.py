@@ -8,9 +8,9 @@ from sklearn.base import TransformerMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted
 
+from fastsets._core.blas_limit import single_threaded_blas
 from fastsets.base import MatrixClassifier, warn_unconverged
 from fastsets.errors import InputError
-from fastsets.kernels.runtime import single_threaded_blas
 from fastsets.parameters import (
     COUNT,
     FRACTION,
@@ -21,7 +21,7 @@ from fastsets.parameters import (
     draw_seed,
     one_of,
 )
-from fastsets.solvers.lasso import lasso_gram
+from fastsets.solvers.lasso.solver import lasso_gram
 from fastsets.transfer.atoms import DICTIONARY_SOLVERS, starting_atoms
 from fastsets.transfer.coding import Coupler, Solver
 from fastsets.transfer.graph import NeighborIndex, adjacency

@@ -7,15 +7,15 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy.sparse import csr_array
 
+from fastsets._core.alignment import aligned_zeros
+from fastsets._core.arrays import unit_rows
+from fastsets._core.threads import chunks
 from fastsets.base import warn_unconverged
 from fastsets.errors import InputError
-from fastsets.kernels.alignment import aligned_zeros
-from fastsets.kernels.coding import sweep_rows
-from fastsets.kernels.greedy import LANES
-from fastsets.kernels.runtime import chunks
-from fastsets.solvers.arrays import unit_rows
 from fastsets.solvers.kmeans import group_sums
-from fastsets.solvers.lasso import lasso_gram
+from fastsets.solvers.lasso.solver import lasso_gram
+from fastsets.transfer._kernels.coding import sweep_rows
+from fastsets.transfer._kernels.greedy import LANES
 from fastsets.transfer.atoms import DICTIONARY_SOLVERS, moments
 from fastsets.typing import Array, Floats, Ints
 from fastsets.validation import readonly
@@ -41,7 +41,7 @@ class Coding(NamedTuple):
 
 
 def _descent_arrays(gram: Floats) -> tuple[Array, Array]:
-    """Return the ``gram`` and ``work`` of :func:`fastsets.kernels.greedy.descend`."""
+    """Return the ``gram`` and ``work`` of :func:`fastsets.transfer._kernels.greedy.descend`."""
     size = len(gram)
     table = aligned_zeros((size + 5, -(-size // LANES) * LANES), np.float32)
     table[:size, :size], table[size, :size] = gram, np.diag(gram)

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from fastsets.kernels.diffusion import conjugate_step
-from fastsets.solvers.arrays import one_hot
+from fastsets._core.arrays import one_hot
 from fastsets.solvers.kmeans import group_sums
+from fastsets.transfer._kernels.diffusion import conjugate_step
 from fastsets.transfer.graph import SparseOperator, padded
 from fastsets.typing import Floats, Ints
 

@@ -5,11 +5,11 @@ from itertools import combinations_with_replacement
 import numpy as np
 from scipy.sparse import csr_array
 
-from fastsets.kernels.alignment import aligned_zeros
-from fastsets.kernels.diffusion import LANES, add_sparse_product
-from fastsets.kernels.neighbors import Shortlists, keep_nearest
-from fastsets.kernels.runtime import chunks
-from fastsets.solvers.arrays import squared_lengths
+from fastsets._core.alignment import aligned_zeros
+from fastsets._core.arrays import squared_lengths
+from fastsets._core.threads import chunks
+from fastsets.transfer._kernels.diffusion import LANES, add_sparse_product
+from fastsets.transfer._kernels.neighbors import Shortlists, keep_nearest
 from fastsets.typing import Array, Floats, Ints
 
 _TILE = 512

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsets.kernels.runtime import single_threaded_blas
+from fastsets._core.blas_limit import single_threaded_blas
 from fastsets.parameters import COUNT, check_parameters, draw_seed
 from fastsets.transfer.atoms import starting_atoms
 from fastsets.transfer.base import RULES

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from fastsets._core.arrays import peak_signs, unit_rows
 from fastsets.base import Estimator
 from fastsets.parameters import COUNT, Rule
-from fastsets.solvers.arrays import peak_signs, unit_rows
 from fastsets.solvers.discriminant import leading_eigenvectors
 from fastsets.typing import Floats
 from fastsets.validation import check_matrix, require_memory

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from fastsets.kernels.alignment import aligned_zeros
-from fastsets.solvers.arrays import one_hot, squared_lengths, unit_rows
+from fastsets._core.alignment import aligned_zeros
+from fastsets._core.arrays import one_hot, squared_lengths, unit_rows
 from fastsets.transfer.graph import NeighborIndex, SparseOperator, directed_edges, padded
 from fastsets.typing import Floats, Ints
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fastsets.solvers.arrays import unit_rows
+from fastsets._core.arrays import unit_rows
 
 
 @pytest.fixture(scope="session", params=[8, 30, 70], ids=["narrow", "tall", "wide"])

@@ -10,12 +10,12 @@ from sklearn.linear_model import ElasticNet
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
+from fastsets._core.arrays import unit_rows
 from fastsets.datasets import load_dataset
 from fastsets.dictionary import ADLSVM, DPL, TADL, RidgeLDA, SparLow
+from fastsets.dictionary._kernels.dpl import fit_bounded_atoms
 from fastsets.dictionary.adl import keep_largest
 from fastsets.errors import TooLargeError
-from fastsets.kernels.pairs import fit_bounded_atoms
-from fastsets.solvers.arrays import unit_rows
 from fastsets.solvers.discriminant import class_scatters
 from fastsets.studies.papers.tadl import random_faces
 from fastsets.studies.protocols import PerClass

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
+from fastsets._core.arrays import unit_rows
 from fastsets.dictionary import TADL
+from fastsets.dictionary._kernels.atoms import coherence_barrier
+from fastsets.dictionary.manifold import Pair, inner
 from fastsets.dictionary.quotient import best_subspace, penalise
 from fastsets.dictionary.sparlow import SynthesisQuotient
-from fastsets.kernels.atoms import coherence_barrier
-from fastsets.solvers.arrays import unit_rows
 from fastsets.solvers.discriminant import class_scatters
-from fastsets.solvers.manifold import Pair, inner
 
 
 def pose(name, X, y):

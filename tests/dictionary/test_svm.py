@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, strategies as st
 from sklearn.svm import LinearSVC
 
+from fastsets._core.arrays import unit_rows
 from fastsets.dictionary.svm import fit_svm
-from fastsets.solvers.arrays import unit_rows
 
 
 @pytest.mark.filterwarnings("error")

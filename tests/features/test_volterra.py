@@ -16,8 +16,8 @@ from sklearn.pipeline import make_pipeline
 
 from fastsets.errors import TooLargeError
 from fastsets.features import volterra_design
+from fastsets.features._kernels.volterra import GROUP
 from fastsets.features.volterra import VolterraFeatures
-from fastsets.kernels.volterra import GROUP
 
 LABELS = np.array([2, 0, 1, 0, 2, 2, 3, 0, 2])
 

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose
 
+from fastsets._core.linalg import decompositions as lowrank
+from fastsets._core.stacks import Stack
 from fastsets.geometry.lowrank import factor_products, principal_axes, with_patches
-from fastsets.geometry.tiles import Stack
-from fastsets.kernels import lowrank
 
 
 @given(st.integers(1, 12), st.integers(1, 12), st.integers(0, 99))

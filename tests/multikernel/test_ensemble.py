@@ -14,10 +14,10 @@ from sklearn.preprocessing import KernelCenterer
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
+from fastsets._core.linalg.gram import gram_matrix
 from fastsets.errors import TooLargeError
-from fastsets.kernels import smo
-from fastsets.multikernel import KernelEnsembleSVM, matrices, pairs, solver
-from fastsets.solvers.gram import gram_matrix
+from fastsets.multikernel import KernelEnsembleSVM, matrices, one_against_one as pairs, solver
+from fastsets.multikernel._kernels import smo
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -104,7 +104,7 @@ def test_working_sets_tiles_bursts_and_threads_change_nothing(monkeypatch, n_cla
         solver, "gram_matrix", lambda X, *a, **k: sizes.append(len(X)) or gram_matrix(X, *a, **k)
     )
     monkeypatch.setattr(solver, "_MANY_SAMPLES", 1)
-    monkeypatch.setattr("fastsets.solvers.gram._TILE", 32)
+    monkeypatch.setattr("fastsets._core.linalg.gram._TILE", 32)
     monkeypatch.setattr(matrices, "_VALUES_PER_TASK", 200)
     monkeypatch.setattr(solver, "_SUPPORT_PER_TASK", 7)
     monkeypatch.setattr(pairs, "_SAMPLES_PER_TASK", 1)

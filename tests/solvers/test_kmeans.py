@@ -6,7 +6,7 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, make_blobs
 from sklearn.metrics import adjusted_rand_score
 
-from fastsets.kernels.kmeans import cluster_points
+from fastsets.sets.dsrid._kernels.small_kmeans import cluster_points
 from fastsets.solvers.kmeans import kmeans
 
 

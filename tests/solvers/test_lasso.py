@@ -5,11 +5,11 @@ from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 
+from fastsets._core.arrays import unit_rows
+from fastsets._core.linalg.gram import gram_matrix
 from fastsets.datasets import load_dataset
 from fastsets.errors import TooLargeError
-from fastsets.solvers.arrays import unit_rows
-from fastsets.solvers.gram import gram_matrix
-from fastsets.solvers.lasso import bounded_lasso_gram, lasso_gram
+from fastsets.solvers.lasso.solver import bounded_lasso_gram, lasso_gram
 from fastsets.sparse import sparse_encode
 
 

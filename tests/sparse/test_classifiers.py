@@ -9,8 +9,8 @@ from sklearn.linear_model import Lasso
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
+from fastsets._core.arrays import unit_rows
 from fastsets.datasets import load_dataset
-from fastsets.solvers.arrays import unit_rows
 from fastsets.sparse import SRC, NearestNeighbor, NearestSubspace, VolterraSRC, gallery
 from fastsets.studies.protocols import PerClass
 

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.sparse.csgraph import laplacian
 from sklearn.exceptions import ConvergenceWarning
 
-from fastsets.solvers.arrays import unit_rows
+from fastsets._core.arrays import unit_rows
 from fastsets.transfer import learn_dictionary
 from fastsets.transfer.atoms import DICTIONARY_SOLVERS, moments
 from fastsets.transfer.coding import Coupling, Solver

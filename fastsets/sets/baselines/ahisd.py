@@ -2,18 +2,19 @@
 
 from typing import ClassVar
 
-from fastsets.geometry.tiles import Collection, Stack, pair_matrix
-from fastsets.kernels.flats import affine_distances
+from fastsets._core.stacks import Stack
+from fastsets._core.tiles import Collection, pair_matrix
 from fastsets.parameters import FRACTION
-from fastsets.sets.baselines.nearest import NearestSetClassifier
-from fastsets.sets.baselines.stacks import (
+from fastsets.sets.baselines._descriptions.runs import (
     block_projections,
     describe_sets,
     interleave,
     singles,
     tile_arguments,
 )
-from fastsets.sets.baselines.subspaces import flats
+from fastsets.sets.baselines._descriptions.subspaces import flats
+from fastsets.sets.baselines._kernels.affine_hulls import affine_distances
+from fastsets.sets.baselines.nearest import NearestSetClassifier
 from fastsets.typing import Floats, Ints
 
 

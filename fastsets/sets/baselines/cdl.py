@@ -2,17 +2,18 @@
 
 from typing import ClassVar
 
-from fastsets.geometry.tiles import Collection, Stack
+from fastsets._core.arrays import best_per_class, one_hot, squared_distances
+from fastsets._core.stacks import Stack
+from fastsets._core.tiles import Collection
 from fastsets.parameters import BOOLEAN, COUNT, NONE, POSITIVE, one_of
 from fastsets.sets.base import GalleryClassifier
-from fastsets.sets.baselines.gaussians import Gaussians, typical_spread
-from fastsets.sets.baselines.logarithms import (
+from fastsets.sets.baselines._descriptions.gaussians import Gaussians, typical_spread
+from fastsets.sets.baselines._descriptions.logarithms import (
     as_gallery,
     covariance_logarithms,
     logarithm_distances,
 )
-from fastsets.sets.baselines.stacks import describe_sets
-from fastsets.solvers.arrays import best_per_class, one_hot, squared_distances
+from fastsets.sets.baselines._descriptions.runs import describe_sets
 from fastsets.solvers.kernel_discriminant import kernel_discriminant, kernel_pls
 from fastsets.typing import Floats, Ints
 

@@ -3,17 +3,18 @@
 from functools import partial
 from typing import ClassVar
 
-from fastsets.geometry.tiles import Collection, Stack, pair_matrix
-from fastsets.kernels.hulls import convex_distances
+from fastsets._core.arrays import unit_rows
+from fastsets._core.stacks import Stack
+from fastsets._core.tiles import Collection, pair_matrix
 from fastsets.parameters import BOOLEAN, FRACTION, one_of
-from fastsets.sets.baselines.nearest import NearestSetClassifier
-from fastsets.sets.baselines.stacks import (
+from fastsets.sets.baselines._descriptions.runs import (
     block_grams,
     describe_sets,
     require_gram_memory,
     tile_arguments,
 )
-from fastsets.solvers.arrays import unit_rows
+from fastsets.sets.baselines._kernels.convex_hulls import convex_distances
+from fastsets.sets.baselines.nearest import NearestSetClassifier
 from fastsets.typing import Floats, Ints
 
 # Standardising costs two degrees of freedom, which short feature vectors cannot spare.

@@ -4,20 +4,25 @@ from typing import ClassVar
 
 import numpy as np
 
-from fastsets.geometry.tiles import Collection, Stack
+from fastsets._core.arrays import best_per_class, squared_distances, unit_rows
+from fastsets._core.stacks import Stack
+from fastsets._core.tiles import Collection
 from fastsets.parameters import FRACTION, NON_NEGATIVE, POSITIVE, integer
 from fastsets.sets.base import GalleryClassifier
-from fastsets.sets.baselines.gaussians import gaussian_width, typical_spread
-from fastsets.sets.baselines.logarithms import (
+from fastsets.sets.baselines._descriptions.gaussians import gaussian_width, typical_spread
+from fastsets.sets.baselines._descriptions.linear_patches import PATCH_RULES, linear_patches
+from fastsets.sets.baselines._descriptions.logarithms import (
     as_gallery,
     covariance_logarithms,
     logarithm_distances,
 )
-from fastsets.sets.baselines.mixtures import fit_mixtures, mahalanobis_sums, precisions
-from fastsets.sets.baselines.patches import PATCH_RULES, linear_patches
-from fastsets.sets.baselines.stacks import describe_sets, per_row
-from fastsets.sets.baselines.subspaces import pooled_axes
-from fastsets.solvers.arrays import best_per_class, squared_distances, unit_rows
+from fastsets.sets.baselines._descriptions.mixtures import (
+    fit_mixtures,
+    mahalanobis_sums,
+    precisions,
+)
+from fastsets.sets.baselines._descriptions.runs import describe_sets, per_row
+from fastsets.sets.baselines._descriptions.subspaces import pooled_axes
 from fastsets.solvers.kernel_discriminant import kernel_discriminant
 from fastsets.typing import Floats, Ints
 

@@ -6,15 +6,16 @@ from typing import ClassVar
 
 import numpy as np
 
-from fastsets.geometry.tiles import Collection, Stack, inner_products
-from fastsets.kernels.correlations import align_blocks
-from fastsets.kernels.runtime import chunks, thread_map
-from fastsets.kernels.spectra import whiten_blocks
+from fastsets._core.arrays import best_per_class
+from fastsets._core.linalg.blockwise import whiten_blocks
+from fastsets._core.stacks import Stack, inner_products
+from fastsets._core.threads import chunks, thread_map
+from fastsets._core.tiles import Collection
 from fastsets.parameters import COUNT, POSITIVE, draw_seed, integer
 from fastsets.sets.base import GalleryClassifier
-from fastsets.sets.baselines.stacks import block_axes, describe_sets, per_row
-from fastsets.sets.baselines.subspaces import correlation_sums, pooled_axes
-from fastsets.solvers.arrays import best_per_class
+from fastsets.sets.baselines._descriptions.runs import block_axes, describe_sets, per_row
+from fastsets.sets.baselines._descriptions.subspaces import correlation_sums, pooled_axes
+from fastsets.sets.baselines._kernels.correlations import align_blocks
 from fastsets.solvers.discriminant import discriminant_directions
 from fastsets.typing import Floats, Ints, Seed
 

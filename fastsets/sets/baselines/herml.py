@@ -4,21 +4,26 @@ from typing import ClassVar
 
 import numpy as np
 
+from fastsets._core.arrays import squared_distances
+from fastsets._core.stacks import Stack
+from fastsets._core.threads import thread_map
+from fastsets._core.tiles import Collection
 from fastsets.base import warn_unconverged
-from fastsets.geometry.tiles import Collection, Stack
-from fastsets.kernels.bregman import project_pairs
-from fastsets.kernels.runtime import thread_map
 from fastsets.parameters import BOOLEAN, COUNT, NON_NEGATIVE, POSITIVE, draw_seed
-from fastsets.sets.baselines.gaussians import Gaussians, gaussian_width, typical_spread
-from fastsets.sets.baselines.logarithms import (
+from fastsets.sets.baselines._descriptions.gaussians import (
+    Gaussians,
+    gaussian_width,
+    typical_spread,
+)
+from fastsets.sets.baselines._descriptions.logarithms import (
     as_gallery,
     covariance_logarithms,
     embedding_logarithms,
     logarithm_distances,
 )
+from fastsets.sets.baselines._descriptions.runs import describe_sets
+from fastsets.sets.baselines._kernels.bregman import project_pairs
 from fastsets.sets.baselines.nearest import NearestSetClassifier
-from fastsets.sets.baselines.stacks import describe_sets
-from fastsets.solvers.arrays import squared_distances
 from fastsets.solvers.discriminant import leading_eigenvectors
 from fastsets.typing import Floats, Ints, Seed
 

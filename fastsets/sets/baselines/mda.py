@@ -7,14 +7,19 @@ from typing import ClassVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from fastsets.geometry.tiles import Collection, Stack, pair_matrix
-from fastsets.kernels.runtime import chunks, thread_map
+from fastsets._core.arrays import squared_distances, unit_rows
+from fastsets._core.stacks import Stack
+from fastsets._core.threads import chunks, thread_map
+from fastsets._core.tiles import Collection, pair_matrix
 from fastsets.parameters import COUNT, POSITIVE, one_of
+from fastsets.sets.baselines._descriptions.linear_patches import (
+    PATCH_RULES,
+    linear_patches,
+    match_patches,
+)
+from fastsets.sets.baselines._descriptions.runs import block_means, describe_sets, per_row
+from fastsets.sets.baselines._descriptions.subspaces import pooled_axes
 from fastsets.sets.baselines.nearest import NearestSetClassifier
-from fastsets.sets.baselines.patches import PATCH_RULES, linear_patches, match_patches
-from fastsets.sets.baselines.stacks import block_means, describe_sets, per_row
-from fastsets.sets.baselines.subspaces import pooled_axes
-from fastsets.solvers.arrays import squared_distances, unit_rows
 from fastsets.solvers.discriminant import discriminant_directions
 from fastsets.typing import Floats, Ints
 

@@ -5,14 +5,19 @@ from typing import ClassVar
 
 import numpy as np
 
+from fastsets._core.arrays import offsets_of, unit_rows
+from fastsets._core.stacks import Stack, inner_products
+from fastsets._core.tiles import Collection, pair_matrix
 from fastsets.geometry.lowrank import tile_products
-from fastsets.geometry.tiles import Collection, Stack, inner_products, pair_matrix
 from fastsets.parameters import FRACTION, one_of
+from fastsets.sets.baselines._descriptions.linear_patches import (
+    PATCH_RULES,
+    linear_patches,
+    match_patches,
+)
+from fastsets.sets.baselines._descriptions.runs import describe_sets
+from fastsets.sets.baselines._descriptions.subspaces import flats, tile_correlations
 from fastsets.sets.baselines.nearest import NearestSetClassifier
-from fastsets.sets.baselines.patches import PATCH_RULES, linear_patches, match_patches
-from fastsets.sets.baselines.stacks import describe_sets
-from fastsets.sets.baselines.subspaces import flats, tile_correlations
-from fastsets.solvers.arrays import offsets_of, unit_rows
 from fastsets.typing import Floats, Ints
 
 

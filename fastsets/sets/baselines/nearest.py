@@ -5,9 +5,9 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from fastsets.kernels.runtime import single_threaded_blas
+from fastsets._core.arrays import best_per_class
+from fastsets._core.blas_limit import single_threaded_blas
 from fastsets.sets.base import GalleryClassifier
-from fastsets.solvers.arrays import best_per_class
 from fastsets.typing import Floats, Ints
 
 

@@ -5,12 +5,23 @@ from typing import ClassVar
 
 import numpy as np
 
-from fastsets.geometry.tiles import Collection, Stack, pair_matrix
-from fastsets.kernels.rnp import residuals_by_points, residuals_by_products, ridge_inverses
+from fastsets._core.arrays import unit_rows
+from fastsets._core.stacks import Stack
+from fastsets._core.tiles import Collection, pair_matrix
 from fastsets.parameters import COUNT, POSITIVE
+from fastsets.sets.baselines._descriptions.runs import (
+    block_means,
+    describe_sets,
+    side,
+    singles,
+    tile_arguments,
+)
+from fastsets.sets.baselines._kernels.rnp import (
+    residuals_by_points,
+    residuals_by_products,
+    ridge_inverses,
+)
 from fastsets.sets.baselines.nearest import NearestSetClassifier
-from fastsets.sets.baselines.stacks import block_means, describe_sets, side, singles, tile_arguments
-from fastsets.solvers.arrays import unit_rows
 from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly, require_memory
 

@@ -4,14 +4,14 @@ from typing import ClassVar
 
 import numpy as np
 
+from fastsets._core.arrays import one_hot
 from fastsets.base import warn_unconverged
 from fastsets.parameters import BOOLEAN, NONE, POSITIVE
 from fastsets.sets.base import GalleryClassifier
-from fastsets.sets.baselines.gaussians import typical_spread
-from fastsets.sets.baselines.stein import SteinGallery
-from fastsets.solvers.arrays import one_hot
+from fastsets.sets.baselines._descriptions.gaussians import typical_spread
+from fastsets.sets.baselines._descriptions.stein import SteinGallery
 from fastsets.solvers.kmeans import group_sums
-from fastsets.solvers.lasso import lasso_gram
+from fastsets.solvers.lasso.solver import lasso_gram
 from fastsets.typing import Floats, Ints
 
 # A smaller divergence is rounding error between equal covariances.

@@ -6,13 +6,12 @@ from typing import ClassVar
 
 import numpy as np
 
+from fastsets._core.arrays import squared_lengths
+from fastsets._core.stacks import Stack
+from fastsets._core.tiles import Collection, pair_matrix
 from fastsets.base import warn_unconverged
-from fastsets.geometry.tiles import Collection, Stack, pair_matrix
-from fastsets.kernels.lasso import workspace
-from fastsets.kernels.sanp import sparse_energies
 from fastsets.parameters import FRACTION, POSITIVE
-from fastsets.sets.baselines.nearest import NearestSetClassifier
-from fastsets.sets.baselines.stacks import (
+from fastsets.sets.baselines._descriptions.runs import (
     block_grams,
     block_projections,
     describe_sets,
@@ -21,8 +20,10 @@ from fastsets.sets.baselines.stacks import (
     singles,
     tile_arguments,
 )
-from fastsets.sets.baselines.subspaces import flats
-from fastsets.solvers.arrays import squared_lengths
+from fastsets.sets.baselines._descriptions.subspaces import flats
+from fastsets.sets.baselines._kernels.sanp import sparse_energies
+from fastsets.sets.baselines.nearest import NearestSetClassifier
+from fastsets.solvers.lasso._kernels.active_set import workspace
 from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly
 

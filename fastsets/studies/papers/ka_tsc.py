@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import Normalizer, StandardScaler
 
-from fastsets.solvers.arrays import unit_rows
+from fastsets._core.arrays import unit_rows
 from fastsets.studies import (
     Claim,
     Contrast,

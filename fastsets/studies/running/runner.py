@@ -7,8 +7,8 @@ from typing import Any
 
 import joblib
 
+from fastsets._core.threads import report_progress
 from fastsets.datasets import Dataset
-from fastsets.kernels.runtime import report_progress
 from fastsets.parameters import BOOLEAN, COUNT, check_parameters, integer
 from fastsets.studies.declaration import Study
 from fastsets.studies.records import provenance, runs

@@ -7,8 +7,8 @@ from typing import Any
 import joblib
 from threadpoolctl import threadpool_limits
 
+from fastsets._core.blas_limit import single_threaded_blas
 from fastsets.errors import InputError
-from fastsets.kernels.runtime import single_threaded_blas
 from fastsets.studies.records.provenance import (
     code_digest,
     describe,

@@ -12,17 +12,21 @@ from scipy.stats import multivariate_normal
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.linear_model import Lasso
 
-from fastsets.geometry.tiles import Stack
-from fastsets.kernels.bregman import project_pairs
-from fastsets.kernels.runtime import chunks
+from fastsets._core.stacks import Stack
+from fastsets._core.threads import chunks
 from fastsets.sets import CDL, DARG, HERML, RSR
-from fastsets.sets.baselines.gaussians import Gaussians
-from fastsets.sets.baselines.logarithms import (
+from fastsets.sets.baselines._descriptions.gaussians import Gaussians
+from fastsets.sets.baselines._descriptions.logarithms import (
     covariance_logarithms,
     embedding_logarithms,
     logarithm_distances,
 )
-from fastsets.sets.baselines.mixtures import fit_mixtures, mahalanobis_sums, precisions
+from fastsets.sets.baselines._descriptions.mixtures import (
+    fit_mixtures,
+    mahalanobis_sums,
+    precisions,
+)
+from fastsets.sets.baselines._kernels.bregman import project_pairs
 
 SEEDS = st.integers(0, 2**16)
 LABELS = np.arange(9) % 3

@@ -12,16 +12,16 @@ from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
 
-from fastsets.geometry.tiles import Stack
-from fastsets.kernels.correlations import align_blocks
-from fastsets.kernels.patches import geodesics
+from fastsets._core.arrays import offsets_of
+from fastsets._core.stacks import Stack
 from fastsets.sets import DCC, MDA, MMD
 from fastsets.sets.baselines import dcc
+from fastsets.sets.baselines._descriptions.linear_patches import linear_patches, match_patches
+from fastsets.sets.baselines._descriptions.subspaces import pooled_axes
+from fastsets.sets.baselines._kernels.correlations import align_blocks
+from fastsets.sets.baselines._kernels.linear_patches import geodesics
 from fastsets.sets.baselines.dcc import canonical_scatters
 from fastsets.sets.baselines.mda import graph_scatters
-from fastsets.sets.baselines.patches import linear_patches, match_patches
-from fastsets.sets.baselines.subspaces import pooled_axes
-from fastsets.solvers.arrays import offsets_of
 from fastsets.validation import readonly
 
 SEEDS = st.integers(0, 2**16)

@@ -1,0 +1,1 @@
+"""Machinery that every method family shares. Private to the package."""

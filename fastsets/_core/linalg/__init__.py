@@ -1,0 +1,1 @@
+"""Linear algebra for compiled code, and the products and decompositions built on it."""

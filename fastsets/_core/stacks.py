@@ -1,0 +1,89 @@
+"""Arrays of unequal lengths laid end to end, so that one compiled call takes many sets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from fastsets._core.alignment import aligned_zeros
+from fastsets._core.arrays import offsets_of
+from fastsets._core.threads import thread_map
+from fastsets.typing import Array, Floats, Ints
+from fastsets.validation import readonly
+
+# A copy of this many values repays the start of a thread.
+_COPY_VALUES = 2**19
+
+
+@dataclass(frozen=True)
+class Stack:
+    """Arrays of unequal lengths in one: block ``i`` is ``rows[offsets[i]:offsets[i + 1]]``."""
+
+    rows: Array
+    offsets: Ints
+
+    @classmethod
+    def pack(cls, blocks: Sequence[Array], n_jobs: int | None = None) -> Self:
+        """Copy ``blocks``, of one type and differing only in their first dimension, to a stack."""
+        offsets = offsets_of(list(map(len, blocks)))
+        rows = aligned_zeros((offsets[-1], *blocks[0].shape[1:]), blocks[0].dtype)
+
+        def copy(run: slice) -> None:
+            np.concatenate(blocks[run], out=rows[offsets[run.start] : offsets[run.stop]])
+
+        if rows.size <= _COPY_VALUES:
+            copy(slice(0, len(blocks)))
+        else:
+            thread_map(copy, even_runs(offsets, _COPY_VALUES // rows[0].size + 1), n_jobs)
+        return cls(rows, offsets)
+
+    @classmethod
+    def zeros(cls, lengths: Ints, dtype: type = np.float64) -> Self:
+        """Make a stack of vectors of zeros."""
+        offsets = offsets_of(lengths)
+        return cls(aligned_zeros((offsets[-1],), dtype), offsets)
+
+    @staticmethod
+    def join(stacks: Sequence["Stack"], n_jobs: int | None = None) -> "Stack":
+        """Put the blocks of several stacks in one."""
+        if len(stacks) == 1:
+            return stacks[0]
+        whole = Stack.pack([stack.rows for stack in stacks], n_jobs)
+        ends = [stack.offsets[1:] + at for stack, at in zip(stacks, whole.offsets, strict=False)]
+        return Stack(whole.rows, np.concatenate([[0], *ends]))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, blocks: slice) -> "Stack":
+        """Return a run of blocks as a read-only view, the form that kernels take."""
+        start, stop, _ = blocks.indices(len(self))
+        offsets = self.offsets[start : stop + 1]
+        rows = readonly(self.rows[offsets[0] : offsets[-1]], self.rows.dtype.type)
+        return Stack(rows, offsets - offsets[0])
+
+    @property
+    def lengths(self) -> Ints:
+        """The number of rows in each block."""
+        return self.offsets[1:] - self.offsets[:-1]
+
+    def blocks(self) -> list[Array]:
+        """Return a view of each block."""
+        return [self.rows[start:stop] for start, stop in pairwise(self.offsets)]
+
+
+def inner_products(left: Stack, right: Stack) -> Floats:
+    """Return the products of all rows; BLAS does half the work when the stacks are one."""
+    return np.dot(left.rows, right.rows.T)  # Unlike @, it frees the GIL for a small result too.
+
+
+def even_runs(offsets: Ints, most_rows: int) -> list[slice]:
+    """Cut the sets into runs of about equal numbers of rows: one, or an even number of them."""
+    weights = offsets + np.arange(len(offsets))  # An empty block is work too.
+    if weights[-1] <= most_rows:
+        return [slice(0, len(offsets) - 1)]
+    n_runs = 2 * -(-weights[-1] // (2 * most_rows))
+    cuts = np.unique(np.searchsorted(weights, np.linspace(0, weights[-1], n_runs + 1)))
+    return [slice(int(start), int(stop)) for start, stop in pairwise(cuts)]

@@ -1,0 +1,1 @@
+"""The models of a set that several baselines share: subspaces, patches and Gaussians."""

@@ -1,0 +1,109 @@
+"""Describing sets a run at a time, as stacks with one block per set."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from fastsets._core.arrays import offsets_of
+from fastsets._core.linalg import blockwise as spectra
+from fastsets._core.stacks import Stack, even_runs, inner_products
+from fastsets._core.threads import thread_map
+from fastsets._core.tiles import Collection
+from fastsets.sets.baselines._kernels.tile_access import Side
+from fastsets.solvers.kmeans import group_sums
+from fastsets.typing import Array, Floats
+from fastsets.validation import readonly, require_memory
+
+# Images in a run: enough to outweigh its Python, and few enough to stay in cache.
+_SHORTEST_RUN, _LONGEST_RUN = 300, 1600
+
+
+def _join(pieces: Sequence[Any], n_jobs: int | None) -> Stack | Array:
+    if isinstance(pieces[0], Stack):
+        return Stack.join(pieces, n_jobs)
+    return Stack.pack(pieces, n_jobs).rows
+
+
+def describe_sets(
+    describe: Callable[[Stack], Collection], sets: Sequence[Floats], n_jobs: int | None
+) -> Collection:
+    """Apply ``describe`` to runs of the sets, and join the stacks and arrays that it returns."""
+    offsets = offsets_of(list(map(len, sets)))
+    length = min(max(offsets[-1] // 16, _SHORTEST_RUN), _LONGEST_RUN)
+    runs = even_runs(offsets, length)
+    if len(runs) == 1:
+        return describe(Stack.pack(sets)[:])
+    parts = thread_map(lambda run: describe(Stack.pack(sets[run])[:]), runs, n_jobs)
+    return tuple(_join(pieces, n_jobs) for pieces in zip(*parts, strict=True))
+
+
+def singles(rows: Array) -> Stack:
+    """Return a stack in which every row is a block."""
+    return Stack(rows, np.arange(len(rows) + 1))
+
+
+def interleave(first: Stack, second: Stack) -> Stack:
+    """Return a stack whose blocks are those of ``first``, each followed by that of ``second``."""
+    blocks = list(chain(*zip(first.blocks(), second.blocks(), strict=True)))
+    return Stack(np.concatenate(blocks), first.offsets + second.offsets)
+
+
+def per_row(values: Array, stack: Stack) -> Array:
+    """Repeat each block's value for all its rows."""
+    return np.repeat(values, stack.lengths, axis=0)
+
+
+def block_sums(values: Floats, stack: Stack) -> Floats:
+    """Add up one value per row of ``stack`` within each block, which may be empty."""
+    return np.bincount(per_row(np.arange(len(stack)), stack), values, len(stack)).astype(float)
+
+
+def block_means(stack: Stack) -> Floats:
+    """Return the mean row of each block."""
+    sums = group_sums(stack.rows, per_row(np.arange(len(stack)), stack), len(stack))
+    return sums / stack.lengths[:, None]
+
+
+def block_grams(stack: Stack) -> Stack:
+    """Return each block's Gram matrix, flattened."""
+    grams = Stack.zeros(stack.lengths**2)
+    spectra.block_grams(readonly(stack.rows), stack.offsets, grams.rows, grams.offsets)
+    return grams
+
+
+def block_projections(stack: Stack, vectors: Floats) -> Stack:
+    """Return each row's inner product with the one of ``vectors`` that belongs to its block."""
+    products = spectra.block_projections(readonly(stack.rows), stack.offsets, readonly(vectors))
+    return Stack(products, stack.offsets)
+
+
+def block_axes(
+    stack: Stack, energy: float = 1.0, most: int | None = None, *, centre: bool = True
+) -> tuple[Floats, Stack]:
+    """Return the squared singular values and the principal axes of each block.
+
+    A block keeps the fewest axes that hold a share ``energy``, but at most ``most``.
+    """
+    most = stack.rows.shape[1] if most is None else int(most)
+    rows = readonly(stack.rows)
+    energies, axes, offsets = spectra.block_axes(rows, stack.offsets, centre, float(energy), most)
+    return energies, Stack(axes, offsets)
+
+
+def side(parts: Collection) -> Side:
+    """Return what a pair kernel takes for one side, given its stacks of rows and own numbers."""
+    return parts[0].offsets, parts[1].rows, parts[1].offsets
+
+
+def tile_arguments(left: Collection, right: Collection) -> tuple[Floats, Side, Side]:
+    """Return the products of two sides' rows, then each :func:`side`."""
+    return inner_products(left[0], right[0]), side(left), side(right)
+
+
+def require_gram_memory(sets: Sequence[Floats]) -> None:
+    """Refuse sets so long that matrices with a row and a column per image cannot fit."""
+    sizes = np.array([len(images) for images in sets], dtype=float)
+    n_bytes = 16 * sizes @ sizes + 64 * sizes.max() ** 2
+    require_memory(n_bytes, f"The inner products within sets of up to {sizes.max():.0f} images")

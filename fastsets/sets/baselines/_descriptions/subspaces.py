@@ -1,0 +1,85 @@
+"""Principal subspaces of sets, and their canonical correlations."""
+
+from functools import reduce
+from operator import iadd
+
+import numpy as np
+
+from fastsets._core.linalg.decompositions import centred, leading_eigenpairs
+from fastsets._core.linalg.gram import gram_matrix
+from fastsets._core.stacks import Stack, inner_products
+from fastsets._core.threads import chunks, thread_map
+from fastsets._core.tiles import Collection, pair_matrix
+from fastsets.sets.baselines._descriptions.runs import block_axes, block_means
+from fastsets.sets.baselines._kernels.correlations import align_blocks
+from fastsets.typing import Floats
+from fastsets.validation import readonly, require_memory
+
+_MOST_PARTS = 16
+
+
+def _leading(gram: Floats, energy: float, most: int | None) -> tuple[Floats, Floats]:
+    """Return the fewest eigenpairs that hold a share ``energy``, but at most ``most``."""
+    values, vectors = leading_eigenpairs(gram, len(gram) if most is None else int(most))
+    count = np.count_nonzero(np.cumsum(values) - values < energy * np.trace(gram))
+    return values[:count], vectors[:count]
+
+
+def _pooled_scatter(sets: list[Floats], centre: bool, n_parts: int, n_jobs: int | None) -> Floats:
+    """Sum the scatter of all images over parts, without copying them all at once."""
+    origin = sets[0][0] if centre else 0.0  # Equal images then give exact zeros.
+
+    def moments(part: int) -> tuple[Floats, Floats]:
+        rows = np.concatenate(sets[part::n_parts])
+        rows -= origin
+        return rows.T @ rows, rows.sum(axis=0)
+
+    parts = thread_map(moments, range(n_parts), n_jobs)
+    scatter, total = (reduce(iadd, terms) for terms in zip(*parts, strict=True))
+    return scatter - np.outer(total, total / sum(map(len, sets))) if centre else scatter
+
+
+def pooled_axes(
+    sets: list[Floats],
+    energy: float = 1.0,
+    most: int | None = None,
+    *,
+    centre: bool = True,
+    n_jobs: int | None = None,
+) -> Floats:
+    """Return the leading principal axes of all the sets' images together; always at least one."""
+    n, width = sum(map(len, sets)), sets[0].shape[1]
+    require_memory(24 * n * width + 32 * min(n, width) ** 2, f"A PCA of {n} images")
+    if n > width:
+        n_parts = min(max(n // width, 2), len(sets), _MOST_PARTS)
+        _, axes = _leading(_pooled_scatter(sets, centre, n_parts, n_jobs), energy, most)
+    else:
+        rows = Stack.pack(sets, n_jobs).rows
+        rows = centred(readonly(rows)) if centre else rows
+        energies, mixing = _leading(gram_matrix(rows, n_jobs), energy, most)
+        mixing /= np.sqrt(energies)[:, None]
+        axes = np.hstack(thread_map(lambda run: mixing @ rows[:, run], chunks(width, 512), n_jobs))
+    return axes if len(axes) else np.eye(1, width)
+
+
+def flats(sets: Stack, energy: float) -> tuple[Floats, Stack]:
+    """Return each set's mean image, and the axes of its truncated affine hull.
+
+    Two flats whose dimensions add up to that of the space always meet, so a flat gets fewer than
+    half of them.
+    """
+    return block_means(sets), block_axes(sets, energy, (sets.rows.shape[1] - 1) // 2)[1]
+
+
+def tile_correlations(left: Stack, right: Stack) -> Floats:
+    """Return :func:`correlation_sums` for two stacks small enough to multiply at once."""
+    return align_blocks(inner_products(left, right), left.offsets, right.offsets, False)
+
+
+def _correlation_tile(left: Collection, right: Collection, diagonal: bool) -> Floats:
+    return tile_correlations(left[0], right[0])
+
+
+def correlation_sums(left: Stack, right: Stack, n_jobs: int | None) -> Floats:
+    """Return the sums of the cosines of the principal angles between orthonormal bases."""
+    return pair_matrix(_correlation_tile, (left,), (right,), n_jobs=n_jobs, tile_rows=256)

@@ -1,0 +1,136 @@
+"""From image sets to their atoms in each of DSRID's views."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fastsets._core.arrays import offsets_of, squared_lengths, unit_rows
+from fastsets._core.linalg.blockwise import block_grams
+from fastsets._core.stacks import Stack, even_runs
+from fastsets._core.threads import thread_map
+from fastsets.sets.dsrid._kernels.embedding import PANEL, Factors, embed_sets
+from fastsets.sets.dsrid.hulls import HullStack
+from fastsets.sets.dsrid.substructures import find_substructures
+from fastsets.sets.dsrid.views import Atoms, Description, View
+from fastsets.typing import Floats, Ints
+from fastsets.validation import require_memory
+
+SPD_RIDGE = 1e-3
+# Mixers magnify the rounding of the images' products, most for a few nearly equal images. Beyond
+# this factor a distance near zero would miss its promised accuracy.
+_MOST_MAGNIFICATION = 4e6
+
+
+@dataclass(frozen=True)
+class Describer:
+    """Turns sets into atoms. Sets that are to be compared need the same describer.
+
+    The constraints make Euclidean distances independent of ``centre``; one that lies among the
+    images protects the precision of their inner products.
+    """
+
+    centre: Floats
+    subspace_dim: int
+    seed: int
+    normalize: bool
+
+    @classmethod
+    def around(
+        cls, sets: Sequence[Floats], subspace_dim: int, seed: int, normalize: bool = False
+    ) -> Self:
+        """Make a describer whose centre lies among the images of ``sets``."""
+        samples = np.array([images[len(images) // 2] for images in sets])
+        centre = np.mean(unit_rows(samples) if normalize else samples, axis=0)
+        return cls(centre, int(subspace_dim), seed, normalize)
+
+    def _embed(self, sets: Stack, groups: Stack, space: str, alpha: float, size: float) -> Atoms:
+        """Describe sets on a manifold, with mixers if ``size`` is finite and they are accurate.
+
+        ``size`` bounds the terms of the images' products.
+        """
+        lengths, width = sets.lengths, sets.rows.shape[1]
+        counts = np.maximum.reduceat(groups.rows, sets.offsets[:-1]) + 1
+        most, ridge = (width, SPD_RIDGE) if space == "spd" else (min(width, self.subspace_dim), 0.0)
+        ranks = np.minimum(lengths, counts * most)
+        # With longer sets, mixing costs more than the products that it replaces.
+        mix = size < np.inf and 2 * lengths.max() <= width
+        atoms, grams = offsets_of(counts), np.empty(counts @ counts)
+        out = Factors(
+            sets.offsets, atoms, np.zeros(atoms[-1] + 1, np.int64), np.empty((ranks.sum(), width)),
+            np.zeros_like(atoms), np.zeros((lengths @ -(-ranks // PANEL) if mix else 0, PANEL)),
+        )  # fmt: skip
+        embed_sets(sets.rows, groups.rows, most, ridge, out, grams)
+        singles = Stack(np.arange(atoms[-1]) - atoms[:-1].repeat(counts), atoms)
+        mixers = Stack(out.mixers[: out.mixer_offsets[-1]], out.mixer_offsets)
+        accurate = mix and np.abs(out.mixers).max() * size**0.5 <= _MOST_MAGNIFICATION**0.5
+        return Atoms(
+            groups,
+            HullStack.prepare(grams, singles, alpha),
+            Stack(out.rows[: out.bounds[-1]], out.bounds),
+            mixers if accurate else None,
+        )
+
+    def _describe_run(
+        self,
+        run: Sequence[Floats],
+        alphas: Mapping[View, float],
+        given: Sequence[Ints] | None,
+        images: Floats,
+        lifts: Floats,
+    ) -> dict[View, Atoms]:
+        """Return a run's atoms, and fill its part of a description's arrays, if it has them."""
+        sets, size = Stack.pack(run), np.inf
+        if self.normalize:
+            sets = Stack(unit_rows(sets.rows), sets.offsets)
+        if len(images):
+            np.subtract(sets.rows, self.centre, out=images)
+            square = self.centre @ self.centre
+            lifts[:] = np.dot(images, self.centre) + square / 2
+            size = squared_lengths(images).max() + square
+        if any(view.space == "euclidean" for view in alphas):
+            grams = Stack.zeros(sets.lengths**2)
+            block_grams(images, sets.offsets, grams.rows, grams.offsets)
+        views = {}
+        for view, alpha in alphas.items():
+            labels = np.concatenate(given) if given else find_substructures(sets, *view, self.seed)
+            groups = Stack(labels, sets.offsets)
+            if view.space == "euclidean":
+                views[view] = Atoms(groups, HullStack.prepare(grams.rows, groups, alpha))
+            else:
+                views[view] = self._embed(sets, groups, view.space, alpha, size)
+        return views
+
+    def describe(
+        self,
+        sets: Sequence[Floats],
+        alphas: Mapping[View, float],
+        n_jobs: int | None,
+        groups: Sequence[Ints] | None = None,
+    ) -> Description:
+        """Describe ``sets`` in each view of ``alphas``; ``groups`` replaces clustering."""
+        lengths, width = np.array([len(images) for images in sets]), len(self.centre)
+        # SPD factors are as large as the images, and may keep patches of twice that size.
+        n_copies = sum(3 if view.space == "spd" else 1 for view in alphas)
+        require_memory(
+            8.0 * lengths @ (n_copies * width + 2.0 * len(alphas) * lengths)
+            + 64.0 * lengths.max() ** 2,
+            f"Describing {len(sets)} sets of up to {lengths.max()} images",
+        )
+        offsets = offsets_of(lengths)
+        shared = len(alphas) > 1 or next(iter(alphas)).space == "euclidean"
+        images = np.empty((offsets[-1] if shared else 0, width))
+        lifts = np.empty(len(images))
+
+        def describe_run(run: slice) -> dict[View, Atoms]:
+            rows, given = slice(offsets[run.start], offsets[run.stop]), groups and groups[run]
+            return self._describe_run(sets[run], alphas, given, images[rows], lifts[rows])
+
+        # Enough runs to share among threads, each long enough to dwarf the Python around it.
+        runs = even_runs(offsets, min(max(offsets[-1] // 12, 200), 1000))
+        parts = thread_map(describe_run, runs, n_jobs)
+        views = {view: Atoms.join([part.pop(view) for part in parts], n_jobs) for view in alphas}
+        if not shared:
+            return Description(None, None, views)
+        return Description(Stack(images, offsets), Stack(lifts, offsets), views)

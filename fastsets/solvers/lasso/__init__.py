@@ -1,0 +1,1 @@
+"""The lasso, solved exactly for many samples on one dictionary."""
