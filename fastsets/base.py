@@ -1,5 +1,6 @@
 """What all classifiers share: checks on the way in, and scores to labels on the way out."""
 
+import copy
 import warnings
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
@@ -14,7 +15,14 @@ from fastsets._core.blas_limit import single_threaded_blas
 from fastsets.errors import InputError
 from fastsets.parameters import Rule, check_parameters
 from fastsets.typing import Array, Floats, Ints
-from fastsets.validation import check_images, check_matrix, check_sets, encode_labels
+from fastsets.validation import (
+    SetLayout,
+    blaming_input,
+    check_images,
+    check_matrix,
+    check_sets,
+    encode_labels,
+)
 
 
 def warn_unconverged(n_unconverged: int, n_problems: int, remedy: str = "raise max_iter") -> None:
@@ -35,6 +43,11 @@ class Estimator(BaseEstimator):
     def _check_parameters(self) -> None:
         check_parameters(self._rules, **self.get_params(deep=False))
 
+    def _validate(self, X: Any, **options: Any) -> Array:
+        """Run scikit-learn's check of the samples' form, width and column names."""
+        with blaming_input():
+            return validate_data(self, X, **options)
+
 
 class Classifier(ClassifierMixin, Estimator, ABC):
     """A classifier that scores every class and predicts the best.
@@ -48,8 +61,8 @@ class Classifier(ClassifierMixin, Estimator, ABC):
         """Validate samples, recording their width when ``fitting`` and checking it otherwise."""
 
     @abstractmethod
-    def _fit(self, X: Any, codes: Ints, /) -> None:
-        """Learn from samples whose classes are ``classes_[codes]``.
+    def _fit(self, X: Any, labels: Ints, /) -> None:
+        """Learn from samples whose classes are ``classes_[labels]``.
 
         ``X`` may be a view of the caller's memory: copy whatever is kept.
         """
@@ -61,8 +74,8 @@ class Classifier(ClassifierMixin, Estimator, ABC):
     def _start_fit(self, X: Any, y: Any) -> tuple[Any, Ints]:
         self._check_parameters()
         X = self._convert(X, fitting=True)
-        self.classes_, codes = encode_labels(y, len(X))
-        return X, codes
+        self.classes_, labels = encode_labels(y, len(X))
+        return X, labels
 
     @single_threaded_blas()
     def fit(self, X: Any, y: Any) -> Self:
@@ -99,8 +112,8 @@ class MatrixClassifier(Classifier):
                 and not hasattr(self, "feature_names_in_")
             ):
                 return check_matrix(X)
-            return validate_data(self, check_matrix(X), reset=fitting, skip_check_array=True)
-        return check_matrix(validate_data(self, X, reset=fitting, ensure_all_finite=False))
+            return self._validate(check_matrix(X), reset=fitting, skip_check_array=True)
+        return check_matrix(self._validate(X, reset=fitting, ensure_all_finite=False))
 
 
 class _StackClassifier(Classifier):
@@ -130,7 +143,9 @@ class SetClassifier(_StackClassifier):
     """A classifier of image sets, each ``(n_images, n_features)`` or ``(n_images, h, w)``."""
 
     def _convert(self, X: Any, *, fitting: bool) -> list[Floats]:
-        sets = check_sets(X, "X", None if fitting else self.n_features_in_)
+        layout = SetLayout() if fitting else copy.copy(self._layout)
+        sets = check_sets(X, "X", layout)
         if fitting:
+            self._layout: SetLayout = layout
             self.n_features_in_: int = sets[0].shape[1]
         return sets

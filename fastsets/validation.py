@@ -4,7 +4,8 @@ That form is float64, C-ordered, finite and read-only. It is a view where possib
 caller's array is neither copied nor changed.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,17 @@ from fastsets.typing import Array, Floats, Ints
 
 # Squares of larger values, summed over features, would overflow.
 _LARGEST_VALUE = 1e150
+
+
+@contextmanager
+def blaming_input() -> Iterator[None]:
+    """Turn the refusals of another library's input check into ``InputError``."""
+    try:
+        yield
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(str(error)) from error
 
 
 def require_memory(n_bytes: float, job: str) -> None:
@@ -74,30 +86,54 @@ def check_images(images: Any, name: str = "images", *, colour: bool = False) -> 
     return array
 
 
-def check_sets(sets: Any, name: str = "sets", n_features: int | None = None) -> list[Floats]:
+class SetLayout:
+    """What all the sets of one problem must share; the first set to show a property fixes it."""
+
+    def __init__(self) -> None:
+        self.n_features: int | None = None
+        self.image_shape: tuple[int, ...] | None = None
+        self.columns: list[Any] | None = None
+
+    def check(self, images: Array, columns: Any, label: str) -> None:
+        """Compare one set, and its column names if it came as a DataFrame, with the others."""
+        if images.ndim > 2:
+            self.image_shape = self.image_shape or images.shape[1:]
+            if images.shape[1:] != self.image_shape:
+                raise InputError(
+                    f"{label} has images of shape {images.shape[1:]}, expected {self.image_shape}."
+                )
+        self.n_features = self.n_features or images[0].size
+        if images[0].size != self.n_features:
+            raise InputError(f"{label} has {images[0].size} features, expected {self.n_features}.")
+        if columns is None:
+            return
+        names = list(columns)
+        self.columns = self.columns or names
+        # Numbered columns may start anywhere, as after a label column is dropped.
+        named = all(isinstance(name, str) for name in (names[0], self.columns[0]))
+        if names != self.columns and (named or set(names) == set(self.columns)):
+            got, expected = next(p for p in zip(names, self.columns, strict=True) if p[0] != p[1])
+            raise InputError(
+                f"{label} has column {got!r} where earlier sets have {expected!r}; all sets "
+                "need the same columns in the same order."
+            )
+
+
+def check_sets(sets: Any, name: str = "sets", layout: SetLayout | None = None) -> list[Floats]:
     """Convert a collection of image sets to arrays of shape ``(n_images, n_features)``.
 
-    ``n_features`` is the width that every set must have; by default, that of the first.
+    ``layout`` holds what is known from other sets, and takes what these add.
     """
     if isinstance(sets, str | Mapping) or not np.iterable(sets) or scipy.sparse.issparse(sets):
         raise InputError(f"{name} must be a sequence of image sets, got {type(sets).__name__}.")
-    layout = "(n_images, n_features) or (n_images, height, width)"
+    shapes = "(n_images, n_features) or (n_images, height, width)"
+    layout = layout or SetLayout()
     converted = []
-    image_shape = None
     for index, images in enumerate(sets):
         label = f"Set {index} of {name}"
-        array = check_floats(images, label, (2, 3, 4), layout)
-        if array.ndim > 2:
-            image_shape = image_shape or array.shape[1:]
-            if array.shape[1:] != image_shape:
-                raise InputError(
-                    f"{label} has images of shape {array.shape[1:]}, expected {image_shape}."
-                )
-        array = array.reshape(len(array), -1)
-        n_features = n_features or array.shape[1]
-        if array.shape[1] != n_features:
-            raise InputError(f"{label} has {array.shape[1]} features, expected {n_features}.")
-        converted.append(array)
+        array = check_floats(images, label, (2, 3, 4), shapes)
+        layout.check(array, getattr(images, "columns", None), label)
+        converted.append(array.reshape(len(array), -1))
     if not converted:
         raise InputError(f"{name} is empty: it holds no set.")
     return converted
@@ -111,17 +147,22 @@ def check_labels(y: Any, n_samples: int) -> Array:
 
     if y is None:
         raise InputError("This estimator requires y to be passed, but the target y is None.")
-    labels = column_or_1d(y, warn=True)
+    with blaming_input():
+        labels = column_or_1d(y, warn=True)
     if len(labels) != n_samples:
         raise InputError(f"y has {len(labels)} labels for {n_samples} samples.")
     # Labels repeated so that scikit-learn does not take few-shot data for a regression target.
-    check_classification_targets(np.tile(labels, 3))
+    with blaming_input():
+        try:
+            check_classification_targets(np.tile(labels, 3))
+        except TypeError as error:
+            raise InputError(f"y has missing labels, or labels of mixed types: {error}") from error
     return labels
 
 
 def encode_labels(y: Any, n_samples: int) -> tuple[Array, Ints]:
     """Return the sorted classes and each sample's index among them."""
-    classes, codes = np.unique(check_labels(y, n_samples), return_inverse=True)
+    classes, indices = np.unique(check_labels(y, n_samples), return_inverse=True)
     if len(classes) < 2:
         raise InputError(f"y holds only one class, {classes.tolist()[0]!r}; two are needed.")
-    return classes, codes.astype(np.int64)
+    return classes, indices.astype(np.int64)

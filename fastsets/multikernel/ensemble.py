@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted
 
 from fastsets.base import Classifier, warn_unconverged
 from fastsets.errors import InputError
@@ -141,7 +141,7 @@ class KernelEnsembleSVM(EnsembleClassifier):
     def _convert(self, X: Any, *, fitting: bool) -> Floats:
         array = check_array(X, allow_nd=True, ensure_all_finite=False, estimator=self)
         kernels = np.atleast_3d(check_floats(array, "X", (2, 3), _LAYOUT))
-        validate_data(self, array, reset=fitting, skip_check_array=True)
+        self._validate(array, reset=fitting, skip_check_array=True)
         if fitting and kernels.shape[0] != kernels.shape[1]:
             raise InputError(f"X must be square, of shape {_LAYOUT}; got {array.shape}.")
         if not fitting and kernels.shape[2] != len(self.weights_):

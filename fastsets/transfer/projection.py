@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from fastsets._core.arrays import peak_signs, unit_rows
 from fastsets.base import Estimator
@@ -48,7 +48,7 @@ class SphericalPCA(TransformerMixin, Estimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the axes of ``X``, ``(n_samples, n_features)``: usually both domains stacked."""
         self._check_parameters()
-        X = unit_rows(check_matrix(validate_data(self, X, ensure_min_samples=2)))
+        X = unit_rows(check_matrix(self._validate(X, ensure_min_samples=2)))
         require_memory(32 * min(X.shape) ** 2, f"A PCA of data of shape {X.shape}")
         X -= X.mean(axis=0)
         self.components_ = _principal_axes(X, self.n_components)
@@ -57,4 +57,4 @@ class SphericalPCA(TransformerMixin, Estimator):
     def transform(self, X: Any) -> Floats:
         """Return unit rows of shape ``(n_samples, n_components)``."""
         check_is_fitted(self)
-        return unit_rows(check_matrix(validate_data(self, X, reset=False)) @ self.components_.T)
+        return unit_rows(check_matrix(self._validate(X, reset=False)) @ self.components_.T)

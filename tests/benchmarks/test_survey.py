@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import fastsets
@@ -5,19 +6,28 @@ from benchmarks.survey import library, toolkit
 from benchmarks.survey.measuring import Figures, measure
 from benchmarks.survey.table import tables
 
+NOT_COMPUTING = {"InputError", "SetMatch", "TooLargeError", "jit", "thread_map"}
 JOBS = {job.name: job for job in library.jobs()}
 
 
 def test_every_public_name_is_surveyed(tmp_path):
     names = {job.name.split()[0] for job in [*JOBS.values(), *toolkit.jobs(tmp_path)]}
-    assert set(fastsets.__all__) - names == {"SetMatch"}
+    assert set(fastsets.__all__) - names == NOT_COMPUTING
 
 
 @pytest.mark.parametrize("name", JOBS)
-def test_each_library_job_runs_at_its_tiny_size(name):
+def test_each_library_job_answers_its_whole_problem(name):
     job = JOBS[name]
-    assert all(result is not None for result in job.run(job.kind.tiny))
-    assert job.floor(job.kind.draw(job.kind.tiny))() is not None
+    problem = job.kind.draw(job.kind.tiny)
+    main, *answers = job.run(job.kind.tiny)
+    if answers:
+        many, one = answers
+        assert (len(many), len(one)) == (len(problem.queries), 1)
+        np.testing.assert_allclose(one[0], many[0], atol=1e-3)
+    elif isinstance(main, np.ndarray):
+        assert np.isfinite(main).all()
+        assert len(main) in (len(problem.X), problem.X.shape[-1])
+    assert np.size(job.floor(problem)()[0]) > 0
 
 
 def test_each_reader_and_command_is_measured(tmp_path):

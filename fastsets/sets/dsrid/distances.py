@@ -22,7 +22,7 @@ from fastsets.sets.dsrid.matching import SetMatch, match_described
 from fastsets.sets.dsrid.pairs import view_distances, warn_once
 from fastsets.sets.dsrid.views import SPACES, Description, View
 from fastsets.typing import Floats, Ints, Seed
-from fastsets.validation import check_sets
+from fastsets.validation import SetLayout, check_sets
 
 _RULES = {
     "space": one_of(*SPACES),
@@ -57,8 +57,9 @@ def _describe_sides(
 ) -> tuple[Description, Description | None]:
     """Validate the arguments; the second description is None for a symmetric problem."""
     check_parameters(_RULES, **parameters)
-    sets = check_sets(sets)
-    right = sets if others is None else check_sets(others, "others", sets[0].shape[1])
+    layout = SetLayout()
+    sets = check_sets(sets, "sets", layout)
+    right = sets if others is None else check_sets(others, "others", layout)
     groups = _check_groups(groups, sets, "groups")
     other_groups = _check_groups(other_groups, right, "other_groups")
     view = View(parameters["space"], int(parameters["n_substructures"]))
