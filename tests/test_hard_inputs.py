@@ -19,10 +19,11 @@ import pytest
 from numba.extending import is_jitted
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 import fastsets
+from fastsets import InputError
 from fastsets.base import Classifier, ImageClassifier, SetClassifier
 
 SIDE = 12
@@ -242,23 +243,23 @@ def test_storage_order_does_not_change_accuracy(case, reference):
 def test_non_finite_values_are_named(case, value, word):
     X = case.each(np.copy, case.X)
     X[4].flat[3] = value
-    with pytest.raises(ValueError, match=f"Set 4 .*{word}" if case.takes_sets else word):
+    with pytest.raises(InputError, match=f"Set 4 .*{word}" if case.takes_sets else word):
         case.fit(X, case.y)
-    with pytest.raises(ValueError, match=word):
+    with pytest.raises(InputError, match=word):
         case.fit(case.X, case.y).predict(X)
 
 
 def test_wrong_shapes_are_named(case):
-    with pytest.raises(ValueError, match="17 labels for 18"):
+    with pytest.raises(InputError, match="17 labels for 18"):
         case.fit(case.X, case.y[1:])
-    with pytest.raises(ValueError, match="one class"):
+    with pytest.raises(InputError, match="one class"):
         case.fit(case.X, case.y * 0)
-    with pytest.raises(ValueError, match=r"features|shape"):
+    with pytest.raises(InputError, match=r"features|shape"):
         case.fit(case.X, case.y).predict(case.each(lambda a: a[..., 1:], case.queries))
     if case.takes_sets:
-        with pytest.raises(ValueError, match=r"Set 17 .*empty"):
+        with pytest.raises(InputError, match=r"Set 17 .*empty"):
             case.fit([*case.X[:-1], case.X[-1][:0]], case.y)
-        with pytest.raises(ValueError, match=r"Set 17 .*143 features"):
+        with pytest.raises(InputError, match=r"Set 17 .*143 features"):
             case.fit([*case.X[:-1], case.X[-1][:, 1:]], case.y)
 
 
@@ -267,18 +268,33 @@ def test_bad_parameters_are_named(case):
         case.build().predict(case.queries)
     for name in case.parameters:
         for value in ["nonsense", np.nan]:
-            with pytest.raises(ValueError, match=f"{name} .*{re.escape(repr(value))}"):
+            with pytest.raises(InputError, match=f"{name} .*{re.escape(repr(value))}"):
                 case.fit(case.X, case.y, **{name: value})
 
 
-def test_the_iteration_cap_gives_at_most_one_warning(case):
-    capped = {"max_iter": 1} if "max_iter" in case.parameters else {}
+def test_a_cap_that_changes_the_answer_gives_one_warning(case, reference):
+    if "max_iter" not in case.parameters:
+        pytest.skip("no iteration cap")
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        case.fit(case.X, case.y, **capped)
-    messages = [str(w.message) for w in caught if w.category is ConvergenceWarning]
-    assert len(messages) <= len(capped)
-    assert all(re.search(r"\d+ of \d+.*max_iter", message) for message in messages)
+        model = case.fit(case.X, case.y, max_iter=1)
+        in_fit = len(caught)
+        scores = model.decision_function(case.queries)
+    for call in caught[:in_fit], caught[in_fit:]:
+        assert len(call) <= 1
+        assert all(re.search(r"\d+ of \d+.*max_iter", str(w.message)) for w in call)
+    assert caught or np.allclose(scores, reference, atol=1e-3 * np.abs(reference).max())
+
+
+def test_reordered_columns_are_refused(case):
+    if case.takes_images:
+        pytest.skip("images have no columns")
+    names = [f"pixel {index}" for index in range(SIDE**2)]
+    X = case.each(lambda rows: pd.DataFrame(rows, columns=names), case.X)
+    model = case.fit(X, case.y, X)
+    assert model.score(X, case.y) >= 0.9
+    with pytest.raises(InputError, match="same order"):
+        model.predict(case.each(lambda frame: frame[names[::-1]], X))
 
 
 def test_copies_give_the_same_scores(case, reference):
