@@ -13,6 +13,7 @@ from .features import (
     HOG as HOG,
     LBP as LBP,
     Equalize as Equalize,
+    PatchFeatures as PatchFeatures,
     RegionCovariance as RegionCovariance,
     Resize as Resize,
     VolterraFeatures as VolterraFeatures,

@@ -3,7 +3,16 @@
 from fastsets.features.covariance import RegionCovariance
 from fastsets.features.hog import HOG
 from fastsets.features.lbp import LBP
+from fastsets.features.patches import PatchFeatures
 from fastsets.features.pixels import Equalize, Resize
 from fastsets.features.volterra import VolterraFeatures
 
-__all__ = ["HOG", "LBP", "Equalize", "RegionCovariance", "Resize", "VolterraFeatures"]
+__all__ = [
+    "HOG",
+    "LBP",
+    "Equalize",
+    "PatchFeatures",
+    "RegionCovariance",
+    "Resize",
+    "VolterraFeatures",
+]
