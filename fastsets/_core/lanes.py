@@ -1,7 +1,7 @@
 """Short vectors of floats as Numba values.
 
 The compiler's own vectoriser pays off on long loops only, and keeps no running sums in registers
-across an outer loop. Kernels whose loops last a few dozen cycles use these operations instead.
+across an outer loop. Loops that last only a few dozen cycles use these operations instead.
 LLVM maps a vector of any length onto the registers of the machine at hand.
 
 The number of lanes is a constant power of two. An index counts items of the flattened C-ordered

@@ -12,7 +12,7 @@ from fastsets._core.arrays import offsets_of, squared_lengths, unit_rows
 from fastsets._core.blas_limit import single_threaded_blas
 from fastsets._core.threads import chunks, thread_map
 from fastsets.base import MatrixClassifier
-from fastsets.dictionary._kernels.scoring import class_maxima, directions_from_above
+from fastsets.dictionary._kernels.scoring import best_per_class_transposed, directions_from_above
 from fastsets.parameters import one_of
 from fastsets.solvers.discriminant import class_means
 from fastsets.typing import Array, Floats, Ints
@@ -74,7 +74,7 @@ class Gallery:
     def _best_products(self, queries: Floats) -> Floats:
         best = np.empty((len(queries), len(self.bounds) - 1))
         for rows in chunks(len(queries), max(_CACHED_PRODUCTS // len(self.points), 32)):
-            class_maxima(self.points @ queries[rows].T, self.bounds, best[rows])
+            best_per_class_transposed(self.points @ queries[rows].T, self.bounds, best[rows])
         return best
 
     def scores(self, embedded: Floats) -> Floats:

@@ -2,8 +2,15 @@
 
 import numpy as np
 
+from fastsets._core.linalg.gram import axes_from_smaller_gram
 from fastsets.dictionary.whitening import NEGLIGIBLE
 from fastsets.typing import Floats, Ints
+
+
+def _significant_eigenpairs(rows: Floats) -> tuple[Floats, Floats]:
+    energies, vectors = np.linalg.eigh(rows @ rows.T)
+    rank = max(1, np.count_nonzero(energies > NEGLIGIBLE * energies[-1]))
+    return np.maximum(energies[::-1][:rank], NEGLIGIBLE**2), vectors.T[::-1][:rank].copy()
 
 
 def principal_mixtures(samples: Floats) -> tuple[Floats, Floats]:
@@ -12,12 +19,8 @@ def principal_mixtures(samples: Floats) -> tuple[Floats, Floats]:
     These rows mix ``samples`` into the fewest rows that have the same second moment. If all
     samples are zero there is one value, which is tiny.
     """
-    tall = len(samples) > samples.shape[1]
-    energies, vectors = np.linalg.eigh(samples.T @ samples if tall else samples @ samples.T)
-    rank = max(1, np.count_nonzero(energies > NEGLIGIBLE * energies[-1]))
-    lengths = np.sqrt(np.maximum(energies[::-1][:rank], NEGLIGIBLE**2))
-    rows = vectors.T[::-1][:rank]
-    return lengths, (rows / lengths[:, None]) @ samples.T if tall else np.ascontiguousarray(rows)
+    energies, mixtures = axes_from_smaller_gram(samples.T, _significant_eigenpairs)
+    return np.sqrt(energies), mixtures
 
 
 def class_filters(whitened: Floats, suppression: float, responses: Floats | None = None) -> Floats:

@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from fastsets._core.arrays import squared_lengths, unit_rows
-from fastsets._core.linalg.gram import gram_matrix
-from fastsets._core.threads import chunks, even_chunks, thread_map
+from fastsets._core.linalg.gram import gram_matrix, threaded_product
+from fastsets._core.threads import chunks, thread_map
 from fastsets.base import warn_unconverged
 from fastsets.dictionary._kernels.supports import solve_on_supports
 from fastsets.dictionary.base import RULE, EmbeddingClassifier, Gallery
@@ -24,14 +24,6 @@ from fastsets.solvers.kmeans import kmeans
 from fastsets.solvers.lasso.solver import lasso_gram
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import require_memory
-
-
-def _product(left: Floats, right: Floats, n_jobs: int | None) -> Floats:
-    """Return ``left @ right``, in bands of rows that threads share."""
-    out = np.empty((len(left), right.shape[1]))
-    bands = even_chunks(len(left), 512, split=left.size * right.shape[1] > 2**24)
-    thread_map(lambda rows: np.matmul(left[rows], right, out=out[rows]), bands, n_jobs)
-    return out
 
 
 class SynthesisQuotient:
@@ -53,7 +45,7 @@ class SynthesisQuotient:
         if self.codes is None or atoms is not self.atoms:
             self.atoms, self.gram = atoms, gram_matrix(atoms, self.n_jobs)
             self.gram[np.diag_indices_from(self.gram)] += self.ridge
-            problem = self.gram, _product(self.X, atoms.T, self.n_jobs), self.alpha
+            problem = self.gram, threaded_product(self.X, atoms.T, self.n_jobs), self.alpha
             self.codes = lasso_gram(
                 *problem, start=self.codes, overwrite=True, n_jobs=self.n_jobs
             ).codes
@@ -68,14 +60,16 @@ class SynthesisQuotient:
         self.guard = denominator_guard(guard, between, float(np.vdot(spread, spread)))
 
         def apply_within(columns: Floats) -> Floats:
-            return _product(spread.T, _product(spread, columns, self.n_jobs), self.n_jobs)
+            return threaded_product(
+                spread.T, threaded_product(spread, columns, self.n_jobs), self.n_jobs
+            )
 
         basis, value = best_subspace(between, apply_within, self.guard, len(means) - 1)
         return Pair(atoms, basis), value
 
     def __call__(self, point: Pair) -> Evaluation:
         codes, gram = self.encode(point.atoms), self.gram
-        times = partial(_product, n_jobs=self.n_jobs)
+        times = partial(threaded_product, n_jobs=self.n_jobs)
         embedded = times(codes, point.basis)
         centres = class_means(embedded, self.labels)[0][self.labels]
         between, within = centres - embedded.mean(axis=0), embedded - centres

@@ -8,7 +8,7 @@ import numpy as np
 
 from fastsets._core.arrays import squared_lengths
 from fastsets._core.threads import thread_map
-from fastsets.multikernel._kernels.ensemble import gate_forms, gaussian_and_cubic
+from fastsets.multikernel._kernels.ensemble import cubic_kernel, gate_forms, gaussian_kernel
 from fastsets.multikernel.matrices import row_chunks
 from fastsets.multikernel.predictor import Predictor
 from fastsets.multikernel.solver import EnsembleSolver
@@ -78,7 +78,8 @@ class KernelBank:
     def _fill(self, V: Floats, out: Floats) -> None:
         np.matmul(V, self.train.T, out=out[0])
         gamma = 1.0 / len(self.columns)
-        gaussian_and_cubic(out[0], squared_lengths(V), self._squares, gamma, out[1], out[2])
+        gaussian_kernel(out[0], squared_lengths(V), self._squares, gamma, out[1])
+        cubic_kernel(out[0], gamma, out[2])
         if self.n_tangent:
             Z = V[:, self.tangent] * self.deviations[self.tangent]
             np.matmul(Z, self._tangents.T, out=out[3])

@@ -5,7 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from fastsets._core.arrays import squared_lengths
+from fastsets._core.arrays import best_per_class, squared_lengths
+from fastsets._core.neighbors import nearest_columns
 from fastsets._core.threads import thread_map
 from fastsets.features.transformer import Stacks
 from fastsets.geometry.spd import upper_triangles
@@ -33,16 +34,16 @@ class _Points:
 
 
 class _NearestRule:
-    """Scores a class by its nearest projected logarithm, for samples sorted by class."""
+    """Scores a class by its nearest projected logarithm."""
 
     def __init__(self, U: Floats, logs: Floats, codes: Ints) -> None:
         self.U, self.points = U, _Points(U.T @ logs @ U)
-        self.starts = np.flatnonzero(np.diff(codes, prepend=-1))
+        self.codes = codes
 
     def scores(self, logs: Floats, n_jobs: int | None) -> Floats:
         def task(rows: slice) -> Floats:
             queries = upper_triangles(self.U.T @ logs[rows] @ self.U)
-            best = np.maximum.reduceat(self.points.closeness(queries), self.starts, axis=1)
+            best = best_per_class(self.points.closeness(queries), self.codes)
             return best - squared_lengths(queries)[:, None]
 
         return np.vstack(thread_map(task, row_chunks(len(logs), len(self.points.vectors)), n_jobs))
@@ -59,17 +60,15 @@ def neighbour_moments(
     flat, points = logs.reshape(n, -1), _Points(logs)
 
     def moments(rows: slice) -> Floats:
-        closeness = points.closeness(points.vectors[rows])
-        np.fill_diagonal(closeness[:, rows], -np.inf)
-        same, each = codes[rows, None] == codes, np.arange(len(closeness))
+        gaps = -points.closeness(points.vectors[rows])
+        np.fill_diagonal(gaps[:, rows], np.inf)
+        same = codes[rows, None] == codes
         total = np.zeros((size**2, size**2))
         for sign, allowed in [(1.0, same), (-1.0, ~same)]:
-            left = np.where(allowed, closeness, -np.inf)
-            for _ in range(min(n_neighbors, n - 1)):
-                nearest = left.argmax(axis=1)
-                differences = (flat[rows] - flat[nearest])[left[each, nearest] > -np.inf]
+            table = np.where(allowed, gaps, np.inf)
+            for nearest in nearest_columns(table, min(int(n_neighbors), n - 1)).T:
+                differences = (flat[rows] - flat[nearest])[nearest >= 0]
                 total += sign * (differences.T @ differences)
-                left[each, nearest] = -np.inf
         return total
 
     return np.sum(thread_map(moments, row_chunks(n, n), n_jobs), axis=0).reshape((size,) * 4)

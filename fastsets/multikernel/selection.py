@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from fastsets._core.arrays import stratified_folds
 from fastsets._core.threads import thread_map
 from fastsets.multikernel.bank import KernelBank
 from fastsets.multikernel.solver import EnsembleSolver, Settings
@@ -53,15 +54,9 @@ Trial: TypeAlias = Callable[[Fold, int | None], Iterator[int]]
 
 
 def _held_out(codes: Ints, n_folds: int, random_state: Seed) -> list[Bools]:
-    """Deal each class's samples out in random order.
-
-    A sample that is alone in its class is never held out, so every fold trains on all classes,
-    and there are no folds if all are alone.
-    """
+    """Return a mask for each random fold; there are none if every class has one sample."""
     draws = np.random.default_rng(draw_seed(random_state)).random(len(codes))
-    places = np.empty(len(codes), np.int64)
-    places[np.lexsort((draws, codes))] = np.arange(len(codes)) % min(int(n_folds), len(codes))
-    places[np.bincount(codes)[codes] == 1] = -1
+    places = stratified_folds(codes, draws, int(n_folds))
     return [places == place for place in np.unique(places[places >= 0])]
 
 

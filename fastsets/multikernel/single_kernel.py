@@ -11,6 +11,7 @@ from fastsets._core.arrays import squared_lengths
 from fastsets._core.threads import thread_map
 from fastsets.base import warn_unconverged
 from fastsets.features.transformer import Stacks
+from fastsets.multikernel._kernels.ensemble import cubic_kernel, gaussian_kernel
 from fastsets.multikernel.bank import column_statistics
 from fastsets.multikernel.descriptors import SIZE, TextureClassifier, learn_features
 from fastsets.multikernel.matrices import require_kernel_memory, row_chunks
@@ -47,13 +48,13 @@ class _Kernel:
         V = (X - self.means) / self.scales
         if self.name == "linear":
             return np.matmul(V, self.train.T, out=out)
-        values = (self.gamma * V) @ self.train.T
+        products = V @ self.train.T
+        out = np.empty(products.shape) if out is None else out
         if self.name == "poly":
-            values += 1.0
-            return np.multiply(values * values, values, out=out)
-        values += values - self.gamma * self.squares
-        values -= self.gamma * squared_lengths(V)[:, None]
-        return np.exp(np.minimum(values, 0.0, out=values), out=out)
+            cubic_kernel(products, self.gamma, out)
+        else:
+            gaussian_kernel(products, squared_lengths(V), self.squares, self.gamma, out)
+        return out
 
     def matrix(self, X: Floats, n_jobs: int | None) -> Floats:
         """Return the same as :meth:`rows`, in parts."""

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from fastsets._core.arrays import squared_lengths
+from fastsets._core.arrays import group_sums, squared_lengths
 from fastsets._core.blas_limit import single_threaded_blas
 from fastsets._core.threads import chunks
 from fastsets.parameters import COUNT, check_parameters, draw_seed
-from fastsets.solvers._kernels.lloyd import add_rows, pick_seeds, reassign
+from fastsets.solvers._kernels.lloyd import pick_seeds, reassign
 from fastsets.typing import Array, Floats, Ints, Seed
-from fastsets.validation import check_matrix, readonly
+from fastsets.validation import check_matrix
 
 _MAX_ITER = 300
 # Iteration ends once a step lowers the inertia by less than this share.
@@ -18,13 +18,6 @@ _TOLERANCE = 3e-4
 _SEEDS_PER_ROUND = 16
 # Below this share of the total scatter, single precision cannot tell the distances apart.
 _LEAST_SINGLE_INERTIA = 1e-4
-
-
-def group_sums(rows: Floats, groups: Ints, n_groups: int) -> Floats:
-    """Return the sum of the rows in each group, ``(n_groups, n_features)``."""
-    sums = np.zeros((n_groups, rows.shape[1]))
-    add_rows(readonly(rows), groups, sums)
-    return sums
 
 
 def _seed(points: Array, lengths: Array, n_clusters: int, seed: int) -> Ints:

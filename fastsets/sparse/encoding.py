@@ -1,14 +1,12 @@
 """Sparse codes of samples on a dictionary of atoms."""
 
-import itertools
 from typing import Any
 
 import numpy as np
 
 from fastsets._core.arrays import squared_lengths
 from fastsets._core.blas_limit import single_threaded_blas
-from fastsets._core.linalg.gram import gram_matrix
-from fastsets._core.threads import even_chunks, thread_map
+from fastsets._core.linalg.gram import gram_matrix, threaded_product
 from fastsets.base import warn_unconverged
 from fastsets.errors import InputError
 from fastsets.parameters import COUNT, NON_NEGATIVE, NONE, POSITIVE, check_parameters
@@ -30,7 +28,6 @@ _MOST_GRAM_ATOMS = 2**14
 _GRAM_ROWS_PER_SAMPLE = 250
 # A Gram matrix of fewer products for each sample is quicker to make than to avoid.
 _CHEAP_GRAM = 2**21
-_BLOCK = 256
 
 
 def encode(
@@ -55,13 +52,7 @@ def encode(
         if few or len(atoms) > _MOST_GRAM_ATOMS:
             return lasso_working_sets(X, atoms, alpha, max_residual, **options)
         gram = gram_matrix(atoms, n_jobs)
-    products = np.empty((len(X), len(atoms)))
-
-    def fill(tile: tuple[slice, slice]) -> None:
-        np.matmul(X[tile[0]], atoms[tile[1]].T, out=products[tile])
-
-    tiles = itertools.product(even_chunks(len(X), _BLOCK), even_chunks(len(atoms), 2 * _BLOCK))
-    thread_map(fill, tiles, n_jobs)
+    products = threaded_product(X, atoms.T, n_jobs)
     if max_residual is None:
         return lasso_gram(gram, products, alpha, overwrite=True, **options)
     lengths = squared_lengths(X)

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from sklearn.utils import Tags
 
-from fastsets._core.arrays import offsets_of, unit_rows
+from fastsets._core.arrays import best_per_class, offsets_of, unit_rows
 from fastsets._core.threads import even_chunks, thread_map
 from fastsets.base import MatrixClassifier
 from fastsets.geometry.lowrank import principal_axes
@@ -23,11 +23,10 @@ class _DirectionClassifier(MatrixClassifier):
 
     n_jobs: int | None
     _directions: Floats
-    _starts: Ints
 
     @abstractmethod
     def _reduce(self, products: Floats) -> Floats:
-        """Return class scores; the columns of class ``k`` begin at ``_starts[k]``."""
+        """Turn the products with all directions into class scores."""
 
     def _scores(self, X: Floats) -> Floats:
         def score(rows: slice) -> Floats:
@@ -55,10 +54,10 @@ class NearestNeighbor(_DirectionClassifier):
 
     def _fit(self, X: Floats, codes: Ints) -> None:
         self._directions = unit_rows(X[np.argsort(codes, kind="stable")])
-        self._starts = offsets_of(np.bincount(codes))[:-1]
+        self._labels = np.sort(codes)
 
     def _reduce(self, products: Floats) -> Floats:
-        return np.maximum.reduceat(products, self._starts, axis=1)
+        return best_per_class(products, self._labels)
 
 
 class NearestSubspace(_DirectionClassifier):

@@ -8,11 +8,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fastsets._core.alignment import aligned_zeros
-from fastsets._core.arrays import unit_rows
+from fastsets._core.arrays import group_sums, unit_rows
 from fastsets._core.threads import chunks
 from fastsets.base import warn_unconverged
 from fastsets.errors import InputError
-from fastsets.solvers.kmeans import group_sums
 from fastsets.solvers.lasso.solver import lasso_gram
 from fastsets.transfer._kernels.coding import sweep_rows
 from fastsets.transfer._kernels.greedy import LANES

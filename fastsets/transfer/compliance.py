@@ -4,8 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from fastsets._core.arrays import one_hot
-from fastsets.solvers.kmeans import group_sums
+from fastsets._core.arrays import group_sums, one_hot
 from fastsets.transfer._kernels.diffusion import conjugate_step
 from fastsets.transfer.graph import SparseOperator, padded
 from fastsets.typing import Floats, Ints

@@ -7,6 +7,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fastsets._core.arrays import peak_signs, unit_rows
+from fastsets._core.linalg.gram import axes_from_smaller_gram
 from fastsets.base import Estimator
 from fastsets.parameters import COUNT, Rule
 from fastsets.solvers.discriminant import leading_eigenvectors
@@ -15,12 +16,15 @@ from fastsets.validation import check_matrix, require_memory
 
 
 def _principal_axes(centred: Floats, n_axes: int) -> Floats:
-    """Return orthonormal rows, each with its largest entry positive, from the smaller Gram."""
-    if len(centred) >= centred.shape[1]:
-        return leading_eigenvectors(centred.T @ centred, n_axes)[1].T
-    mixtures = leading_eigenvectors(centred @ centred.T, n_axes)[1]
-    # Unlike a division by the singular values, this also gives axes beyond the rank.
-    axes = np.linalg.qr(centred.T @ mixtures)[0].T
+    """Return orthonormal rows, each with its largest entry positive, even beyond the rank."""
+
+    def eigenpairs(rows: Floats) -> tuple[Floats, Floats]:
+        energies, vectors = leading_eigenvectors(rows @ rows.T, n_axes)
+        return energies, vectors.T
+
+    axes = axes_from_smaller_gram(centred, eigenpairs)[1]
+    if len(centred) < centred.shape[1]:
+        axes = np.linalg.qr(axes.T)[0].T
     return axes * peak_signs(axes)
 
 

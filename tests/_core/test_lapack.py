@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from fastsets._core.linalg.decompositions import leading_eigenpairs
+from fastsets._core.linalg.decompositions import positive_eigenpairs
 
 
 @pytest.mark.parametrize("n", [4, 31, 40, 150])
@@ -17,7 +17,7 @@ def test_leading_eigenpairs_are_found_whatever_the_spectrum(n, spectrum):
     basis = np.linalg.qr(np.random.default_rng(0).normal(size=(n, n)))[0]
     matrix = basis * values @ basis.T
     before = matrix.copy()
-    found, vectors = leading_eigenpairs(matrix, 4)
+    found, vectors = positive_eigenpairs(matrix, 4)
     assert_allclose(found, values[values > 0][:4], atol=1e-11)
     assert_allclose(vectors @ before, found[:, None] * vectors, atol=1e-11)
     assert_allclose(vectors @ vectors.T, np.eye(len(found)), atol=1e-12)

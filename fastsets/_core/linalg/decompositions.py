@@ -14,8 +14,12 @@ _NEGLIGIBLE = 1e-13
 
 
 @jit
-def leading_eigenpairs(matrix: Floats, most: int) -> tuple[Floats, Floats]:
-    """Return up to ``most`` positive eigenvalues, largest first, and eigenvectors as rows."""
+def positive_eigenpairs(matrix: Floats, most: int) -> tuple[Floats, Floats]:
+    """Return up to ``most`` positive eigenvalues, largest first, and eigenvectors as rows.
+
+    This serves Gram matrices, in compiled code too. For indefinite or generalised problems there
+    is ``solvers.discriminant.leading_eigenvectors``.
+    """
     compile_compactly()
     n = len(matrix)
     values, vectors = np.empty(n), np.empty((n, n))
@@ -65,7 +69,7 @@ def singular_axes(rows: Floats, most: int) -> tuple[Floats, Floats, Floats]:
         column_products(rows, rows, gram)
     else:
         row_products(rows, gram)
-    energies, vectors = leading_eigenpairs(gram, most)
+    energies, vectors = positive_eigenpairs(gram, most)
     if n > d:
         return energies, vectors, vectors[:0]
     for k in range(len(energies)):

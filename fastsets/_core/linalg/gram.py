@@ -1,6 +1,7 @@
-"""The Gram matrix, in tiles that threads can share."""
+"""Large products in tiles that threads can share, and PCA through a Gram matrix."""
 
-from itertools import combinations
+from collections.abc import Callable
+from itertools import combinations, product
 
 import numpy as np
 
@@ -34,3 +35,33 @@ def gram_matrix(
     # A diagonal tile costs half; taking those last evens out the threads.
     thread_map(fill, [*combinations(bands, 2), *zip(bands, bands, strict=True)], n_jobs)
     return out
+
+
+def threaded_product(left: Floats, right: Floats, n_jobs: int | None = None) -> Floats:
+    """Return ``left @ right``."""
+    out = np.empty((len(left), right.shape[1]))
+
+    def fill(tile: tuple[slice, slice]) -> None:
+        np.matmul(left[tile[0]], right[:, tile[1]], out=out[tile])
+
+    columns = even_chunks(right.shape[1], 2 * _TILE)
+    split = len(columns) == 1 and left.size * right.shape[1] > _LEAST_SHARED // 4
+    thread_map(fill, product(even_chunks(len(left), _TILE, split=split), columns), n_jobs)
+    return out
+
+
+def axes_from_smaller_gram(
+    rows: Floats, eigenpairs: Callable[[Floats], tuple[Floats, Floats]], n_jobs: int | None = None
+) -> tuple[Floats, Floats]:
+    """Return squared singular values, and right singular vectors as rows.
+
+    ``eigenpairs(A)`` gives the wanted eigenvalues of ``A A'`` and their eigenvectors as rows, so it
+    decides the rank and the signs. An axis whose value is not positive is left unscaled.
+    Compiled loops over many small sets use ``decompositions.singular_axes`` instead.
+    """
+    if len(rows) >= rows.shape[1]:
+        return eigenpairs(rows.T)
+    energies, mixing = eigenpairs(rows)
+    axes = threaded_product(mixing, rows, n_jobs)
+    axes /= np.sqrt(np.where(energies > 0, energies, 1.0))[:, None]
+    return energies, axes

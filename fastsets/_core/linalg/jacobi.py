@@ -10,9 +10,9 @@ import numpy as np
 from fastsets._core.compiler import jit
 from fastsets.typing import Floats
 
-_LANES = 64
+_BATCH_SIZE = 64
 _MAX_SWEEPS = 40
-# Convergence is quadratic, so a sweep that meets no larger cosine ends at rounding level.
+# Sweeps stop once no cosine exceeds this. Convergence is quadratic, so only rounding is then left.
 _SQUARED_COSINE = 1e-18
 
 
@@ -57,10 +57,10 @@ def orthogonalize_rows(factors: Floats) -> None:
     """
     n_matrices, size, _ = factors.shape
     # The padding keeps rows from competing for the same cache sets.
-    rows = np.empty((size, size, _LANES + 4))
-    squares, work = np.empty((size, _LANES)), np.empty((3, _LANES))
-    for start in range(0, n_matrices, _LANES):
-        batch = factors[start : start + _LANES]
+    rows = np.empty((size, size, _BATCH_SIZE + 4))
+    squares, work = np.empty((size, _BATCH_SIZE)), np.empty((3, _BATCH_SIZE))
+    for start in range(0, n_matrices, _BATCH_SIZE):
+        batch = factors[start : start + _BATCH_SIZE]
         n = len(batch)
         for lane in range(n):
             for p in range(size):

@@ -1,7 +1,7 @@
-"""BLAS and LAPACK routines as calls inside kernels.
+"""BLAS and LAPACK routines as calls inside compiled code.
 
 Numba's ``np.linalg`` offers few routines, copies their arguments and is slow to compile. These
-are SciPy's own, which kernels reach by a symbol's name, so that they can still be cached.
+are SciPy's own, reached by a symbol's name so that their callers can still be cached.
 
 Fortran reads a C-ordered matrix as its transpose: its upper triangle is our lower one.
 """
@@ -105,7 +105,7 @@ def factor_positive(matrix: Floats, lower: bool = True) -> bool:
 def divide_rows(rows: Floats, factor: Floats, transposed: bool) -> None:
     """Overwrite ``rows`` with ``rows @ inv(R)`` or ``rows @ inv(R')``, for an upper factor."""
     (count, n), form = rows.shape, _T if transposed else _N
-    # The routine for many rows starts by copying the factor.
+    # dtrsm starts by copying the factor, which a few rows do not repay.
     if count > 3:
         _trsm((_L, _L, form, _N, n, count, 1.0, factor, n, rows, n))
     else:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fastsets._core.compiler import jit
+from fastsets._core.compiler import inner, jit
 from fastsets.typing import Floats
 
 
@@ -15,6 +15,13 @@ def dot(x: Floats, y: Floats, n: int | np.int64) -> float:
     for i in range(n):
         total += x[i] * y[i]
     return total
+
+
+@inner
+def add_multiple(factor: float, source: Floats, target: Floats) -> None:
+    """Do ``target += factor * source`` without a temporary array."""
+    for i in range(len(target)):
+        target[i] += factor * source[i]
 
 
 @jit

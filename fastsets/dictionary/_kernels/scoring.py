@@ -22,10 +22,11 @@ def round_unit_rows(X: Floats, rounded: Array, scales: Floats) -> None:
 
 
 @jit
-def class_maxima(products: Floats, bounds: Ints, out: Floats) -> None:
+def best_per_class_transposed(products: Floats, bounds: Ints, out: Floats) -> None:
     """Write to ``out[:, k]`` the largest of the rows ``products[bounds[k]:bounds[k + 1]]``.
 
-    The first row of each class is overwritten.
+    With a column for each query, the loop vectorises however small the classes are. The first row
+    of each class is overwritten.
     """
     for k in range(len(bounds) - 1):
         best = products[bounds[k]]

@@ -1,23 +1,18 @@
 """Passes over a stack of kernel matrices ``(n_kernels, n_rows, n_train)``.
 
 ``B`` stacks the signed duals of all pairs of classes. It is never formed: ``duals`` and
-``bounds`` hold it as the SMO kernel describes.
+``bounds`` hold it in the layout that :mod:`.smo` describes.
 """
 
 import numpy as np
 
 from fastsets._core.compiler import jit
+from fastsets._core.linalg.small import add_multiple
 from fastsets.solvers.lasso._kernels.atom_search import correlate_residual
 from fastsets.typing import Floats, Ints
 
 _LOG_2 = 0.6931471805599453
 _ROUNDER = 1.5 * 2.0**52
-
-
-@jit(_nrt=False)
-def _add_multiple(factor: float, source: Floats, target: Floats) -> None:
-    for t in range(len(target)):
-        target[t] += factor * source[t]
 
 
 @jit(_nrt=False)
@@ -38,7 +33,7 @@ def mix_kernels(
             else:
                 row[:] = 0.0
             for i in range(len(kernels)):
-                _add_multiple(weights[j, i], kernels[i, s], row)
+                add_multiple(weights[j, i], kernels[i, s], row)
 
 
 @jit
@@ -78,10 +73,10 @@ def dual_products(
             for r in range(start, stop):
                 dual = duals[other, samples[r]]
                 if dual != 0.0:
-                    _add_multiple(dual, duals[other, first:last], own[r, first:last])
-                    _add_multiple(-dual, duals[label, begin:end], own[r, begin:end])
+                    add_multiple(dual, duals[other, first:last], own[r, first:last])
+                    add_multiple(-dual, duals[label, begin:end], own[r, begin:end])
                     if len(mixed):
-                        _add_multiple(dual, image, shared[r])
+                        add_multiple(dual, image, shared[r])
 
 
 @jit
@@ -115,19 +110,25 @@ def _decay(x: float) -> float:
 
 
 @jit(fastmath={"contract"})
-def gaussian_and_cubic(
-    products: Floats, squares: Floats, others: Floats, gamma: float, gaussian: Floats, cubic: Floats
+def gaussian_kernel(
+    products: Floats, squares: Floats, others: Floats, gamma: float, out: Floats
 ) -> None:
-    """Write ``exp(-gamma |x - y|^2)`` and ``(gamma x.y + 1)^3``, from inner products.
+    """Write ``exp(-gamma |x - y|^2)``, from inner products.
 
     ``squares`` and ``others`` are the squared lengths of the rows' and the columns' samples.
     """
     for s in range(len(products)):
         square = squares[s]
         for t in range(len(others)):
-            product = products[s, t]
-            gaussian[s, t] = _decay(gamma * max(square + others[t] - 2.0 * product, 0.0))
-            cubic[s, t] = (gamma * product + 1.0) ** 3
+            out[s, t] = _decay(gamma * max(square + others[t] - 2.0 * products[s, t], 0.0))
+
+
+@jit(fastmath={"contract"})
+def cubic_kernel(products: Floats, gamma: float, out: Floats) -> None:
+    """Write ``(gamma x.y + 1)^3``, from inner products."""
+    for s in range(len(products)):
+        for t in range(products.shape[1]):
+            out[s, t] = (gamma * products[s, t] + 1.0) ** 3
 
 
 @jit

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fastsets._core.arrays import squared_distances, unit_rows
+from fastsets._core.neighbors import nearest_columns
 from fastsets._core.stacks import Stack
 from fastsets._core.threads import chunks, thread_map
 from fastsets._core.tiles import Collection, pair_matrix
@@ -31,8 +32,8 @@ def _rival_graph(means: Floats, codes: Ints, n_rivals: int, n_jobs: int | None) 
     def edges(run: slice) -> Ints:
         gaps = squared_distances(means[run], means)
         gaps[codes[run, None] == codes] = np.inf
-        nearest = np.argpartition(gaps, count - 1, axis=1)[:, :count]
-        rows, places = np.nonzero(codes[nearest] != codes[run, None])
+        nearest = nearest_columns(gaps, int(count))
+        rows, places = np.nonzero(nearest >= 0)
         return np.array([run.start + rows, nearest[rows, places]])
 
     first, second = np.hstack(thread_map(edges, chunks(len(means), 128), n_jobs))

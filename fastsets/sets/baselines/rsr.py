@@ -4,13 +4,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from fastsets._core.arrays import one_hot
+from fastsets._core.arrays import group_sums, one_hot
 from fastsets.base import warn_unconverged
 from fastsets.parameters import BOOLEAN, NONE, POSITIVE
 from fastsets.sets.base import GalleryClassifier
 from fastsets.sets.baselines._descriptions.gaussians import typical_spread
 from fastsets.sets.baselines._descriptions.stein import SteinGallery
-from fastsets.solvers.kmeans import group_sums
 from fastsets.solvers.lasso.solver import lasso_gram
 from fastsets.typing import Floats, Ints
 

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 from scipy.special import expit, softmax
 
-from fastsets._core.arrays import one_hot, unit_rows
+from fastsets._core.arrays import one_hot, stratified_folds, unit_rows
 from fastsets._core.linalg.lapack import solve_positive
 from fastsets._core.threads import thread_map
 from fastsets.errors import InputError
@@ -30,19 +30,6 @@ def fit_ridge(features: Floats, targets: Floats, ridge: float) -> Floats:
     return solution.T
 
 
-def _balanced_folds(codes: Ints, keys: Floats) -> Ints:
-    """Deal each class to the folds in the order of ``keys``; a class of one is in none (-1).
-
-    Folds take equally from all classes. Leaving out a single set would make its class the
-    smallest, and the ridge classifier is biased against that class by very different amounts
-    in the three spaces.
-    """
-    order = np.lexsort((keys, codes))
-    ranks = np.empty_like(codes)
-    ranks[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
-    return np.where(np.bincount(codes)[codes] > 1, ranks % _MOST_FOLDS, -1)
-
-
 def learn_weights(features: Floats, codes: Ints, ridge: float, n_jobs: int | None = None) -> Floats:
     """Weigh views by how well they classify held-out training sets; the weights sum to 1.
 
@@ -52,7 +39,9 @@ def learn_weights(features: Floats, codes: Ints, ridge: float, n_jobs: int | Non
     one set per class, the weights are equal.
     """
     targets = one_hot(codes, int(codes.max()) + 1)
-    folds = _balanced_folds(codes, features.sum(axis=(0, 2)))
+    # Folds take equally from all classes. Leaving out a single set would make its class the
+    # smallest, and ridge is biased against that class by very different amounts in each space.
+    folds = stratified_folds(codes, features.sum(axis=(0, 2)), _MOST_FOLDS, restart=True)
     if folds.max() < 0:
         return np.full(len(features), 1.0 / len(features))
 

@@ -61,15 +61,6 @@ def pick_seeds(
 
 
 @jit
-def add_rows(rows: Floats, groups: Ints, sums: Floats) -> None:
-    """Add each row to the row of ``sums`` that ``groups`` names."""
-    for i in range(len(rows)):
-        group = groups[i]
-        for f in range(rows.shape[1]):
-            sums[group, f] += rows[i, f]
-
-
-@jit
 def reassign(
     table: Array, offsets: Array, rows: Floats, labels: Ints, sums: Floats, sizes: Ints
 ) -> float:

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from fastsets._core.arrays import offsets_of
+from fastsets._core.arrays import group_sums, offsets_of
 from fastsets._core.linalg import blockwise as spectra
 from fastsets._core.stacks import Stack, even_runs, inner_products
 from fastsets._core.threads import thread_map
 from fastsets._core.tiles import Collection
 from fastsets.sets.baselines._kernels.tile_access import Side
-from fastsets.solvers.kmeans import group_sums
 from fastsets.typing import Array, Floats
 from fastsets.validation import readonly, require_memory
 

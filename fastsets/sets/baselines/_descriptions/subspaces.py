@@ -5,10 +5,10 @@ from operator import iadd
 
 import numpy as np
 
-from fastsets._core.linalg.decompositions import centred, leading_eigenpairs
-from fastsets._core.linalg.gram import gram_matrix
+from fastsets._core.linalg.decompositions import centred, positive_eigenpairs
+from fastsets._core.linalg.gram import axes_from_smaller_gram, gram_matrix
 from fastsets._core.stacks import Stack, inner_products
-from fastsets._core.threads import chunks, thread_map
+from fastsets._core.threads import thread_map
 from fastsets._core.tiles import Collection, pair_matrix
 from fastsets.sets.baselines._descriptions.runs import block_axes, block_means
 from fastsets.sets.baselines._kernels.correlations import align_blocks
@@ -20,7 +20,7 @@ _MOST_PARTS = 16
 
 def _leading(gram: Floats, energy: float, most: int | None) -> tuple[Floats, Floats]:
     """Return the fewest eigenpairs that hold a share ``energy``, but at most ``most``."""
-    values, vectors = leading_eigenpairs(gram, len(gram) if most is None else int(most))
+    values, vectors = positive_eigenpairs(gram, len(gram) if most is None else int(most))
     count = np.count_nonzero(np.cumsum(values) - values < energy * np.trace(gram))
     return values[:count], vectors[:count]
 
@@ -56,9 +56,9 @@ def pooled_axes(
     else:
         rows = Stack.pack(sets, n_jobs).rows
         rows = centred(readonly(rows)) if centre else rows
-        energies, mixing = _leading(gram_matrix(rows, n_jobs), energy, most)
-        mixing /= np.sqrt(energies)[:, None]
-        axes = np.hstack(thread_map(lambda run: mixing @ rows[:, run], chunks(width, 512), n_jobs))
+        _, axes = axes_from_smaller_gram(
+            rows, lambda side: _leading(gram_matrix(side, n_jobs), energy, most), n_jobs
+        )
     return axes if len(axes) else np.eye(1, width)
 
 

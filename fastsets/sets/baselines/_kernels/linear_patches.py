@@ -6,6 +6,7 @@ import numpy as np
 
 from fastsets._core.compiler import inner, jit
 from fastsets._core.linalg.lapack import row_products
+from fastsets._core.neighbors import nearest_columns
 from fastsets.typing import Floats, Ints
 
 # Repeated frames are kept this share of the set's extent apart, so that they have a ratio.
@@ -23,23 +24,15 @@ def _neighbour_graph(gram: Floats, n_neighbors: int) -> tuple[Floats, Ints, Floa
     for i in range(n):
         extent = max(extent, gram[i, i])
     straight, paths = np.empty((n, n)), np.empty((n, n))
-    neighbours = np.empty((n, min(n_neighbors, n - 1)), np.int64)
     for i in range(n):
         for j in range(n):
             squared = (gram[i, i] + gram[j, j] - 2.0 * gram[i, j]) / extent
             straight[i, j] = math.sqrt(max(squared, _LEAST_GAP**2))
             paths[i, j] = straight[i, j] + 2.0 * n
-        paths[i, i] = 0.0
-        nearest, found = neighbours[i], 0
-        for j in range(n):
-            place = found
-            while place > 0 and straight[i, j] < straight[i, nearest[place - 1]]:
-                place -= 1
-            if j != i and place < len(nearest):
-                found = min(found + 1, len(nearest))
-                for k in range(found - 1, place, -1):
-                    nearest[k] = nearest[k - 1]
-                nearest[place] = j
+        paths[i, i], straight[i, i] = 0.0, np.inf
+    neighbours = nearest_columns(straight, min(n_neighbors, n - 1))
+    for i in range(n):
+        straight[i, i] = _LEAST_GAP
     return straight, neighbours, paths
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from fastsets._core.compact import compile_compactly
 from fastsets._core.compiler import inner, jit
 from fastsets._core.linalg.lapack import divide_rows, factor_positive, row_products, solve_positive
-from fastsets._core.linalg.small import dot
+from fastsets._core.linalg.small import add_multiple, dot
 from fastsets.sets.dsrid._kernels.pair_problem import (
     ALPHA,
     N_GROUPS,
@@ -33,12 +33,6 @@ _ROUNDING = 1e-14
 _LEAST_PENALTY, _MOST_PENALTY = 1e-12, 1e5
 # The first t come from ADMM's weights, kept off zero by this share of equal ones unless diverged.
 _LEAST_START, _MOST_START = 1e-3, 1e3
-
-
-@inner
-def _add_multiple(x: Floats, factor: float, y: Floats) -> None:
-    for i in range(len(x)):
-        x[i] += factor * y[i]
 
 
 @inner
@@ -65,7 +59,7 @@ def _solve_ridge(
         constraint = vectors[side]
         shortfall = 1.0 - dot(constraint, z, n)
         if side:
-            _add_multiple(constraint, -dot(constraint, vectors[0], n), vectors[0])
+            add_multiple(-dot(constraint, vectors[0], n), vectors[0], constraint)
         length = math.sqrt(dot(constraint, constraint, n))
         value += 0.5 * (shortfall / length) ** 2
         for i in range(n):
@@ -92,7 +86,7 @@ def _newton_step(
     divide_rows(responses, factor, np.bool_(False))
     for g in range(n_groups):
         for side in range(2):
-            _add_multiple(responses[g], -dot(responses[g], vectors[side], n), vectors[side])
+            add_multiple(-dot(responses[g], vectors[side], n), vectors[side], responses[g])
     row_products(responses, hessian)
     for g in range(n_groups):
         for h in range(g, n_groups):

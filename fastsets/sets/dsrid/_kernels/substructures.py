@@ -11,7 +11,7 @@ import numpy as np
 
 from fastsets._core.compact import compile_compactly
 from fastsets._core.compiler import inner, jit
-from fastsets._core.linalg.decompositions import centred, leading_eigenpairs, singular_axes
+from fastsets._core.linalg.decompositions import centred, positive_eigenpairs, singular_axes
 from fastsets._core.linalg.lapack import invert_positive, row_products
 from fastsets._core.linalg.small import dot
 from fastsets.sets.dsrid._kernels.small_kmeans import cluster_points, squared_distance
@@ -128,7 +128,7 @@ def cut_graphs(images: Floats, offsets: Ints, draws: Floats, labels: Ints, linea
                 affinity[i, j] = spare[i] * affinity[i, j] * spare[j]
             # The shift makes the whole spectrum positive and changes no eigenvector.
             affinity[i, i] += 2.0
-        vectors = leading_eigenpairs(affinity, min(len(draws), n_distinct))[1]
+        vectors = positive_eigenpairs(affinity, min(len(draws), n_distinct))[1]
         points = np.empty((n, len(vectors)))
         for i in range(n):
             length = 1e-300
