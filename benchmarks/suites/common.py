@@ -20,9 +20,19 @@ numba.njit(lambda: 0)()
 
 
 def register(
-    suite: dict[str, Any], kind: str, title: tuple[str, str, str], body: Benchmark, **settings: Any
+    suite: dict[str, Any],
+    kind: str,
+    title: tuple[str, str, str],
+    body: Benchmark,
+    *,
+    label: str | None = None,
+    **settings: Any,
 ) -> None:
-    """Add a benchmark to a module's globals. ``fastsets history`` lays out tables by ``title``."""
+    """Add a benchmark to a module's globals. ``fastsets history`` lays out tables by ``title``.
+
+    ``label`` is shown in place of the title's row. It can change while the benchmark keeps its
+    name, and so its history. A tracked value is worse when higher, unless ``worse="lower"``.
+    """
 
     def benchmark() -> Any:
         return body()
@@ -32,12 +42,17 @@ def register(
         raise ValueError(f"Two benchmarks would be called {name}; rename {title[1]}.")
     benchmark.__name__ = name
     # Raise the version when a change to the suites makes old results incomparable.
-    vars(benchmark).update(settings, pretty_name=" / ".join(title), version="1")
+    vars(benchmark).update({"version": "1", "worse": "higher"} | settings)
+    vars(benchmark)["pretty_name"] = " / ".join([title[0], label or title[1], title[2]])
     suite[name] = benchmark
 
 
 def register_time(
-    suite: dict[str, Any], title: tuple[str, str, str], prepare: Callable[[], Benchmark]
+    suite: dict[str, Any],
+    title: tuple[str, str, str],
+    prepare: Callable[[], Benchmark],
+    *,
+    label: str | None = None,
 ) -> None:
     """Time the call that ``prepare`` returns, after one untimed call has compiled it."""
 
@@ -52,7 +67,8 @@ def register_time(
         "time",
         title,
         lambda: warm_call()(),
-        setup=warm_call,
+        label=label,
+        setup=lambda: warm_call(),  # `asv check` cannot read the signature of a cached function.
         # Everything runs on one thread, and CPU time is the steadier clock on a shared machine.
         timer=time.process_time,
         number=1,

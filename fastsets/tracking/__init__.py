@@ -1,1 +1,1 @@
-"""Reading and judging the measurements that asv makes of the suites in ``benchmarks/suites``."""
+"""Judging a project's asv benchmarks: two commits side by side, or a recorded history."""

@@ -1,145 +1,189 @@
 """Deciding whether one commit is worse than another.
 
-``asv continuous`` gives one exit status for a slowdown and for a failed build, and on a shared
-machine it flags noise. Here asv only measures, and suspects are measured until the case is clear.
+asv builds the commits and defines the benchmarks. Each benchmark is then measured in one pair of
+processes after another, until its case is clear.
 """
 
-import json
 import re
-import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from statistics import fmean
 
 from fastsets.errors import InputError
-from fastsets.tracking.results import Measurement, read_runs
+from fastsets.tracking.project import BrokenBuildError, Build, Project
+from fastsets.tracking.runner import Case, NoResultError, Runner
+from fastsets.tracking.sampling import Pair, Sampler
+from fastsets.tracking.verdicts import LOOKS, Outcome, Verdict, direction, judge_time, judge_value
 
-# How many times each pass takes turns between the commits. Only the first runs everything.
-ROUNDS = (2, 4, 4, 4)
-# Smaller rises than these are noise or of no consequence, whatever their ratio.
-_LEAST_RISE = {"seconds": 20e-6, "bytes": 100_000, "%": 1.0}
-
-
-class BrokenBuildError(Exception):
-    """A commit could not be built, or one of its benchmarks failed."""
-
-
-@dataclass(frozen=True)
-class Change:
-    """A benchmark at two commits."""
-
-    before: Measurement
-    after: Measurement
+# The pairs that an open case has after each round. Every round starts new servers.
+_ROUNDS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 28, 32, 40, 48)
+# One slow, noisy benchmark is given up at the first look after so many seconds.
+_PATIENCE = 30
+_FAILS_AT_BASE = "fails at the base"
 
 
-def typical_values(passes: Sequence[Change]) -> tuple[float, float]:
-    """Return a benchmark's mean value over its passes, before and after."""
-    before = fmean(change.before.value or 0 for change in passes)
-    return before, fmean(change.after.value or 0 for change in passes)
+@dataclass
+class Comparison:
+    """What became of each benchmark: a verdict, or the reason why it has none."""
+
+    base: str
+    head: str
+    verdicts: dict[Case, Verdict] = field(default_factory=dict)
+    uncompared: dict[Case, str] = field(default_factory=dict)
+    failures: dict[Case, str] = field(default_factory=dict)
+
+    def having(self, outcome: Outcome) -> dict[Case, Verdict]:
+        """Return the verdicts of one kind."""
+        return {case: each for case, each in self.verdicts.items() if each.outcome is outcome}
 
 
-def _best_values(passes: Sequence[Change]) -> tuple[float, float]:
-    return min(each.before.best for each in passes), min(each.after.best for each in passes)
+@dataclass
+class _Inquiry:
+    sampler: Sampler
+    pairs: list[Pair] = field(default_factory=list)
+    seconds: float = 0
+
+    def extend(self, n_pairs: int) -> None:
+        start = time.perf_counter()
+        self.pairs += [self.sampler.measure() for _ in range(n_pairs - len(self.pairs))]
+        if n_pairs > 1:  # The first pair may have compiled something.
+            self.seconds += time.perf_counter() - start
+
+    def judge(self, factor: float, n_benchmarks: int) -> Verdict:
+        case = self.sampler.case
+        if case.timed:
+            return judge_time(self.pairs, factor, n_benchmarks)
+        return judge_value(self.pairs, factor, case.unit, direction(case.unit, case.worse))
+
+    def is_exhausted(self) -> bool:
+        most = LOOKS[-1] if self.sampler.case.timed else LOOKS[0]
+        n_pairs = len(self.pairs)
+        return n_pairs == most or (n_pairs in LOOKS and self.seconds > _PATIENCE)
 
 
-def _is_worse(passes: Sequence[Change], factor: float) -> bool:
-    """Both the typical value and the best sample of all must rise.
-
-    A lucky moment moves the best. A busy spell moves the typical value, and so does code that runs
-    at one of two speeds in each process, depending on where its arrays land in memory.
-    """
-    unit = passes[0].after.unit
-    return all(
-        after - before > _LEAST_RISE.get(unit, 0) and (unit == "%" or after > factor * before)
-        for before, after in (typical_values(passes), _best_values(passes))
-    )
-
-
-def resolve_commit(name: str, repository: Path) -> str:
-    """Return the hash that a branch, tag or other Git revision stands for."""
-    command = ["git", "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}"]
-    reply = subprocess.run(command, cwd=repository, capture_output=True, text=True, check=False)
-    if reply.returncode:
-        raise InputError(f"There is no commit {name} here; a shallow clone may need `git fetch`.")
-    return reply.stdout.strip()
+def _try_once(runner: Runner, case: Case) -> NoResultError | None:
+    try:
+        runner.open(case)
+        runner.reply()
+        runner.ask(number=1 if case.timed else None)
+    except NoResultError as error:
+        return error
+    finally:
+        runner.close()
+    return None
 
 
-def _asv(*arguments: str) -> None:
-    # asv reports on standard output, which is kept for the verdict.
-    command = [sys.executable, "-m", "asv", *arguments]
-    subprocess.run(command, stdin=subprocess.DEVNULL, stdout=sys.__stderr__, check=False)
+class _Gate:
+    def __init__(self, project: Project, base: str, head: str, stack: ExitStack) -> None:
+        self.project, self.stack, self.result = project, stack, Comparison(base, head)
+        self.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        self.runners: list[Runner] = []
+        self.head = self._runner(project.build(head, "head"))
+        self.base = self._runner(project.build(base, "base"))
+
+    def _runner(self, build: Build) -> Runner:
+        self.runners.append(runner := Runner(build, self.scratch))
+        self.stack.callback(runner.stop)
+        return runner
+
+    def _cases(self, runner: Runner) -> dict[str, Case]:
+        try:
+            return runner.cases(lenient=runner is not self.head)
+        except NoResultError as error:
+            commit = runner.build.commit[:8]
+            raise BrokenBuildError(f"The benchmarks do not load at {commit}:\n{error}") from error
+
+    def _counterparts(self, cases: Sequence[Case]) -> dict[Case, tuple[Runner, Case]]:
+        """Find the cases at the base. If today's files do not load there, its own stand in."""
+        known = self._cases(self.base)
+        found = {case: (self.base, known[case.key]) for case in cases if case.key in known}
+        missing = [case for case in cases if case not in found]
+        if missing and (suite := self.project.own_suite(self.result.base, self.scratch / "base")):
+            runner = self._runner(replace(self.base.build, suite=suite))
+            own = self._cases(runner)
+            known |= own
+            for case in missing:
+                if case.key in own and own[case.key].version == case.version:
+                    found[case] = (runner, own[case.key])
+        if not known:
+            raise BrokenBuildError(f"No benchmark loads at {self.result.base[:8]}.")
+        return found
+
+    def _run_at_head(self, case: Case, reason: str) -> None:
+        """A benchmark with nothing to compare with must still work."""
+        if (error := _try_once(self.head, case)) is None:
+            self.result.uncompared[case] = reason
+        elif error.skipped:
+            self.result.uncompared[case] = "skipped"
+        else:
+            self.result.failures[case] = str(error)
+
+    def _explain(self, sampler: Sampler, error: NoResultError) -> None:
+        case = sampler.case
+        self.result.verdicts.pop(case, None)
+        if error.runner is self.head:
+            # A skip counts too, if the base runs: it would hide a method that broke.
+            if error.skipped and _try_once(*sampler.sides[0]):
+                self.result.uncompared[case] = "skipped"
+            else:
+                self.result.failures[case] = str(error)
+        elif error.skipped:
+            self._run_at_head(case, "skipped at the base")
+        else:
+            print(f"{case.title} fails at the base:\n{error}", file=sys.stderr)
+            self._run_at_head(case, _FAILS_AT_BASE)
+
+    def _select(self, patterns: Sequence[str]) -> list[_Inquiry]:
+        cases = [
+            case
+            for key, case in self._cases(self.head).items()
+            if any(re.search(pattern, key) for pattern in patterns)
+        ]
+        if not cases:
+            raise BrokenBuildError(f"No benchmark matches {' or '.join(patterns)}.")
+        for case in cases:
+            if case.worse not in (None, "higher", "lower"):
+                raise InputError(f'{case.name}.worse is "{case.worse}", not "higher" or "lower".')
+        counterparts = self._counterparts(cases)
+        for case in cases:
+            if case not in counterparts:
+                self._run_at_head(case, "absent at the base")
+        return [_Inquiry(Sampler(base, (self.head, case))) for case, base in counterparts.items()]
+
+    def run(self, patterns: Sequence[str], factor: float) -> Comparison:
+        result, inquiries = self.result, self._select(patterns)
+        n_benchmarks = len(inquiries)
+        for n_pairs in _ROUNDS:
+            if not inquiries:
+                break
+            print(f"Measuring {len(inquiries)} benchmarks, to pair {n_pairs}", file=sys.stderr)
+            unsettled = []
+            for inquiry in inquiries:
+                try:
+                    inquiry.extend(n_pairs)
+                except NoResultError as error:
+                    self._explain(inquiry.sampler, error)
+                    continue
+                result.verdicts[inquiry.sampler.case] = verdict = inquiry.judge(
+                    factor, n_benchmarks
+                )
+                if verdict.outcome is Outcome.UNDECIDED and not inquiry.is_exhausted():
+                    unsettled.append(inquiry)
+            inquiries = unsettled
+            for runner in self.runners:
+                runner.stop()
+        if not result.verdicts and _FAILS_AT_BASE in result.uncompared.values():
+            raise BrokenBuildError(f"No benchmark runs at {result.base[:8]}.")
+        return result
 
 
-def _write_config(original: Path, scratch: Path) -> Path:
-    """Copy the configuration, so that these results stay out of the recorded history."""
-    config = json.loads(original.read_text("utf-8"))
-    for key in ("repo", "benchmark_dir", "env_dir"):
-        config[key] = str((original.parent / config[key]).resolve())
-    copy = scratch / original.name
-    copy.write_text(json.dumps(config | {"results_dir": str(scratch / "results")}), "utf-8")
-    return copy
-
-
-def compare_runs(results_dir: Path, base: str, head: str) -> list[Change]:
-    """Pair the benchmarks that ran at both commits. One that fails at ``head`` is an error."""
-    runs = {run.commit: run.measurements for run in read_runs(results_dir)}
-    if head not in runs or base not in runs:
-        raise BrokenBuildError("asv measured nothing; its messages are above.")
-    for commit in (head, base):
-        if all(each.value is None for each in runs[commit].values()):
-            raise BrokenBuildError(
-                f"The commit {commit[:8]} does not build, or nothing runs on it."
-            )
-    before, after = runs[base], runs[head]
-    # asv takes a NotImplementedError for a skip, which would hide a method that broke.
-    lost = [t for t, each in before.items() if each.is_valid and not after.get(t, each).is_valid]
-    if failed := sorted({title for title, each in after.items() if each.value is None}.union(lost)):
-        raise BrokenBuildError(f"These benchmarks fail at {head[:8]}: {'; '.join(failed)}.")
-    return [
-        Change(before[title], each)
-        for title, each in after.items()
-        if each.is_valid and title in before and before[title].is_valid
-    ]
-
-
-def measure(
-    config: Path, base: str, head: str, patterns: Sequence[str], rounds: int
-) -> list[Change]:
-    """Have asv measure two commits in turn, on the benchmarks that match any pattern."""
-    if not (Path.home() / ".asv-machine.json").exists():
-        _asv("machine", "--yes", "--config", str(config))
-    with tempfile.TemporaryDirectory() as folder:
-        commits = Path(folder, "commits")
-        commits.write_text(f"{head}\n{base}\n")
-        _asv(
-            *("run", f"HASHFILE:{commits}", "--config", str(_write_config(config, Path(folder)))),
-            *("--interleave-rounds", "--record-samples", "--show-stderr", "--no-pull"),
-            f"--attribute=rounds={rounds}",
-            *(f"--bench={pattern}" for pattern in patterns),
-        )
-        return compare_runs(Path(folder, "results"), base, head)
-
-
-def find_regressions(
-    measure: Callable[[Sequence[str], int], list[Change]], patterns: Sequence[str], factor: float
-) -> tuple[list[list[Change]], int]:
-    """Return the passes of each benchmark that got worse, and how many were compared.
-
-    A benchmark is cleared, and measured no more, once its passes so far are not worse.
-    """
-    changes = measure(patterns, ROUNDS[0])
-    suspects = {change.after.title: [change] for change in changes if _is_worse([change], factor)}
-    for rounds in ROUNDS[1:]:
-        if not suspects:
-            break
-        names = sorted({passes[0].after.benchmark for passes in suspects.values()})
-        for change in measure([rf"^{re.escape(name)}(\(|$)" for name in names], rounds):
-            if change.after.title in suspects:
-                suspects[change.after.title].append(change)
-        suspects = {
-            title: passes for title, passes in suspects.items() if _is_worse(passes, factor)
-        }
-    return list(suspects.values()), len(changes)
+def compare(
+    project: Project, base: str, head: str, patterns: Sequence[str], factor: float
+) -> Comparison:
+    """Build two commits, given by hash, and judge the benchmarks that match any pattern."""
+    with ExitStack() as stack:
+        return _Gate(project, base, head, stack).run(patterns, factor)

@@ -1,82 +1,196 @@
-import math
+"""The command against a real Git repository, whose commits asv builds and installs."""
+
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from fastsets.cli import main
-from fastsets.tracking import gate
+from fastsets.tracking.project import UNSHALLOW
+
+# As after `asv quickstart`: comments, a trailing comma and no benchmark_dir.
+CONFIG = """{
+    // The version of the config file format.
+    "version": 1, "project": "toy", "repo": ".", "branches": ["HEAD"],
+    "environment_type": "offline", "plugins": [".offline_environment"],
+    "matrix": {"env_nobuild": {"TOY": "set"}}, "launch_method": "forkserver",
+    "build_command": ["python -m py_compile toy.py"],
+    "install_command": ["python -m zipfile -c {env_dir}/toy.zip toy.py"],
+    "uninstall_command": [],
+}"""
+# asv's own environments fetch their tools from the internet.
+PLUGIN = """
+import site, venv
+from pathlib import Path
+from asv.environment import Environment
+
+class Offline(Environment):
+    tool_name = "offline"
+
+    def __init__(self, conf, python, requirements, variables):
+        self._python, self._requirements = python, requirements
+        super().__init__(conf, python, requirements, variables)
+
+    def _setup(self):
+        venv.create(self._path, symlinks=True)
+        (packages,) = Path(self._path).glob("lib/*/site-packages")
+        paths = [f"{self._path}/toy.zip", *site.getsitepackages()]
+        (packages / "paths.pth").write_text("\\n".join(paths))
+
+    def run(self, args, **kwargs):
+        return self.run_executable("python", args, **kwargs)
+"""
+TOY = """
+import time
+def work(n): sum(range(n))
+def pause(): pass
+def accuracy(): return 95
+"""
+SUITE = """
+import os
+import toy
+assert os.environ["TOY"] == "set"
+
+def track_accuracy():
+    print("Benchmarks may print.")
+    return toy.accuracy()
+track_accuracy.unit, track_accuracy.worse = "%", "lower"
+track_accuracy.pretty_name = "Accuracy | <b>"
+
+def time_pause(): toy.pause()
+
+class Work:
+    params = [300, 5000]
+    def setup_cache(self): return {"scale": 1}
+    def setup(self, cache, n): self.sizes = [n * cache["scale"]]
+    def time_work(self, cache, n): toy.work(self.sizes.pop())
+"""
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The gate is tested on Linux.")
 
 
-@pytest.fixture
-def verdict(record, tmp_path, monkeypatch):
-    """Run the command with asv replaced by the given results of each pass."""
-    (tmp_path / "asv.conf.json").touch()
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(gate, "resolve_commit", lambda name, _: name)
-
-    def run(*passes, unit="seconds"):
-        remaining = list(passes)
-
-        def measure(config, base, head, patterns, rounds):
-            before, after = remaining.pop(0)
-            record(base, {"steady": 1.0, "kernel": before}, unit=unit)
-            folder = record(head, {"steady": 1.0, "kernel": after}, unit=unit)
-            return gate.compare_runs(folder, base, head)
-
-        monkeypatch.setattr(gate, "measure", measure)
-        status = main(["gate", "old", "new"])
-        assert not remaining
-        return status
-
-    return run
+def git(*arguments):
+    identity = ["-c", "user.name=Toy", "-c", "user.email=toy@example.org"]
+    subprocess.run(["git", *identity, *arguments], check=True, capture_output=True)
 
 
-def test_a_slowdown_in_every_pass_is_a_regression(verdict, capsys):
-    assert verdict(*[(0.04, 0.05)] * 4) == 3
-    assert "kernel: 40 ms -> 50 ms\n1 of 2 benchmarks" in capsys.readouterr().out
+def commit(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+    git("add", *files)
+    git("commit", "-m", "Change")
+
+
+@pytest.fixture(autouse=True)
+def toy(tmp_path, monkeypatch):
+    (tmp_path / "toy").mkdir()
+    monkeypatch.chdir(tmp_path / "toy")
+    git("init", "-b", "main")
+    commit(
+        {"asv.conf.json": CONFIG, "offline_environment.py": PLUGIN, "toy.py": TOY}
+        | {"benchmarks/__init__.py": "", "benchmarks/suite.py": SUITE}
+    )
+    git("switch", "-c", "work")
+
+
+def gate(change, *options):
+    commit({"toy.py": TOY + change})
+    return main(["gate", "main", *options])
+
+
+def test_more_work_is_flagged_for_its_own_parameter_alone(capsys):
+    change = "def work(n): sum(range(9 * n if n == 300 else n))"
+    assert gate(change, "--bench", "work", "--factor", "2") == 3
+    *_, line, headline = capsys.readouterr().out.splitlines()
+    assert line.startswith("suite.Work.time_work (300): ")
+    assert "% to +" in line
+    assert headline.startswith("1 of 2 benchmarks are worse")
+
+
+def test_waiting_counts_although_it_takes_no_cpu_time():
+    commit({"toy.py": TOY + "def pause(): sum(range(50_000))"})
+    git("branch", "-f", "main")
+    change = "def pause(): sum(range(50_000)); time.sleep(0.03)"
+    assert gate(change, "--bench", "pause", "--factor", "1.5") == 3
+
+
+@pytest.mark.parametrize(("accuracy", "status", "heading"), [(50, 3, "Worse"), (99, 0, "Better")])
+def test_an_accuracy_may_rise_but_not_fall(accuracy, status, heading, monkeypatch):
+    commit({"toy.py": TOY + f"def accuracy(): return {accuracy}"})
+    monkeypatch.chdir("..")
+    options = ["--config", "toy/asv.conf.json", "--summary", "page.md", "--bench", "accuracy"]
+    assert main(["gate", "main", *options]) == status
+    page = Path("page.md").read_text("utf-8")
+    assert f"### {heading}" in page
+    assert f"| 95 % | {accuracy} % |" in page
+    assert "Accuracy | <b>" not in page
+
+
+def test_every_kind_of_benchmark_runs_without_forking(capsys):
+    suite = "def timeraw_start(): return 'import toy'\ndef peakmem_idle(): pass"
+    commit({"asv.conf.json": CONFIG.replace("forkserver", "spawn"), "benchmarks/more.py": suite})
+    assert gate("# equal", "--bench", "more|accuracy|300", "--factor", "100") == 0
+    assert "0 of 4 benchmarks are worse" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
-    "passes",
+    ("change", "message"),
     [
-        [(0.04, 0.043)],
-        [(0.04, 0.01)],
-        [(1e-6, 3e-6)],
-        [(0.04, 0.05), (0.04, 0.046), (0.044, 0.04)],
-        [(0.038, 0.055), (0.039, 0.055), (0.038, 0.039)],
-        [(math.nan, 0.04)],
-        [(None, 0.04)],
+        ("def accuracy(: pass", "does not build"),
+        ("import nowhere", "No module named 'nowhere'"),
+        ("def accuracy(): return 1 / 0", "ZeroDivisionError"),
+        ("def accuracy(): return float('nan')", "It is skipped"),
+        ("def accuracy(): import os; os.kill(os.getpid(), 9)", "status -9"),
     ],
-    ids=["slight", "faster", "tiny", "noise", "two speeds", "new", "mended"],
 )
-def test_these_pass(verdict, passes):
-    assert verdict(*passes) == 0
+def test_what_stops_running_is_broken_not_slow(change, message, capsys):
+    assert gate(change, "--bench", "accuracy") == 1
+    assert message in capsys.readouterr().err
 
 
-def test_one_noisy_pass_does_not_hide_a_slowdown(verdict):
-    assert verdict((0.04, 0.05), (0.048, 0.05), (0.04, 0.05), (0.04, 0.05)) == 3
+def test_a_benchmark_that_hangs_is_broken(capsys):
+    commit({"benchmarks/suite.py": SUITE + "track_accuracy.timeout = 1"})
+    assert gate("def accuracy(): time.sleep(60)", "--bench", "accuracy") == 1
+    assert "timed out" in capsys.readouterr().err
 
 
-def test_error_counts_in_points_not_ratios(verdict):
-    assert verdict((0.0, 0.5), unit="%") == 0
-    assert verdict(*[(50.0, 52.0)] * 4, unit="%") == 3
+def test_the_base_uses_its_own_suite_where_todays_does_not_load(capsys):
+    moved = SUITE.replace("import toy", "import toy\nfrom toy import new")
+    commit({"benchmarks/suite.py": moved + "def track_new(): return new"})
+    assert gate("new = 1\ndef accuracy(): return 50", "--bench", "track") == 3
+    assert "not compared: suite.track_new: absent at the base" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("after", [None, math.nan])
-def test_a_benchmark_that_stops_running_is_broken_not_slow(verdict, capsys, after):
-    assert verdict((0.04, after)) == 1
-    assert "fail at new: kernel" in capsys.readouterr().err
+def test_the_advice_for_a_shallow_clone_works(tmp_path, monkeypatch, capsys):
+    commit({"toy.py": TOY + "def accuracy(): return 50"})
+    git("clone", "--depth", "1", Path.cwd().as_uri(), "../shallow")
+    monkeypatch.chdir(tmp_path / "shallow")
+    command = ["gate", "origin/main", "--bench", "accuracy"]
+    for _ in range(2):  # The commit is absent at first, and then out of asv's reach.
+        assert main(command) == 2
+        assert f"shallow clone, in which asv cannot reach origin/main. Run `{UNSHALLOW}`" in (
+            capsys.readouterr().err
+        )
+        git("fetch", "--depth", "1", "origin", "main:refs/remotes/origin/main")
+    subprocess.run(UNSHALLOW, shell=True, check=True, capture_output=True)
+    assert main(command) == 3
 
 
-def test_a_commit_that_does_not_build_is_broken(record, tmp_path):
-    with pytest.raises(gate.BrokenBuildError, match="measured nothing"):
-        gate.compare_runs(tmp_path, "old", "new")
-    record("new", {"kernel": 1.0})
-    with pytest.raises(gate.BrokenBuildError, match="old does not build"):
-        gate.compare_runs(record("old", {"kernel": None}), "old", "new")
-
-
-def test_an_unknown_commit_is_a_usage_error(tmp_path, monkeypatch, capsys):
-    (tmp_path / "asv.conf.json").touch()
-    monkeypatch.chdir(tmp_path)
-    assert main(["gate", "nowhere"]) == 2
-    assert "no commit nowhere" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["nowhere"], "no commit nowhere"),
+        (["main..work"], "main..work is a range"),
+        (["main", "--factor", "1"], "above 1"),
+        (["main", "--bench", "("], "not a regular expression"),
+        (["main", "--summary", "no/page.md"], "a folder that exists"),
+        (["main", "--config", "toy.py"], "Cannot read toy.py"),
+        (["main", "--config", "absent.json"], "absent.json not found"),
+        (["main", "--environment", "existing"], "cannot install commits"),
+    ],
+)
+def test_mistakes_in_the_command(arguments, message, capsys):
+    commit({"README": ""})
+    assert main(["gate", *arguments]) == 2
+    assert message in capsys.readouterr().err

@@ -1,0 +1,1 @@
+"""Trials of ``fastsets gate`` on commits whose slowdowns are known."""
