@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -10,6 +11,8 @@ from typing import NoReturn
 
 import fastsets
 from fastsets import commands
+from fastsets.errors import InputError
+from fastsets.studies.running.interrupts import interruptible
 
 USAGE_ERROR = 2
 INTERRUPTED = 130
@@ -37,19 +40,24 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit status."""
-    arguments = build_parser().parse_args(argv)
+    """Run a command and return its exit status. A bug gives a traceback."""
+    name = "fastsets"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has every letter.
     try:
-        status = arguments.run(arguments)
-        sys.stdout.flush()
+        with interruptible():
+            arguments = build_parser().parse_args(argv)
+            name = f"fastsets {arguments.command}"
+            status = arguments.run(arguments)
+            sys.stdout.flush()
         return status
     except BrokenPipeError:
         # A reader such as `head` has had enough. Python would complain when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return CLOSED_PIPE
-    except (ValueError, OSError) as error:
-        print(f"fastsets {arguments.command}: {' '.join(str(error).split())}", file=sys.stderr)
+    except (InputError, OSError) as error:
+        print(f"{name}: {' '.join(str(error).split())}", file=sys.stderr)
         return USAGE_ERROR
     except KeyboardInterrupt:
-        print(f"fastsets {arguments.command}: interrupted", file=sys.stderr)
+        print(f"{name}: interrupted", file=sys.stderr)
         return INTERRUPTED

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from fastsets.cli import main
@@ -43,6 +44,8 @@ def test_help_names_the_commands_and_loads_no_numerical_library():
         (["bench", "--train", "given"], "no split of its own"),
         (["bench", "--methods", "Nonesuch"], "Nonesuch"),
         (["bench", "absent.npz"], "absent.npz"),
+        (["bench", "--methods", "DSRID(alpha=-1)"], "alpha must be"),
+        (["bench", "--methods", "sklearn.svm.SVC(D=1)"], "Invalid parameter"),
         (["bench", "--out", "taken"], "did not make"),
         (["bench", "--out", "taken/notes.txt"], "is a file"),
         (["reproduce", "nonesuch"], "choose from"),
@@ -71,3 +74,33 @@ def test_list_names_papers_methods_and_data(capsys, tmp_path):
     assert {"volterra-src", "DSRID-E", "TADL"} <= set(lines)
     assert "present" in lines["orl"]
     assert "fetch" in lines["yaleb"]
+
+
+def test_a_bug_is_not_shown_as_the_users_mistake(monkeypatch):
+    monkeypatch.setattr("fastsets.commands.report.run", lambda _: int("bug"))
+    with pytest.raises(ValueError, match="bug"):
+        main(["report", "anywhere"])
+
+
+def test_ctrl_c_that_became_another_error_is_status_130(monkeypatch):
+    def run(_):
+        raise SystemError from KeyboardInterrupt()
+
+    monkeypatch.setattr("fastsets.commands.report.run", run)
+    assert main(["report", "anywhere"]) == 130
+
+
+@pytest.mark.parametrize("command", ["bench a.npz --methods", "classify a.npz a.npz --method"])
+@pytest.mark.parametrize(
+    ("method", "cause"),
+    [("svm.SVC(C=-1)", "'C' parameter"), ("naive_bayes.MultinomialNB", "Negative values")],
+)
+def test_scikit_learns_complaints_are_status_2(
+    command, method, cause, capsys, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    np.savez("a.npz", X=-np.eye(8), y=np.arange(8) % 2)
+    assert main([*command.split(), f"sklearn.{method}"]) == 2
+    err = capsys.readouterr().err
+    assert cause in err.splitlines()[-1]
+    assert "Traceback" not in err

@@ -20,7 +20,7 @@ from fastsets.datasets import Dataset, load_dataset
 from fastsets.solvers.kmeans import kmeans
 from fastsets.solvers.lasso.solver import lasso_gram
 from fastsets.studies.papers.ka_tsc import STUDY
-from fastsets.studies.running.preparation import with_features
+from fastsets.studies.running.features import with_features
 from fastsets.transfer import KATSC, SC, learn_dictionary
 from fastsets.typing import Floats
 

@@ -1,6 +1,5 @@
 """Labels and scores from any classifier, for ``fastsets classify``."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +7,8 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from fastsets.datasets import Dataset
+from fastsets.studies.blame import complaints_as_input_errors
 from fastsets.studies.declaration import Method, Task
-from fastsets.studies.inputs import estimator_for
 from fastsets.studies.protocols import Fixed
 from fastsets.studies.running.trial import Trial
 from fastsets.typing import Array
@@ -46,8 +45,10 @@ def label_queries(
     trial = Trial(method, Task(train.name, train.name, Fixed()), train, queries)
     if tune:
         trial.tune()
-    tuned = replace(method, estimator=clone(method.estimator).set_params(**trial.parameters))
-    labels, scores = _predict(estimator_for(tuned, train.kind).fit(train.X, train.y), queries.X)
+    # The method's own random_state stays: there is no split to take a seed from.
+    with complaints_as_input_errors():
+        trial.fit(clone(method.estimator).set_params(**clone(trial.parameters, safe=False)))
+        labels, scores = _predict(trial.model, trial.test_samples())
     classes = np.unique(train.y)
     if scores is None or scores.shape[1] != len(classes):
         return labels, [None] * len(labels)

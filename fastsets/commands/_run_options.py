@@ -48,7 +48,13 @@ def chosen_backend(arguments: argparse.Namespace) -> Iterator[None]:
         from distributed import Client
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'fastsets[dask]'") from None
-    with Client(arguments.scheduler), joblib.parallel_config(backend="dask", n_jobs=-1):
+    try:
+        client = Client(arguments.scheduler)
+    except ValueError as error:
+        raise InputError(
+            f"--scheduler needs an address such as tcp://HOST:8786: {error}"
+        ) from error
+    with client, joblib.parallel_config(backend="dask", n_jobs=-1):
         yield
 
 

@@ -40,10 +40,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--train",
-        default="0.5",
         metavar="SIZE",
-        help="what trains: a count (3) or a share (0.5, the default) of each class, 'given' for "
-        "the data's own split, 'groups' to leave one group out, or 'folds' for 3 of every 9",
+        help="what trains: a count (3) or a share (0.5) of each class, 'given' for "
+        "the data's own split, 'groups' to leave one group out, or 'folds' for 3 of every 9 "
+        "(default: the data's own split, or else 0.5)",
     )
     parser.add_argument("--tune", action="store_true", help="search each method's grid")
     parser.add_argument("--out", type=Path, metavar="DIR", help="save the runs and a report")
@@ -80,20 +80,24 @@ def _dataset(arguments: argparse.Namespace) -> "Dataset":
 def run(arguments: argparse.Namespace) -> int:
     from fastsets.studies import compare
     from fastsets.studies.methods import split_names
+    from fastsets.studies.protocols import default_protocol
     from fastsets.studies.reporting.tables import task_table
 
-    protocol = _protocol(arguments.train, arguments.splits)
+    protocol = None if arguments.train is None else _protocol(arguments.train, arguments.splits)
     data = _dataset(arguments)
     with chosen_backend(arguments):
         results = compare(
             data,
             methods=None if arguments.methods is None else split_names(arguments.methods),
-            protocol=protocol,
+            protocol=protocol or default_protocol(data, arguments.splits),
             tune=arguments.tune,
             out=arguments.out,
             restart=arguments.restart,
             seed=arguments.seed,
             threads=arguments.threads,
         )
+    errors = results.runs["error"]
+    if errors.str.startswith(("InputError: ", "TooLargeError: ")).all():
+        raise InputError(f"No method could run: {errors[0].partition(': ')[2]}")
     print_table(task_table(results, *results.tasks()))
     return METHOD_FAILED if len(results.failures()) else 0

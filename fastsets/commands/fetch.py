@@ -9,6 +9,8 @@ import os
 import sys
 from pathlib import Path
 
+from fastsets.errors import InputError
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("names", nargs="+", metavar="DATASET", help="a data set's name, or all")
@@ -40,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"Fetching {path}", file=sys.stderr)
         try:
             is_new = fetch_file(path, arguments.data, arguments.server or SERVER)
-        except (OSError, ValueError) as error:
+        except (OSError, InputError) as error:
             print(f"fastsets fetch: {error}", file=sys.stderr)
             n_failed += 1
         else:

@@ -11,15 +11,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from fastsets.studies.records.folder import INDEX_FORMAT, REPORT, format_of
+    from fastsets.studies.records.folder import INDEX_FORMAT, REPORT, RunFolder, format_of
     from fastsets.studies.records.saved import load_results
     from fastsets.studies.reporting.index import paper_folders, write_index
     from fastsets.studies.reporting.report import write_report
 
-    is_index = format_of(arguments.folder) == INDEX_FORMAT
-    for folder in paper_folders(arguments.folder) if is_index else [arguments.folder]:
-        write_report(load_results(folder), folder)
+    def write(folder: Path) -> None:
+        load_results(folder)  # Refuses a folder that is not ours, before a lock is put in it.
+        with RunFolder(folder).locked():
+            write_report(load_results(folder), folder)
         print(folder / REPORT)
-    if is_index:
+
+    if format_of(arguments.folder) != INDEX_FORMAT:
+        write(arguments.folder)
+        return 0
+    with RunFolder(arguments.folder, INDEX_FORMAT).locked():
+        for folder in paper_folders(arguments.folder):
+            write(folder)
         write_index(arguments.folder)
     return 0

@@ -1,10 +1,12 @@
 """Reproduce a paper's tables and plots, and test its claims.
 
 Each paper gets a folder inside the output folder. An interrupted run resumes where it stopped.
+A quick or stand-in run never displaces full results: it goes to the subfolder `trial`.
 """
 
 import argparse
 import os
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -55,6 +57,7 @@ def _show(results: "Results") -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from fastsets.studies import load_study, study_names
+    from fastsets.studies.records.displacement import would_displace
     from fastsets.studies.records.folder import INDEX_FORMAT, REPORT, RunFolder, format_of
     from fastsets.studies.reporting.index import write_index
     from fastsets.studies.reporting.report import missing_advice, write_report
@@ -67,7 +70,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.data is not None and not arguments.data.is_dir():
         raise InputError(f"The data folder {arguments.data} does not exist.")
     index = RunFolder(arguments.out, INDEX_FORMAT)
-    folders = [RunFolder(index.path / name) for name in names]
+    for name in names:
+        RunFolder(index.path / name)  # Refuses a folder of other files before anything runs.
     settings = RunOptions(
         seed=arguments.seed,
         threads=arguments.threads,
@@ -75,10 +79,10 @@ def run(arguments: argparse.Namespace) -> int:
         restart=arguments.restart,
     )
     monitor, failed = Monitor(), False
-    with chosen_backend(arguments):
+    with chosen_backend(arguments), index.locked():
         if format_of(index.path) is None:
             index.save_environment({})
-        for study, folder in zip(studies, folders, strict=True):
+        for study in studies:
             study = quick_form(study) if arguments.quick else study
             study = with_splits(study, arguments.splits) if arguments.splits else study
             supply = gather(study, arguments.data, quick=arguments.quick)
@@ -87,9 +91,22 @@ def run(arguments: argparse.Namespace) -> int:
                 monitor.say(f"Embedded stand-ins take the place of {', '.join(stand_ins)}.")
             for line in missing_advice(supply.missing):
                 monitor.say(f"Not found: {line}")
-            results = run_study(study, supply, settings, folder, monitor)
-            write_report(results, folder.path)
-            write_index(index.path)
+            for attempt in count():
+                place = index.path / {0: "", 1: "trial"}.get(attempt, f"trial-{attempt}")
+                folder = RunFolder(place / study.name)
+                if not would_displace(
+                    folder, study, supply.data, quick=arguments.quick, most_splits=arguments.splits
+                ):
+                    break
+            if attempt:
+                monitor.say(f"{index.path / study.name} keeps its fuller results on real data.")
+                trials = RunFolder(place, INDEX_FORMAT)
+                trials.save_environment({})
+                trials.ignore_in_git()
+            with folder.locked():
+                results = run_study(study, supply, settings, folder, monitor)
+                write_report(results, folder.path)
+            write_index(place)
             _show(results)
             monitor.failures(results)
             monitor.say(f"The report is {folder.path / REPORT}")

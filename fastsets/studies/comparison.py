@@ -1,9 +1,10 @@
 """Comparing any classifiers on a user's data, with the splits, timing and report of a study."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from sklearn.pipeline import Pipeline
@@ -14,13 +15,19 @@ from fastsets.studies.declaration import Method, Study, Task
 from fastsets.studies.escaping import one_line
 from fastsets.studies.inputs import needs_grey, reduction
 from fastsets.studies.methods import default_methods, resolve_method
-from fastsets.studies.protocols import Fraction, Protocol
+from fastsets.studies.protocols import Protocol, default_protocol
 from fastsets.studies.records.folder import RunFolder
 from fastsets.studies.results import Results
-from fastsets.studies.running.preparation import Supply, with_features
+from fastsets.studies.running.features import split_features, split_steps, with_features
+from fastsets.studies.running.preparation import Supply
 from fastsets.studies.running.progress import Monitor
 from fastsets.studies.running.runner import RunOptions, run_study
 from fastsets.validation import check_labels
+
+
+def _numbers(values: Any) -> Any:
+    array = np.asarray(values)
+    return array.astype(float) if array.dtype == object else array
 
 
 def _as_dataset(X: Any, y: Any, kind: Kind | None) -> Dataset:
@@ -29,7 +36,10 @@ def _as_dataset(X: Any, y: Any, kind: Kind | None) -> Dataset:
     if isinstance(X, Dataset):
         return X if y is None else replace(X, y=y)
     is_collection = isinstance(X, list | tuple) or getattr(X, "dtype", None) == np.dtype(object)
-    samples = [np.asarray(sample) for sample in X] if is_collection else np.asarray(X)
+    try:
+        samples = [_numbers(sample) for sample in X] if is_collection else _numbers(X)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"X must hold arrays of numbers: {error}") from error
     if np.ndim(samples[0] if np.iterable(samples) and len(samples) else 0) == 0:
         raise InputError("X must hold vectors, images or image sets, one for each label.")
     if kind is None and samples[0].ndim == 1:
@@ -37,6 +47,11 @@ def _as_dataset(X: Any, y: Any, kind: Kind | None) -> Dataset:
     elif kind is None:
         is_image = samples[0].ndim == 2 or samples[0].shape[2:] == (3,)
         kind = "images" if is_image and not is_collection else "sets"
+    if kind not in get_args(Kind):
+        raise InputError(f"kind must be one of {get_args(Kind)}, got {kind!r}.")
+    shapes = {sample.shape for sample in samples}
+    if kind != "sets" and len(shapes) > 1:
+        raise InputError(f"The {kind} in X differ in shape: {sorted(shapes)[:3]}.")
     return Dataset("data", kind, samples, check_labels(y, len(samples)))  # type: ignore[arg-type]
 
 
@@ -107,9 +122,10 @@ def compare(
         dict names them. A classifier of vectors gets flattened images, or each set's mean. By
         default, this package's methods for the kind of data.
     protocol : Protocol, optional
-        By default, five random halvings of each class.
+        By default the data's own split, or without one five random halvings of each class.
     features : sequence of transformers or functions
-        Label-free steps applied to all samples, once and untimed.
+        Untimed steps that get no labels. One that learns is fitted on each split's training
+        samples; those before it are computed once.
     kind : {"vectors", "images", "sets"}, optional
     tune : bool
         Whether methods given by name search their papers' grids inside the training data.
@@ -139,24 +155,30 @@ def compare(
     True
     """
     settings = RunOptions(seed=seed, threads=threads, n_jobs=n_jobs, restart=restart)
+    if protocol is not None and not isinstance(protocol, Protocol):
+        raise InputError(f"protocol must be one such as PerClass(3), got {protocol!r}.")
     folder = None if out is None else RunFolder(out)
     data = _as_dataset(X, y, kind)
     if not data.is_labelled or len(np.unique(data.y)) < 2:
         raise InputError(f"{data.name} needs a label for each sample, and two classes or more.")
     name = one_line(data.name)
-    task = Task(name, name, protocol or Fraction(0.5, n_splits=5), features=features)
+    task = Task(name, name, protocol or default_protocol(data), features=features)
+    shared = with_features(task, data)
+    task = replace(task, features=split_steps(task))
+    splits = task.protocol.splits(data, seed)
     # Feature steps may turn images into vectors, which decides the methods that suit.
-    data = with_features(task, data)
-    task = replace(task, features=())
-    methods = _as_methods(methods, data, tune)
+    train, test = map(shared.subset, splits[0])
+    methods = _as_methods(methods, split_features(task, train, test, seed)[0], tune)
     study = Study("bench", f"Methods compared on {name}", tasks=[task], methods=methods)
-    n_splits = len(task.protocol.splits(data, seed))
     monitor = Monitor(quiet=not verbose)
-    monitor.say(f"{name}: {data.describe()}. Splits: {n_splits}, {task.protocol.describe()}.")
-    results = run_study(study, Supply({name: data}, {}), settings, folder, monitor)
-    monitor.failures(results)
-    if folder:
-        from fastsets.studies.reporting.report import write_report  # Matplotlib is slow to import.
+    with folder.locked() if folder else nullcontext():
+        rule = task.protocol.describe()
+        monitor.say(f"{name}: {shared.describe()}. Splits: {len(splits)}, {rule}.")
+        supply = Supply({name: shared}, {}, originals={name: data})
+        results = run_study(study, supply, settings, folder, monitor)
+        monitor.failures(results)
+        if folder:
+            from fastsets.studies.reporting.report import write_report  # Slow to import.
 
-        write_report(results, folder.path)
+            write_report(results, folder.path)
     return results

@@ -32,7 +32,8 @@ class Task:
     protocol : Protocol
         How the samples are split.
     features : sequence of transformers or functions
-        Steps applied in order to all samples, once and untimed. They never see a label.
+        Untimed steps, applied in order, that never see a label. One that learns is fitted on
+        each split's training samples, or in a transfer task on both domains.
     domain_features : sequence of transformers or functions
         In a transfer task, steps applied to each domain alone, before ``features``.
     table : str

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
@@ -69,11 +68,3 @@ def reduction(method: Method, kind: Kind) -> Callable[[Any], Array] | None:
     if taken == kind:
         return None
     return average_sets if kind == "sets" else flatten_images
-
-
-def estimator_for(method: Method, kind: Kind) -> Any:
-    """Return a fresh estimator of the method that takes samples of ``kind`` as they are."""
-    reduce, estimator = reduction(method, kind), clone(method.estimator)
-    if reduce is None:
-        return estimator
-    return Pipeline([("reduce", FunctionTransformer(reduce)), ("model", estimator)])

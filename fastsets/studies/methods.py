@@ -12,8 +12,11 @@ from typing import Any
 
 from sklearn.base import ClusterMixin, RegressorMixin, clone
 
+import fastsets
+from fastsets.base import Estimator
 from fastsets.datasets import Kind
 from fastsets.errors import InputError
+from fastsets.studies.blame import complaints_as_input_errors
 from fastsets.studies.declaration import Method, Study
 from fastsets.studies.discovery import load_study, study_names
 from fastsets.studies.inputs import input_kind, reduction, suits
@@ -71,13 +74,36 @@ def _declared(name: str, kind: Kind) -> Method | None:
     return unsuitable
 
 
+def _exported(name: str) -> Method | None:
+    """Return the method for the name of one of our classes, with a paper's grid for that class."""
+    for public in dir(fastsets):
+        if _loose(public) == _loose(name) and hasattr(found := getattr(fastsets, public), "fit"):
+            declared = (m for study in _studies() for m in study.methods if not m.control)
+            grid = next((m.grid for m in declared if type(m.estimator) is found and m.grid), {})
+            return replace(_imported(f"fastsets.{public}"), grid=grid)
+    return None
+
+
+def _with_parameters(method: Method, arguments: str) -> Method:
+    if not (parameters := _keywords(arguments)):
+        return method
+    with complaints_as_input_errors():
+        estimator = clone(method.estimator).set_params(**parameters)
+    for part in [estimator, *estimator.get_params().values()]:
+        if isinstance(part, Estimator):
+            part._check_parameters()
+    grid = {key: values for key, values in method.grid.items() if key not in parameters}
+    return replace(method, name=f"{method.name}({arguments})", estimator=estimator, grid=grid)
+
+
 def _imported(path: str) -> Method:
-    if not re.fullmatch(r"\w+([.:]\w+)+", path):
+    if not re.fullmatch(r"(?!\d)\w+(\.(?!\d)\w+)*[.:](?!\d)\w+(\.(?!\d)\w+)*", path):
         raise InputError(
             f"There is no method {path!r}. Give a name from `fastsets list`, or an import path "
             "such as sklearn.svm.SVC."
         )
-    if importlib.util.find_spec(re.split("[.:]", path)[0]) is None:
+    package = re.split("[.:]", path)[0]
+    if package not in sys.modules and importlib.util.find_spec(package) is None:
         sys.path.append(os.getcwd())  # An installed command does not look there by itself.
     try:
         found = pkgutil.resolve_name(path)
@@ -111,8 +137,8 @@ def _keywords(arguments: str) -> dict[str, Any]:
 def resolve_method(text: str, kind: Kind) -> Method:
     """Return the method that ``text`` names, for data of ``kind``.
 
-    ``text`` is a declared name, in any case, or the import path of a classifier or its class.
-    Either may be followed by literal parameters in brackets.
+    ``text`` is a declared name or the name of one of our classes, in any case, or the import
+    path of a classifier or its class. Each may be followed by literal parameters in brackets.
 
     >>> resolve_method("sklearn.svm.SVC(C=10)", "vectors").estimator
     SVC(C=10)
@@ -121,13 +147,7 @@ def resolve_method(text: str, kind: Kind) -> Method:
     if method is None:
         call = re.fullmatch(r"(.+?)\((.*=.*|)\)", text.strip())
         name, arguments = (call[1].strip(), call[2]) if call else (text, "")
-        method = _declared(name, kind) or _imported(name)
-        if parameters := _keywords(arguments):
-            method = replace(
-                method,
-                name=f"{method.name}({arguments})",
-                estimator=clone(method.estimator).set_params(**parameters),
-                grid={key: values for key, values in method.grid.items() if key not in parameters},
-            )
+        method = _declared(name, kind) or _exported(name) or _imported(name)
+        method = _with_parameters(method, arguments)
     reduction(method, kind)  # Refuses a method that cannot take this data.
     return method

@@ -1,6 +1,7 @@
 """Ways to split a data set into training and test samples.
 
 Split ``i`` depends on the seed and ``i`` alone, so fewer splits are a prefix of more.
+Random splits are drawn among the distinct samples, and each copy follows its original.
 """
 
 from abc import ABC, abstractmethod
@@ -12,6 +13,7 @@ import numpy as np
 from fastsets.datasets import Dataset
 from fastsets.errors import InputError
 from fastsets.parameters import COUNT, FRACTION, NONE, check_parameters
+from fastsets.studies.copies import first_copies, with_copies
 from fastsets.typing import Array, Ints
 
 _RULES = {
@@ -38,6 +40,8 @@ class Protocol(ABC):
     transductive: ClassVar[bool] = False
     #: False where every split holds the same samples, and only the methods' seeds differ.
     resamples: ClassVar[bool] = True
+    #: False where the data itself says which samples go together.
+    is_random: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         check_parameters(_RULES, **{k: v for k, v in vars(self).items() if k in _RULES})
@@ -54,11 +58,19 @@ class Protocol(ABC):
 
     def splits(self, data: Dataset, seed: int = 0) -> list[Split]:
         """Return the splits of ``data``."""
+        firsts = first_copies(data) if self.is_random else np.arange(len(data))
+        distinct = np.unique(firsts)
+        if len(distinct) < len(data):
+            data = data.subset(distinct)
         splits = []
         for index in range(self._count(data)):
             train, test = self._draw(data, index, seed)
             if len(test) == 0 or len(train) == 0:
-                raise InputError(f"The split ({self.describe()}) leaves one side empty.")
+                n_copies = len(firsts) - len(distinct)
+                why = f", as {n_copies} samples are copies of others" if n_copies else ""
+                raise InputError(f"The split ({self.describe()}) leaves one side empty{why}.")
+            if len(distinct) < len(firsts):
+                train, test = (with_copies(firsts, distinct[side]) for side in (train, test))
             if self.max_test is not None and len(test) > self.max_test:
                 test = np.random.default_rng([seed, index, 1]).permutation(test)[: self.max_test]
             splits.append(Split(np.sort(train), np.sort(test)))
@@ -85,7 +97,8 @@ class PerClass(Protocol):
         for label, rows in classes.items():
             if len(rows) < self.n_train:
                 raise InputError(
-                    f"Class {label!r} has {len(rows)} samples, but {self.n_train} are to train."
+                    f"Class {label!r} has {len(rows)} samples, not counting copies, "
+                    f"but {self.n_train} are to train."
                 )
         return _join([(rows[: self.n_train], rows[self.n_train :]) for rows in classes.values()])
 
@@ -127,6 +140,7 @@ class Fixed(Protocol):
 
     n_splits: int = 1
     resamples: ClassVar[bool] = False
+    is_random: ClassVar[bool] = False
 
     def _draw(self, data: Dataset, index: int, seed: int) -> Split:
         if data.is_train is None:
@@ -157,6 +171,7 @@ class LeaveOneGroupOut(Protocol):
     """Each group tests in turn, up to ``n_splits`` groups."""
 
     n_splits: int = 100
+    is_random: ClassVar[bool] = False
 
     def _count(self, data: Dataset) -> int:
         if data.groups is None:
@@ -193,3 +208,10 @@ class Folds(Protocol):
 
     def describe(self) -> str:
         return f"folds of {self.size} per class, {self.n_train} of them for training"
+
+
+def default_protocol(data: Dataset, n_splits: int | None = None) -> Protocol:
+    """Return the data's own split if it has one, and otherwise random halvings of each class."""
+    if data.is_train is not None and 0 < np.count_nonzero(data.is_train) < len(data):
+        return Fixed(n_splits=n_splits or 1)
+    return Fraction(0.5, n_splits=n_splits or 5)

@@ -2,7 +2,7 @@
 
 from fastsets.datasets import load_stand_in
 from fastsets.studies.discovery import load_study
-from fastsets.studies.running.preparation import with_features
+from fastsets.studies.running.features import split_features, with_features
 from fastsets.studies.running.trial import Trial
 
 
@@ -17,4 +17,6 @@ def workload(study_name: str, method_name: str) -> Trial:
     tasks = [task for task in study.tasks if method.tasks is None or task.name in method.tasks]
     task = min(tasks, key=lambda task: (task.name != study.workload, task.optional))
     data = load_stand_in(task.data)
-    return Trial.on(with_features(task, data), task.protocol.splits(data)[0], method, task)
+    rows, shared = task.protocol.splits(data)[0], with_features(task, data)
+    train, test = split_features(task, shared.subset(rows.train), shared.subset(rows.test), 0)
+    return Trial(method, task, train, test)

@@ -1,12 +1,16 @@
 import sys
 
 import pytest
+from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 
+import fastsets
 from fastsets.datasets import CATALOGUE, digit_images
+from fastsets.errors import InputError
 from fastsets.studies import Method, PerClass, Study, Task, load_study, study_names
-from fastsets.studies.inputs import estimator_for
+from fastsets.studies.inputs import input_kind
 from fastsets.studies.methods import default_methods, resolve_method
+from fastsets.studies.running.trial import Trial
 
 
 def test_sets_get_the_fifteen_methods_of_the_timing_table():
@@ -36,7 +40,9 @@ def test_an_import_path_finds_a_module_in_the_working_folder(tmp_path, monkeypat
     method = resolve_method("my_models:strict", "images")
     images = digit_images(3, size=8)
     assert (method.name, method.estimator.C) == ("strict", 50)
-    assert estimator_for(method, "images").fit(images.X, images.y).score(images.X, images.y) == 1
+    trial = Trial(method, Task("", "", PerClass(1)), images, images)
+    trial.fit()
+    assert trial.error_rate() == 0
 
 
 @pytest.mark.parametrize(
@@ -45,6 +51,10 @@ def test_an_import_path_finds_a_module_in_the_working_folder(tmp_path, monkeypat
         ("Nonesuch", "no method 'Nonesuch'"),
         ("DSRID", "classifies sets, but the data holds vectors"),
         ("sklearn.svm.Nonesuch", "Cannot import"),
+        ("HOG", "not a classifier"),
+        ("1.5", "no method"),
+        ("a:b:c", "no method"),
+        ("SRC(n_jobs=0)", "n_jobs must be"),
         ("math.sqrt", "not a scikit-learn classifier"),
         ("sklearn.decomposition.PCA", "not a classifier"),
         ("sklearn.svm.SVR", "not a classifier"),
@@ -54,13 +64,13 @@ def test_an_import_path_finds_a_module_in_the_working_folder(tmp_path, monkeypat
     ],
 )
 def test_mistakes_are_named(text, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         resolve_method(text, "vectors")
 
 
 def test_a_declaration_refuses_names_that_it_does_not_define():
     method = Method("SVM", SVC(), by_task={"Typo": {}})
-    with pytest.raises(ValueError, match="task 'Typo'"):
+    with pytest.raises(InputError, match="task 'Typo'"):
         Study("toy", "", tasks=[Task("ORL", "orl", PerClass(2))], methods=[method])
 
 
@@ -73,3 +83,13 @@ def test_every_study_names_real_data_and_real_parameters(name):
     uses += [(study.method(m), {*s.grid, *s.fixed}) for s in study.sweeps for m in s.methods]
     for method, names in uses:
         assert set(names) <= set(method.estimator.get_params()), method.name
+
+
+def test_every_exported_classifier_is_found_by_its_class_name():
+    exported = {name: getattr(fastsets, name) for name in fastsets.__all__}
+    classes = {n: c for n, c in exported.items() if isinstance(c, type) and hasattr(c, "predict")}
+    assert len(classes) > 25
+    for name, found in classes.items():
+        estimator = resolve_method(name, input_kind(Method(name, found()))).estimator
+        assert type(estimator[-1] if isinstance(estimator, Pipeline) else estimator) is found
+    assert resolve_method("nearestneighbor(n_jobs=2)", "vectors").estimator.n_jobs == 2

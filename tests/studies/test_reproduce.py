@@ -2,11 +2,14 @@ import json
 import sys
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import savemat
 
 from fastsets.cli import main
 from fastsets.studies import papers
+from fastsets.studies.reporting import report
 
 
 @pytest.fixture
@@ -42,3 +45,23 @@ def test_a_quick_run_without_data_uses_stand_ins_and_then_resumes(tmp_path, caps
     assert "9 of 9 runs are already" in capsys.readouterr().err
     assert main(["report", str(tmp_path)]) == 0
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == made
+
+
+@pytest.mark.usefixtures("only_the_toy_paper")
+@pytest.mark.parametrize("lesser", ["no data", "no data --restart", "--quick", "--splits 1"])
+def test_a_lesser_run_leaves_full_real_results_alone(tmp_path, monkeypatch, lesser):
+    monkeypatch.setattr(report, "_figure", lambda *_: [])
+    (tmp_path / "data" / "faces").mkdir(parents=True)
+    pixels = np.random.default_rng(0).integers(256, size=(400, 1024), dtype=np.uint8)
+    savemat(tmp_path / "data/faces/ORL_32x32.mat", {"fea": pixels, "gnd": np.arange(400) // 10})
+    out, data = tmp_path / "out", ["--data", str(tmp_path / "data")]
+    command = ["reproduce", "toy", "--out", str(out)]
+    assert main([*command, *data]) == 0
+    made = {path: path.read_bytes() for path in out.rglob("*.*")}
+
+    options = lesser.split()[2:] if "no data" in lesser else [*data, *lesser.split()]
+    assert main([*command, *options]) == 0
+    assert {path: path.read_bytes() for path in made} == made
+    assert not (out / "toy" / "superseded").exists()
+    assert len(pd.read_csv(out / "trial" / "toy" / "runs.csv")) > 0
+    assert main(["bench", "--methods", "NN", "--out", str(out / "toy")]) == 2

@@ -10,7 +10,7 @@ from sklearn.preprocessing import Normalizer
 
 from fastsets.datasets import load_dataset
 from fastsets.studies.papers.ka_tsc import STUDY
-from fastsets.studies.running.preparation import with_features
+from fastsets.studies.running.features import with_features
 from fastsets.transfer import KATSC, TSC
 
 

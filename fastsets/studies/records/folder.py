@@ -1,12 +1,14 @@
 """The folder of a run: saving each finished cell, resuming, and leaving others' files alone."""
 
 import json
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from itertools import count
 from os import PathLike
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from fastsets.errors import InputError
 from fastsets.studies.records.runs import HEADER, Row, from_lines, to_line
@@ -15,6 +17,7 @@ FORMAT_VERSION = 1
 RUNS, ENVIRONMENT = "runs.csv", "environment.json"
 REPORT, TABLES, PLOTS = "README.md", "tables.tex", "plots"
 STUDY_FORMAT, INDEX_FORMAT = "fastsets runs", "fastsets reports"
+LOCK = ".fastsets.lock"
 
 
 def write_text(path: Path, text: str) -> None:
@@ -36,15 +39,32 @@ class RunFolder:
 
     def __init__(self, path: str | PathLike[str], format: str = STUDY_FORMAT) -> None:
         self.path, self.format = Path(path), format
+        self._check()
+
+    def _check(self) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file; the output needs a folder.")
-        if (found := format_of(self.path)) == format:
+        if (found := format_of(self.path)) == self.format:
             if (version := self.environment().get("format_version")) != FORMAT_VERSION:
                 raise InputError(f"{self.path} has format version {version}, not {FORMAT_VERSION}.")
-        elif any(entry.name != f".{ENVIRONMENT}.partial" for entry in self.path.glob("*")):
+        elif {entry.name for entry in self.path.glob("*")} - {f".{ENVIRONMENT}.partial", LOCK}:
             ours = found in (STUDY_FORMAT, INDEX_FORMAT)
             holds = "the output of another command" if ours else "files that fastsets did not make"
             raise InputError(f"{self.path} holds {holds}; choose a new or empty folder.")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Make the folder and keep other commands out of it. A killed process leaves it free."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(self.path / LOCK).acquire(blocking=False)
+        except Timeout:
+            raise InputError(
+                f"Another fastsets command is writing to {self.path}; wait, or choose another."
+            ) from None
+        with held:
+            self._check()
+            yield
 
     def environment(self) -> dict[str, Any]:
         """Return the saved environment."""
@@ -61,6 +81,10 @@ class RunFolder:
             return from_lines(f"{line}\n" for line in lines[:-1])
         except ValueError as error:
             raise InputError(f"{self.path / RUNS} is damaged ({error}); move it away.") from error
+
+    def ignore_in_git(self) -> None:
+        """Keep the whole folder out of version control."""
+        write_text(self.path / ".gitignore", "*\n")
 
     def set_aside(self) -> Path:
         """Move the present results to a new subfolder, which Git ignores, and return it."""

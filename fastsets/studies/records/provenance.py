@@ -147,6 +147,18 @@ def machine() -> dict[str, Any]:
     }
 
 
+def blas_threads() -> int | None:
+    """Return the most threads that BLAS may use now, or ``None`` if that is not known.
+
+    Apple's Accelerate can be neither limited nor asked.
+    """
+    build: Any = np.show_config(mode="dicts")
+    if "accelerate" in build.get("Build Dependencies", {}).get("blas", {}).get("name", ""):
+        return None
+    counts = [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+    return None if None in counts else max(counts, default=None)
+
+
 def process_name() -> str:
     """Return "machine-process", in which the machine is a hash of the host's name."""
     return f"{digest(platform.node())[:6]}-{os.getpid()}"

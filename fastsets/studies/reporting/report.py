@@ -178,7 +178,8 @@ def _data_and_methods(results: Results) -> Iterator[str]:
         cap = f"; {facts['max_test']} of the test samples" if capped else ""
         search = "; with grid search" if facts.get("tuned") else ""
         note = "" if facts["stand_in"] else results.study.task(name).note
-        key = (facts["contents"], facts["splits"] + cap + search, facts["credit"], note)
+        copies = f"; {facts['copies']}" if "copies" in facts else ""
+        key = (facts["contents"] + copies, facts["splits"] + cap + search, facts["credit"], note)
         shared.setdefault(key, []).append(tables.task_name(results, name))
     header = ["Task", "Data", "Splits", "Credit", "Note"]
     rows = [[", ".join(names), *facts] for facts, names in shared.items()]
@@ -204,15 +205,19 @@ def _provenance(results: Results) -> Iterator[str]:
     facts = results.environment
     commit = f" at commit {facts['commit'][:10]}" if facts["commit"] else ""
     commit += " with changes" if str(facts["commit"]).endswith("-modified") else ""
-    machines = list(facts["workers"].values()) or [facts]
+    is_partly_local = not facts["workers"] or (results.runs["worker"] == "local").any()
+    machines = [*facts["workers"].values(), *([facts] if is_partly_local else [])]
     hardware = "; ".join(sorted({f"{m['cpu']} ({', '.join(m['blas'])})" for m in machines}))
     place = f"on {len(facts['workers'])} workers" if facts["workers"] else "one at a time"
+    place = f"partly {place}" if facts["workers"] and is_partly_local else place
     threads = "one thread" if facts["threads"] == 1 else f"{facts['threads']} threads"
+    if facts["blas_threads"] != 1:
+        threads += f", but BLAS on {facts['blas_threads'] or 'a number that it chose'}"
     yield "## How this was run"
     yield markdown_text(
         f"fastsets {facts['packages']['fastsets']}{commit}, {facts['date']}, seed {facts['seed']}. "
         f"{len(results.runs)} runs, {place}, each on {threads}: {hardware}. Times cover all that "
-        "fit and predict do for a split, and leave out compilation and the shared features."
+        "fit and predict do for a split, and leave out compilation and the feature steps."
     )
     yield (
         f"[{RUNS}]({RUNS}) has every run, [{ENVIRONMENT}]({ENVIRONMENT}) the versions and "

@@ -1,10 +1,16 @@
 """Sending runs to the joblib backend that the user chose."""
 
+import os
+import signal
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
+from contextlib import suppress
 from typing import Any
 
 import joblib
+import psutil
 from joblib.parallel import get_active_backend
 
 
@@ -33,6 +39,21 @@ def _mended(dask_backend: Any) -> Any:
     )
 
 
+def _follow(parent_id: int) -> None:
+    """Make a worker process end with its parent, even one that is killed."""
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(parent_id)
+            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        os._exit(1)
+
+    # A terminal sends Ctrl-C to the workers too, but it is the parent that stops them.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def execution(n_jobs: int | None) -> dict[str, Any]:
     """Describe how runs will be made, since sharing a machine changes their times."""
     backend, default_jobs = get_active_backend()
@@ -45,11 +66,13 @@ def dispatch(calls: Iterable[Any], n_jobs: int | None) -> Iterator[Any]:
     """Yield the results of ``joblib.delayed`` calls as they finish."""
     options = execution(n_jobs)
     on_dask = options["backend"] == "DaskDistributed"
+    in_children = options["backend"] == "Loky"
     parallel = joblib.Parallel(
         options["jobs"],
         backend=_mended(get_active_backend()[0]) if on_dask else None,
         batch_size=1,
         return_as="generator_unordered",
+        **({"initializer": _follow, "initargs": (os.getpid(),)} if in_children else {}),
     )
     try:
         yield from parallel(calls)

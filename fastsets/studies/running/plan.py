@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
+import numpy as np
+
 from fastsets.datasets import Dataset
-from fastsets.errors import InputError
 from fastsets.studies.declaration import Method, Study, Task
 from fastsets.studies.protocols import Split
 from fastsets.studies.records.provenance import data_digest, describe, digest
+from fastsets.typing import Ints
 
 
 @dataclass(frozen=True)
@@ -46,15 +48,26 @@ def _variants(study: Study, task: Task) -> Iterator[tuple[Method, str, dict[str,
                 yield method, sweep.name, setting, sweep.n_splits
 
 
-def plan_task(study: Study, task: Task, data: Dataset, seed: int, context: Any) -> list[Cell]:
+def describe_copies(task: Task, data: Dataset, firsts: Ints, splits: list[Split]) -> str:
+    """Say how many samples are identical to an earlier one, and where the splits put them."""
+    if not (n_copies := len(firsts) - len(np.unique(firsts))):
+        return ""
+    text = f"{n_copies} of {len(firsts)} samples are identical to an earlier one"
+    if n_relabelled := np.count_nonzero(data.y != data.y[firsts]):
+        text += f", {n_relabelled} of them under another label"
+    if task.protocol.is_random:
+        return f"{text}; copies stay on one side of each split"
+    n_seen = max(np.isin(firsts[test], firsts[train]).sum() for train, test in splits)
+    return f"{text}; the given splits test up to {n_seen} that they also train on"
+
+
+def plan_task(
+    study: Study, task: Task, data: Dataset, splits: list[Split], seed: int, context: Any
+) -> list[Cell]:
     """Return a task's cells; ``context`` is whatever else their results depend on.
 
     They are ordered split by split, so that a busy spell of the machine slows all methods alike.
     """
-    try:
-        splits = task.protocol.splits(data, seed)
-    except ValueError as error:
-        raise InputError(f"{task.name}: {error}") from error
     steps = describe([task.domain_features, task.features])
     shared = [context, seed, study.name, task.name, task.protocol.transductive, steps]
     samples = digest(shared, data_digest(data))

@@ -1,33 +1,12 @@
-"""From a declared task to samples that are ready to split."""
+"""Shortening a study, and loading its data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-from sklearn.base import clone
-
-from fastsets.datasets import Dataset, Kind, find_entry, transfer_pair
+from fastsets.datasets import Dataset, find_entry
 from fastsets.datasets.catalogue.entry import Folder
-from fastsets.studies.declaration import Study, Task
-
-
-def _transformed(data: Dataset, steps: Sequence[Any]) -> Dataset:
-    X = data.X
-    for step in steps:
-        X = clone(step).fit_transform(X) if hasattr(step, "fit_transform") else step(X)
-    kind: Kind = "vectors" if np.ndim(X[0]) == 1 else "sets" if data.kind == "sets" else "images"
-    return replace(data, X=X, kind=kind)
-
-
-def with_features(task: Task, data: Dataset) -> Dataset:
-    """Apply a task's feature steps, which get the samples and nothing else."""
-    if task.domain_features:
-        is_source = np.asarray(data.is_train)
-        domains = (data.subset(rows) for rows in (is_source, ~is_source))
-        stacked = transfer_pair(*(_transformed(d, task.domain_features) for d in domains))
-        data = replace(data, X=stacked.X[np.argsort(np.argsort(~is_source, stable=True))])
-    return _transformed(data, task.features)
+from fastsets.studies.declaration import Study
 
 
 def _thinned(values: Sequence[Any]) -> list[Any]:
@@ -65,10 +44,14 @@ def quick_form(study: Study) -> Study:
 
 @dataclass(frozen=True)
 class Supply:
-    """The data for each task that will run, and how to get each data set that is missing."""
+    """The data for each task that will run, and how to get each data set that is missing.
+
+    Where ``data`` already holds features, ``originals`` has the samples that they came from.
+    """
 
     data: dict[str, Dataset]
     missing: dict[str, str]
+    originals: dict[str, Dataset] = field(default_factory=dict)
 
 
 def gather(study: Study, data_dir: Folder | None, *, quick: bool = False) -> Supply:

@@ -37,6 +37,7 @@ class Monitor:
         self._activity = ""
         self._drawn = -float("inf")
         self._said_compiling = False
+        self._traced: set[str] = set()
 
     def say(self, text: str) -> None:
         """Print a line that stays."""
@@ -47,6 +48,12 @@ class Monitor:
         for method, tasks, count, error in message_table(results, "error").rows:
             runs = "1 run" if count == "1" else f"{count} runs"
             self.say(f"{method} failed in {runs} on {tasks}: {error}")
+
+    def traceback(self, method: str, text: str) -> None:
+        """Print the traceback of a method's first unexpected error."""
+        if method not in self._traced:
+            self._traced.add(method)
+            self._console.print(*map(one_line, text.splitlines()), sep="\n", soft_wrap=True)
 
     def compiling(self) -> None:
         """Say, once, that kernels are being compiled."""

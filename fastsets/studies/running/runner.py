@@ -3,24 +3,31 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 import joblib
+import numpy as np
 
 from fastsets._core.threads import report_progress
 from fastsets.datasets import Dataset
+from fastsets.errors import InputError
 from fastsets.parameters import BOOLEAN, COUNT, check_parameters, integer
+from fastsets.studies.copies import first_copies
 from fastsets.studies.declaration import Study
 from fastsets.studies.records import provenance, runs
+from fastsets.studies.records.displacement import would_displace
 from fastsets.studies.records.folder import RunFolder
 from fastsets.studies.results import Results
 from fastsets.studies.running.dispatch import dispatch, execution
-from fastsets.studies.running.plan import Cell, plan_task
-from fastsets.studies.running.preparation import Supply, with_features
+from fastsets.studies.running.features import split_features, with_features
+from fastsets.studies.running.plan import Cell, describe_copies, plan_task
+from fastsets.studies.running.preparation import Supply
 from fastsets.studies.running.progress import Monitor
 from fastsets.studies.running.timing import on_compile
 from fastsets.studies.running.trial import Trial
 from fastsets.studies.running.worker import run_cell
+from fastsets.typing import Ints
 
 LOCAL = "local"
 
@@ -38,10 +45,6 @@ class RunOptions:
     def __post_init__(self) -> None:
         rules = {"seed": integer(0), "threads": COUNT, "quick": BOOLEAN, "restart": BOOLEAN}
         check_parameters(rules, **asdict(self))
-
-
-def _execution(options: RunOptions) -> dict[str, Any]:
-    return execution(options.n_jobs) | {"threads": options.threads, "blas_threads": 1}
 
 
 def _environment(study: Study, supply: Supply, options: RunOptions) -> dict[str, Any]:
@@ -70,7 +73,9 @@ def _environment(study: Study, supply: Supply, options: RunOptions) -> dict[str,
         "date": datetime.now(UTC).date().isoformat(),
         **provenance.software(),
         **provenance.machine(),
-        **_execution(options),
+        **execution(options.n_jobs),
+        "threads": options.threads,
+        "blas_threads": None,
         "seed": options.seed,
         "quick": options.quick,
         "datasets": tasks,
@@ -99,26 +104,34 @@ def _resume(
 
 
 def _run_task(
-    cells: list[Cell], data: Dataset, options: RunOptions, monitor: Monitor
+    cells: list[Cell], data: Dataset, copies: Ints, options: RunOptions, monitor: Monitor
 ) -> Iterator[dict[str, Any]]:
     """Yield the measurements of one task's cells, as they finish."""
-    task = cells[0].task
+    task, splits = cells[0].task, {cell.split: cell.rows for cell in cells}
     if task.features:
         monitor.working_on(f"{task.name}: features")
     data = with_features(task, data)
 
+    @lru_cache(maxsize=1)  # The cells of a split follow each other.
+    def sides(split: int) -> list[Dataset]:
+        train, test = map(data.subset, splits[split])
+        return split_features(task, train, test, options.seed + split)
+
     def calls() -> Iterator[Any]:
         for cell in cells:
             monitor.working_on(cell)
-            trial = Trial.on(
-                data,
-                cell.rows,
+            # Each run gets samples of its own, since an estimator may change them in place.
+            train, test = (side.subset(np.arange(len(side))) for side in sides(cell.split))
+            trial = Trial(
                 cell.method,
-                cell.task,
+                task,
+                train,
+                test,
                 split=cell.split,
                 seed=options.seed,
                 threads=options.threads,
                 parameters=cell.parameters,
+                copies=copies[cell.rows.train],
             )
             yield joblib.delayed(run_cell)(trial, cell.key, provenance.code_digest())
 
@@ -141,24 +154,52 @@ def _row(study: Study, cell: Cell, data: Dataset, measured: Mapping[str, Any]) -
     )
 
 
+def _note_place(environment: dict[str, Any], measured: dict[str, Any], *, is_first: bool) -> bool:
+    """Enter a run's worker and BLAS threads in the environment; tell whether that changed it."""
+    before = len(environment["workers"]), environment["blas_threads"]
+    if measured["worker"] == provenance.process_name():
+        measured["worker"] = LOCAL
+    else:
+        environment["workers"].setdefault(measured["worker"], measured["machine"])
+    counts = [measured["blas_threads"], *([] if is_first else [environment["blas_threads"]])]
+    environment["blas_threads"] = None if None in counts else max(counts)
+    return before != (len(environment["workers"]), environment["blas_threads"])
+
+
 def run_study(
     study: Study, supply: Supply, options: RunOptions, folder: RunFolder | None, monitor: Monitor
 ) -> Results:
-    """Run every cell that ``folder`` does not hold yet.
+    """Run every cell that ``folder`` does not hold yet. The caller holds the folder's lock.
 
     A method that raises is recorded in the ``error`` column, and tried again on the next run.
     """
     environment = _environment(study, supply, options)
-    context = [provenance.code_digest(), provenance.machine(), _execution(options)]
-    plans = {
-        name: plan_task(study, study.task(name), data, options.seed, context)
-        for name, data in supply.data.items()
-    }
+    context = [provenance.code_digest(), provenance.machine(), options.threads]
+    plans, copies = {}, {}
+    for name, data in supply.data.items():
+        task, original = study.task(name), supply.originals.get(name, data)
+        try:
+            splits = task.protocol.splits(original, options.seed)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
+        plans[name] = plan_task(study, task, data, splits, options.seed, context)
+        copies[name] = first_copies(original)
+        if remark := describe_copies(task, original, copies[name], splits):
+            environment["datasets"][name]["copies"] = remark
+            monitor.say(f"{name}: {remark}.")
     cells = {cell.key: cell for plan in plans.values() for cell in plan}
     done: dict[str, runs.Row] = {}
     if folder:
+        saved = folder.environment()["study"] if folder.rows() else study.name
+        if saved != study.name:
+            raise InputError(f"{folder.path} holds the runs of {saved}; choose another folder.")
+        if would_displace(folder, study, supply.data, quick=options.quick):
+            raise InputError(
+                f"{folder.path} holds full results on real data, which this run would displace; "
+                "choose another folder."
+            )
         if done := _resume(folder, list(cells.values()), options, monitor):
-            environment["workers"] = folder.environment()["workers"]
+            environment |= {key: folder.environment()[key] for key in ("workers", "blas_threads")}
         folder.save_environment(environment)
         folder.save_rows(done.values())
 
@@ -169,13 +210,11 @@ def run_study(
     ):
         for name, data in supply.data.items():
             todo = [cell for cell in plans[name] if cell.key not in done]
-            for row in _run_task(todo, data, options, monitor) if todo else ():
-                if row["worker"] == provenance.process_name():
-                    row["worker"] = LOCAL
-                elif row["worker"] not in environment["workers"]:
-                    environment["workers"][row["worker"]] = row["machine"]
-                    if folder:
-                        folder.save_environment(environment)
+            for row in _run_task(todo, data, copies[name], options, monitor) if todo else ():
+                if _note_place(environment, row, is_first=not done) and folder:
+                    folder.save_environment(environment)
+                if "traceback" in row:
+                    monitor.traceback(cells[row["key"]].method.name, row["traceback"])
                 done[row["key"]] = _row(study, cells[row["key"]], data, row)
                 if folder:
                     folder.append(done[row["key"]])

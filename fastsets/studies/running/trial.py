@@ -6,17 +6,20 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.model_selection import ParameterGrid, StratifiedKFold
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from fastsets.datasets import Dataset
 from fastsets.errors import InputError
+from fastsets.studies.blame import complaints_as_input_errors
+from fastsets.studies.copies import first_copies, with_copies
 from fastsets.studies.declaration import Fit, Method, Task
 from fastsets.studies.inputs import reduction
 from fastsets.studies.protocols import Split
 from fastsets.studies.running.timing import work_clock
-from fastsets.typing import Array
+from fastsets.typing import Array, Ints
 
 _INNER_FOLDS = 3
 # A method's first run pays for imports and cold caches, so it is timed again if it is this short.
@@ -33,9 +36,28 @@ def _final_step(estimator: Any) -> Any:
     return estimator[-1] if isinstance(estimator, Pipeline) else estimator
 
 
+def _group_arguments(estimator: Any, groups: Array | None) -> dict[str, Any]:
+    """Return the arguments of ``fit`` that give ``groups`` to every step that takes them."""
+    if groups is None or not hasattr(estimator, "fit"):
+        return {}
+    if isinstance(estimator, Pipeline):
+        return {
+            f"{name}__{key}": groups
+            for name, step in estimator.steps
+            for key in _group_arguments(step, groups)
+        }
+    # scikit-learn's searches take groups among their keywords, for a splitter such as GroupKFold.
+    splitter = estimator.cv if hasattr(estimator, "refit") and hasattr(estimator, "cv") else None
+    for_splitter = get_routing_for_object(splitter).consumes("split", ["groups"])
+    return {"groups": groups} if for_splitter or has_fit_parameter(estimator, "groups") else {}
+
+
 @dataclass
 class Trial:
-    """A method with the samples of one split. ``test.y`` serves for scoring and nothing else."""
+    """A method with the samples of one split. ``test.y`` serves for scoring and nothing else.
+
+    ``copies`` has one value for training samples that are identical; by default they are compared.
+    """
 
     method: Method
     task: Task
@@ -45,6 +67,7 @@ class Trial:
     seed: int = 0
     threads: int = 1
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    copies: Ints | None = None
     model: Any = None
 
     @classmethod
@@ -52,6 +75,7 @@ class Trial:
         """Return the trial of ``method`` on some rows of ``data``."""
         return cls(method, task, data.subset(rows.train), data.subset(rows.test), **options)
 
+    @complaints_as_input_errors()
     def _estimator(self) -> Any:
         estimator = clone(self.method.estimator)
         _set_everywhere(estimator, "random_state", (self.seed + self.split) % 2**32)
@@ -69,50 +93,71 @@ class Trial:
         final = _final_step(self.method.estimator)
         return self.task.protocol.transductive and has_fit_parameter(final, "X_target")
 
+    def _inner_folds(self) -> list[Split]:
+        """Return stratified folds of the training samples, in which copies stay together."""
+        copies = first_copies(self.train) if self.copies is None else self.copies
+        names, distinct = np.unique(copies, return_index=True)
+        _, labels, counts = np.unique(
+            self.train.y[distinct], return_inverse=True, return_counts=True
+        )
+        if (n_folds := min(_INNER_FOLDS, counts.min())) < 2:
+            return []
+        folds = StratifiedKFold(n_folds, shuffle=True, random_state=self.split)
+        return [
+            Split(with_copies(copies, names[train]), with_copies(copies, names[test]))
+            for train, test in folds.split(distinct, labels)
+        ]
+
+    @complaints_as_input_errors()
     def tune(self) -> None:
         """Choose from the method's grid by cross-validation inside the training samples.
 
-        With a class of one sample there is nothing to hold out, and the defaults stay.
+        With a class of one distinct sample there is nothing to hold out, and the defaults stay.
         """
-        n_folds = min(_INNER_FOLDS, np.unique(self.train.y, return_counts=True)[1].min())
-        if self.method.grid and n_folds > 1:
-            folds = StratifiedKFold(n_folds, shuffle=True, random_state=self.split)
-            grid = {name: list(values) for name, values in self.method.grid.items()}
-            search = GridSearchCV(
-                self._estimator(),
-                grid,
-                scoring=_accuracy,
-                cv=folds,
-                refit=False,
-                error_score="raise",
-            )
-            scores = search.fit(self._samples(self.train), self.train.y).cv_results_
-            self.parameters = self._nearest_default(scores)
-
-    def _nearest_default(self, scores: Mapping[str, Any]) -> Mapping[str, Any]:
-        """Few samples give many ties; these go to the setting that changes fewest parameters."""
-        default = self._estimator().get_params()
-        means = scores["mean_test_score"]
-        tied = [scores["params"][i] for i in np.flatnonzero(means >= means.max() - 1e-12)]
-        return min(tied, key=lambda s: sum(repr(v) != repr(default[k]) for k, v in s.items()))
-
-    def fit(self, estimator: Any = None) -> None:
-        """Fit a fresh estimator, which becomes ``model``."""
-        self.model = self._estimator() if estimator is None else estimator
-        X, y = self._samples(self.train), self.train.y
-        if not self._is_transductive:
-            self.model.fit(X, y)
+        if not (self.method.grid and (folds := self._inner_folds())):
             return
-        target = self._samples(self.test)
-        if isinstance(self.model, Pipeline) and len(self.model) > 1:
-            X, target = self.model[:-1].fit_transform(X, y), self.model[:-1].transform(target)
-        _final_step(self.model).fit(X, y, X_target=target)
+        X, y, groups = self._samples(self.train), self.train.y, self.train.groups
 
+        def accuracy(setting: Mapping[str, Any], train: Ints, test: Ints) -> float:
+            model = self._estimator().set_params(**clone(setting, safe=False))
+            arguments = _group_arguments(model, None if groups is None else groups[train])
+            model.fit(X[train], y[train], **arguments)
+            return _agreement(model.predict(X[test]), y[test])
+
+        settings = list(ParameterGrid({k: list(values) for k, values in self.method.grid.items()}))
+        means = np.mean([[accuracy(s, *fold) for fold in folds] for s in settings], axis=1)
+        # Few samples give many ties; these go to the setting that changes fewest parameters.
+        tied = [settings[i] for i in np.flatnonzero(means >= means.max() - 1e-12)]
+        default = self._estimator().get_params()
+        self.parameters = min(
+            tied, key=lambda s: sum(repr(v) != repr(default.get(k)) for k, v in s.items())
+        )
+
+    @complaints_as_input_errors()
+    def fit(self, estimator: Any = None) -> None:
+        """Fit ``estimator``, or by default a fresh one, which becomes ``model``."""
+        self.model = self._estimator() if estimator is None else estimator
+        X, y, groups = self._samples(self.train), self.train.y, self.train.groups
+        if not self._is_transductive:
+            self.model.fit(X, y, **_group_arguments(self.model, groups))
+            return
+        target, final = self.test_samples(), _final_step(self.model)
+        if isinstance(self.model, Pipeline) and len(self.model) > 1:
+            steps = self.model[:-1]
+            X = steps.fit_transform(X, y, **_group_arguments(steps, groups))
+            target = steps.transform(target)
+        final.fit(X, y, X_target=target, **_group_arguments(final, groups))
+
+    def test_samples(self) -> Any:
+        """Return the test samples in the form that the method takes."""
+        return self._samples(self.test)
+
+    @complaints_as_input_errors()
     def predict(self) -> Array:
         """Return the fitted model's labels for the test samples."""
         if self._is_transductive:
             return _final_step(self.model).transduction_
-        return self.model.predict(self._samples(self.test))
+        return self.model.predict(self.test_samples())
 
     def error_rate(self) -> float:
         """Return the fraction of test samples that the fitted model gets wrong."""
@@ -159,7 +204,3 @@ def _agreement(predicted: Any, truth: Array) -> float:
     if np.shape(predicted) != truth.shape:
         raise InputError(f"Got predictions of shape {np.shape(predicted)}, not {truth.shape}.")
     return float(np.mean(np.asarray(predicted) == truth))
-
-
-def _accuracy(model: Any, X: Any, y: Array) -> float:
-    return _agreement(model.predict(X), y)

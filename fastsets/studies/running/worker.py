@@ -1,6 +1,7 @@
 """Running one cell, in this process or on a worker of a cluster."""
 
 import threading
+import traceback
 import warnings
 from typing import Any
 
@@ -10,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from fastsets._core.blas_limit import single_threaded_blas
 from fastsets.errors import InputError
 from fastsets.studies.records.provenance import (
+    blas_threads,
     code_digest,
     describe,
     machine,
@@ -17,6 +19,7 @@ from fastsets.studies.records.provenance import (
     without_paths,
 )
 from fastsets.studies.records.runs import rounded
+from fastsets.studies.running.interrupts import interruptible
 from fastsets.studies.running.trial import Trial
 
 _LONGEST_MESSAGE = 300
@@ -46,13 +49,17 @@ def run_cell(trial: Trial, key: str, code: str) -> dict[str, Any]:
         joblib.parallel_config(backend="threading", n_jobs=1),
     ):
         try:
-            measured = trial.measure()
+            with interruptible():
+                measured = trial.measure()
             recorded = {name: rounded(value) for name, value in measured["recorded"].items()}
             row |= measured | {"recorded": recorded}
         except Exception as error:
             row["error"] = _message(error)
+            if not isinstance(error, InputError | OSError):
+                row["traceback"] = traceback.format_exc()
         finally:
             trial.model = None
+        row["blas_threads"] = blas_threads()
     return row | {
         "parameters": describe(row["parameters"], without_paths),
         "warning": _message(caught[0].message) if caught else "",

@@ -8,7 +8,8 @@ from PIL import Image
 from sklearn.base import clone
 
 from fastsets.studies import Quick, load_study
-from fastsets.studies.running.preparation import gather, with_features
+from fastsets.studies.running.features import with_features
+from fastsets.studies.running.preparation import gather
 from fastsets.studies.running.trial import Trial
 
 STUDY = load_study("dsrid")

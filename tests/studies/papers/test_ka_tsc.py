@@ -6,7 +6,8 @@ import numpy as np
 from scipy.io import savemat
 
 from fastsets.studies import Quick, load_study
-from fastsets.studies.running.preparation import gather, with_features
+from fastsets.studies.running.features import with_features
+from fastsets.studies.running.preparation import gather
 from fastsets.studies.running.trial import Trial
 
 STUDY = load_study("ka-tsc")

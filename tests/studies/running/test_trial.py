@@ -7,13 +7,14 @@ import pytest
 from numba.core.compiler_lock import global_compiler_lock
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from fastsets.datasets import digit_domains, digit_vectors
+from fastsets.datasets import Dataset, digit_domains, digit_vectors
 from fastsets.studies import Fixed, Method, PerClass, Task, Transfer
-from fastsets.studies.running.preparation import with_features
+from fastsets.studies.running.features import with_features
 from fastsets.studies.running.timing import on_compile, work_clock
 from fastsets.studies.running.trial import Trial
 
@@ -103,3 +104,36 @@ def test_real_compilation_is_noticed_once():
         kernel(2)
     assert notices == [1]
     assert 0 < compiling == clock.compiling_seconds
+
+
+class Grouped(Spy):
+    def fit(self, X, y, groups=None):
+        self.seen.append(np.array_equal(groups, X[:, 0] // 2))
+        self.classes_ = np.unique(y)
+        return self
+
+    def predict(self, X):
+        return np.full(len(X), self.label)
+
+
+NUMBERED = Dataset(
+    "", "vectors", np.arange(40.0)[:, None], np.arange(40) % 2, groups=np.arange(40) // 2
+)
+
+
+@pytest.mark.parametrize("is_piped", [False, True])
+def test_a_fit_that_takes_groups_gets_those_of_its_samples_also_in_tuning(is_piped):
+    estimator = make_pipeline("passthrough", make_pipeline(Grouped())) if is_piped else Grouped()
+    grid = {"pipeline__grouped__label" if is_piped else "label": [0, 1]}
+    trial = trial_of(Method("", estimator, grid=grid), PerClass(9), NUMBERED)
+    Spy.seen.clear()
+    trial.tune()
+    trial.fit()
+    assert Spy.seen == [True] * (2 * 3 + 1)
+
+
+def test_a_search_over_group_folds_gets_the_groups():
+    search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1]}, cv=GroupKFold(2))
+    trial = trial_of(Method("", search), PerClass(9), NUMBERED)
+    trial.fit()
+    assert trial.model.n_splits_ == 2
