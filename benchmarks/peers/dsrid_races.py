@@ -14,7 +14,7 @@ from benchmarks.peers.race import Race, Rival
 from fastsets import DSRID, LBP, read_dataset, set_distances
 from fastsets._core.arrays import unit_rows
 from fastsets._core.stacks import Stack
-from fastsets.sets.dsrid.substructures import find_substructures
+from fastsets.sets.dsrid.clustering import find_substructures
 from fastsets.typing import Floats, Ints
 
 ALPHA = 1e-3

@@ -8,8 +8,8 @@ import numpy as np
 from fastsets._core.arrays import unit_rows
 from fastsets._core.stacks import Stack
 from fastsets.sets.dsrid.classifier import DSRID
+from fastsets.sets.dsrid.clustering import find_substructures
 from fastsets.sets.dsrid.distances import set_distances
-from fastsets.sets.dsrid.substructures import find_substructures
 from fastsets.typing import Floats
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from fastsets._core.arrays import offsets_of
 from fastsets._core.threads import thread_map
 from fastsets.typing import Array, Floats, Ints
 from fastsets.validation import readonly
+
+Part = TypeVar("Part")
 
 # A copy of this many values repays the start of a thread.
 _COPY_VALUES = 2**19
@@ -45,20 +47,11 @@ class Stack:
         offsets = offsets_of(lengths)
         return cls(aligned_zeros((offsets[-1],), dtype), offsets)
 
-    @staticmethod
-    def join(stacks: Sequence["Stack"], n_jobs: int | None = None) -> "Stack":
-        """Put the blocks of several stacks in one."""
-        if len(stacks) == 1:
-            return stacks[0]
-        whole = Stack.pack([stack.rows for stack in stacks], n_jobs)
-        ends = [stack.offsets[1:] + at for stack, at in zip(stacks, whole.offsets, strict=False)]
-        return Stack(whole.rows, np.concatenate([[0], *ends]))
-
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
     def __getitem__(self, blocks: slice) -> "Stack":
-        """Return a run of blocks as a read-only view, the form that kernels take."""
+        """Return a run of blocks as a read-only view, the form that compiled code takes."""
         start, stop, _ = blocks.indices(len(self))
         offsets = self.offsets[start : stop + 1]
         rows = readonly(self.rows[offsets[0] : offsets[-1]], self.rows.dtype.type)
@@ -72,6 +65,54 @@ class Stack:
     def blocks(self) -> list[Array]:
         """Return a view of each block."""
         return [self.rows[start:stop] for start, stop in pairwise(self.offsets)]
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """Base of records whose fields are stacks, arrays or bundles, cut and joined together.
+
+    A field may also be None or a dict of these. To be cut, each must hold one item per set.
+    """
+
+    @property
+    def offsets(self) -> Ints:
+        """The offsets of the first field, whose rows measure the work that a set takes."""
+        return next(iter(vars(self).values())).offsets
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, sets: slice) -> Self:
+        """Return a run of sets as read-only views."""
+        return type(self)(**_cut(vars(self), sets))
+
+
+def _cut(part: Any, sets: slice) -> Any:
+    if isinstance(part, dict):
+        return {key: _cut(value, sets) for key, value in part.items()}
+    if isinstance(part, np.ndarray):
+        return readonly(part[sets], part.dtype.type)
+    return None if part is None else part[sets]
+
+
+def join(parts: Sequence[Part], n_jobs: int | None = None) -> Part:
+    """Lay stacks, arrays or bundles end to end. A field that any bundle lacks becomes None."""
+    return parts[0] if len(parts) == 1 else _join(parts, n_jobs)
+
+
+def _join(parts: Sequence[Any], n_jobs: int | None) -> Any:
+    first = parts[0]
+    if any(part is None for part in parts):
+        return None
+    if isinstance(first, Bundle):
+        return type(first)(**_join([vars(part) for part in parts], n_jobs))
+    if isinstance(first, dict):
+        return {key: _join([part[key] for part in parts], n_jobs) for key in first}
+    if isinstance(first, Stack):
+        whole = Stack.pack([part.rows for part in parts], n_jobs)
+        ends = [part.offsets[1:] + at for part, at in zip(parts, whole.offsets, strict=False)]
+        return Stack(whole.rows, np.concatenate([[0], *ends]))
+    return Stack.pack(parts, n_jobs).rows
 
 
 def inner_products(left: Stack, right: Stack) -> Floats:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TypeVar, cast
 
 import numpy as np
 
-from fastsets._core.stacks import even_runs
+from fastsets._core.stacks import Bundle, Stack, even_runs
 from fastsets._core.threads import cluster_map
 from fastsets.typing import Array
 from fastsets.validation import require_memory
@@ -14,27 +14,26 @@ from fastsets.validation import require_memory
 # Products of this many rows run near BLAS's peak and stay in cache while they are used.
 _TILE_ROWS = 640
 
-
-# A stack, followed by anything else that holds one item per set and can be sliced.
-Collection = tuple[Any, ...]
-TileFunction = Callable[[Collection, Collection, bool], Array]
+Sets = TypeVar("Sets", bound=Stack | Bundle)
 
 
-def _run_tile(function: TileFunction, tile: tuple[Collection, Collection, bool]) -> Array:
+def _run_tile(
+    function: Callable[[Sets, Sets, bool], Array], tile: tuple[Sets, Sets, bool]
+) -> Array:
     return function(*tile)
 
 
 def pair_matrix(
-    function: TileFunction,
-    left: Collection,
-    right: Collection | None = None,
+    function: Callable[[Sets, Sets, bool], Array],
+    left: Sets,
+    right: Sets | None = None,
     *,
     n_jobs: int | None = None,
     tile_rows: int = _TILE_ROWS,
 ) -> Array:
     """Assemble a value for every pair of sets, ``(..., n_left, n_right)``, from tiles.
 
-    ``function(left_part, right_part, diagonal)`` gets both collections cut to a run of sets and
+    ``function(left_part, right_part, diagonal)`` gets both sides cut to a run of sets and
     returns their ``(..., len(left_part), len(right_part))`` values. It must be picklable, as
     tiles go to the user's joblib backend if there is one.
 
@@ -42,16 +41,15 @@ def pair_matrix(
     ``diagonal`` is true the two parts are the same, and entries below the diagonal are ignored.
     """
     other = left if right is None else right
-    shape = (len(left[0]), len(other[0]))
+    shape = (len(left), len(other))
     require_memory(8 * shape[0] * shape[1], f"A matrix of {shape[0]} by {shape[1]} sets")
 
-    def cut(collection: Collection, most_rows: int) -> list[tuple[slice, Collection]]:
-        runs = even_runs(collection[0].offsets, most_rows)
-        return [(run, tuple(part[run] for part in collection)) for run in runs]
+    def cut(sets: Sets, most_rows: int) -> list[tuple[slice, Sets]]:
+        return [(run, cast(Sets, sets[run])) for run in even_runs(sets.offsets, most_rows)]
 
     rows = cut(left, tile_rows)
-    # A query or two make flat tiles, which are wider so that each repays the call.
-    widening = min(4, max(1, tile_rows // (4 * len(left[0].rows) + 1)))
+    # With only a query or two a tile has few rows, so it takes more columns to be worth a call.
+    widening = min(4, max(1, tile_rows // (4 * int(left.offsets[-1]) + 1)))
     columns = rows if right is None else cut(right, widening * tile_rows)
     pairs = [
         (row, column)

@@ -13,11 +13,11 @@ import numpy as np
 from fastsets._core.linalg import decompositions as lowrank
 from fastsets._core.stacks import Stack, inner_products
 from fastsets._core.threads import chunks, cluster_map, thread_map
-from fastsets._core.tiles import Collection, pair_matrix
+from fastsets._core.tiles import pair_matrix
 from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly
 
-# The side of the squares in which embeddings are formed, if they are.
+# Where ``B'B`` is formed, it is in square patches of this side; a row of patches is a band.
 _PATCH = 48
 # Forming an entry from one factor row costs about this many multiplications of a large product.
 _FORMING_COST = 2.0
@@ -35,13 +35,9 @@ def principal_axes(
     return lowrank.principal_axes(rows, len(images) if most is None else int(most))
 
 
-def tile_products(left: Stack, right: Stack) -> Floats:
+def tile_products(left: Stack, right: Stack, diagonal: bool = False) -> Floats:
     """Return ``|B_i B_j'|_F^2`` for two stacks small enough to multiply at once."""
     return lowrank.block_square_sums(inner_products(left, right), left.offsets, right.offsets)
-
-
-def _factor_tile(left: Collection, right: Collection, diagonal: bool) -> Floats:
-    return tile_products(left[0], right[0])
 
 
 @dataclass(frozen=True)
@@ -121,7 +117,7 @@ def factor_products(
     sides = [left] if right is None else [left, right]
     by_factors, by_patches = product_costs(left, sides[-1])
     if by_factors <= by_patches:
-        plain = [(Stack(side.rows, side.offsets),) for side in sides]
-        return pair_matrix(_factor_tile, *plain, n_jobs=n_jobs)
+        plain = [Stack(side.rows, side.offsets) for side in sides]
+        return pair_matrix(tile_products, *plain, n_jobs=n_jobs)
     task = partial(_band_products, [_patch_source(side, n_jobs) for side in sides])
     return reduce(np.add, cluster_map(task, _bands(left), n_jobs))

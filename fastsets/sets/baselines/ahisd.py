@@ -3,9 +3,10 @@
 from typing import ClassVar
 
 from fastsets._core.stacks import Stack
-from fastsets._core.tiles import Collection, pair_matrix
+from fastsets._core.tiles import pair_matrix
 from fastsets.parameters import FRACTION
 from fastsets.sets.baselines._descriptions.runs import (
+    SetVectors,
     block_projections,
     describe_sets,
     interleave,
@@ -18,7 +19,7 @@ from fastsets.sets.baselines.nearest import NearestSetClassifier
 from fastsets.typing import Floats, Ints
 
 
-def _tile(left: Collection, right: Collection, diagonal: bool) -> Floats:
+def _tile(left: SetVectors, right: SetVectors, diagonal: bool) -> Floats:
     return affine_distances(*tile_arguments(left, right))
 
 
@@ -51,13 +52,13 @@ class AHISD(NearestSetClassifier):
         self.energy = energy
         self.n_jobs = n_jobs
 
-    def _describe(self, sets: Stack) -> Collection:
+    def _describe(self, sets: Stack) -> SetVectors:
         means, axes = flats(sets, self.energy)
         centres = means - self.origin_
         rows = interleave(singles(centres), axes)
-        return rows, block_projections(rows, centres)
+        return SetVectors(rows, block_projections(rows, centres))
 
-    def _learn(self, sets: list[Floats], codes: Ints) -> None:
+    def _learn(self, sets: list[Floats], labels: Ints) -> None:
         self.origin_ = sets[0].mean(axis=0)  # Any point among the data protects precision.
         self.gallery_ = describe_sets(self._describe, sets, self.n_jobs)
 

@@ -4,12 +4,11 @@ from typing import ClassVar
 
 from fastsets._core.arrays import best_per_class, one_hot, squared_distances
 from fastsets._core.stacks import Stack
-from fastsets._core.tiles import Collection
 from fastsets.parameters import BOOLEAN, COUNT, NONE, POSITIVE, one_of
 from fastsets.sets.base import GalleryClassifier
 from fastsets.sets.baselines._descriptions.gaussians import Gaussians, typical_spread
 from fastsets.sets.baselines._descriptions.logarithms import (
-    as_gallery,
+    Logarithms,
     covariance_logarithms,
     logarithm_distances,
 )
@@ -74,25 +73,25 @@ class CDL(GalleryClassifier):
         self.n_components = n_components
         self.n_jobs = n_jobs
 
-    def _describe(self, sets: Stack) -> Collection:
+    def _describe(self, sets: Stack) -> Logarithms:
         gaussians = Gaussians.of_sets(sets, self.unit_, self.ridge, self.unit_trace)
         return covariance_logarithms(gaussians)
 
-    def _kernel(self, left: Collection, right: Collection | None = None) -> Floats:
+    def _kernel(self, left: Logarithms, right: Logarithms | None = None) -> Floats:
         # Once centred, this equals the inner products, without their huge common part.
         return -0.5 * logarithm_distances(left, right, self.n_jobs)
 
-    def _fit(self, sets: list[Floats], codes: Ints) -> None:
+    def _fit(self, sets: list[Floats], labels: Ints) -> None:
         self.unit_ = typical_spread(sets, self.n_jobs)
-        self.gallery_ = as_gallery(describe_sets(self._describe, sets, self.n_jobs), self.n_jobs)
-        self.codes_ = codes
+        self.gallery_ = describe_sets(self._describe, sets, self.n_jobs).with_patches(self.n_jobs)
+        self.labels_ = labels
         kernel = self._kernel(self.gallery_)
         if self.form == "lda":
-            self.map_ = kernel_discriminant(kernel, codes, self.alpha)
+            self.map_ = kernel_discriminant(kernel, labels, self.alpha)
         else:
             n_classes = len(self.classes_)
             n_components = self.n_components or n_classes - 1
-            self.map_ = kernel_pls(kernel, one_hot(codes, n_classes), n_components)
+            self.map_ = kernel_pls(kernel, one_hot(labels, n_classes), n_components)
         self.embedding_ = self.map_(kernel)
 
     def _scores(self, sets: list[Floats]) -> Floats:
@@ -100,4 +99,4 @@ class CDL(GalleryClassifier):
         mapped = self.map_(self._kernel(queries, self.gallery_))
         if self.form == "pls":
             return mapped
-        return best_per_class(-squared_distances(mapped, self.embedding_), self.codes_)
+        return best_per_class(-squared_distances(mapped, self.embedding_), self.labels_)

@@ -5,9 +5,10 @@ from typing import ClassVar
 
 from fastsets._core.arrays import unit_rows
 from fastsets._core.stacks import Stack
-from fastsets._core.tiles import Collection, pair_matrix
+from fastsets._core.tiles import pair_matrix
 from fastsets.parameters import BOOLEAN, FRACTION, one_of
 from fastsets.sets.baselines._descriptions.runs import (
+    SetVectors,
     block_grams,
     describe_sets,
     require_gram_memory,
@@ -21,7 +22,7 @@ from fastsets.typing import Floats, Ints
 _STANDARDIZE_FROM = 100
 
 
-def _tile(cap: float, left: Collection, right: Collection, diagonal: bool) -> Floats:
+def _tile(cap: float, left: SetVectors, right: SetVectors, diagonal: bool) -> Floats:
     return convex_distances(*tile_arguments(left, right), cap)
 
 
@@ -65,19 +66,19 @@ class CHISD(NearestSetClassifier):
         self.standardize = standardize
         self.n_jobs = n_jobs
 
-    def _describe(self, sets: list[Floats]) -> Collection:
-        def describe(run: Stack) -> Collection:
+    def _describe(self, sets: list[Floats]) -> SetVectors:
+        def describe(run: Stack) -> SetVectors:
             if self.standardize_:
                 rows = unit_rows(run.rows - run.rows.mean(axis=1, keepdims=True))
             else:
                 rows = run.rows - self.origin_
             images = Stack(rows, run.offsets)
-            return images, block_grams(images)
+            return SetVectors(images, block_grams(images))
 
         require_gram_memory(sets)
         return describe_sets(describe, sets, self.n_jobs)
 
-    def _learn(self, sets: list[Floats], codes: Ints) -> None:
+    def _learn(self, sets: list[Floats], labels: Ints) -> None:
         wide = self.n_features_in_ >= _STANDARDIZE_FROM
         self.standardize_ = wide if self.standardize == "auto" else bool(self.standardize)
         self.origin_ = sets[0].mean(axis=0)  # Any point among the data protects precision.

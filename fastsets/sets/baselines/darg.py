@@ -1,22 +1,23 @@
 """Discriminant analysis on the Riemannian manifold of Gaussians."""
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from fastsets._core.arrays import best_per_class, squared_distances, unit_rows
-from fastsets._core.stacks import Stack
-from fastsets._core.tiles import Collection
+from fastsets._core.stacks import Bundle, Stack
 from fastsets.parameters import FRACTION, NON_NEGATIVE, POSITIVE, integer
 from fastsets.sets.base import GalleryClassifier
 from fastsets.sets.baselines._descriptions.gaussians import gaussian_width, typical_spread
 from fastsets.sets.baselines._descriptions.linear_patches import PATCH_RULES, linear_patches
 from fastsets.sets.baselines._descriptions.logarithms import (
-    as_gallery,
+    Logarithms,
     covariance_logarithms,
     logarithm_distances,
 )
 from fastsets.sets.baselines._descriptions.mixtures import (
+    Precisions,
     fit_mixtures,
     mahalanobis_sums,
     precisions,
@@ -25,6 +26,15 @@ from fastsets.sets.baselines._descriptions.runs import describe_sets, per_row
 from fastsets.sets.baselines._descriptions.subspaces import pooled_axes
 from fastsets.solvers.kernel_discriminant import kernel_discriminant
 from fastsets.typing import Floats, Ints
+
+
+@dataclass(frozen=True)
+class _Mixtures(Bundle):
+    """Each set's mixing proportions, and the precisions and logarithms of all components."""
+
+    priors: Stack
+    precisions: Precisions
+    logarithms: Logarithms
 
 
 class DARG(GalleryClassifier):
@@ -96,37 +106,35 @@ class DARG(GalleryClassifier):
         self.alpha = alpha
         self.n_jobs = n_jobs
 
-    def _mixtures(self, sets: list[Floats]) -> tuple[Stack, Collection, Collection]:
-        """Return each set's mixing proportions, and all components' precisions and logarithms."""
-
-        def describe(run: Stack) -> Collection:
+    def _mixtures(self, sets: list[Floats]) -> _Mixtures:
+        def describe(run: Stack) -> _Mixtures:
             points = Stack((run.rows - self.origin_) @ self.pca_axes_.T / self.unit_, run.offsets)
             patches = linear_patches(
                 points, self.n_neighbors, self.max_nonlinearity, self.min_patch_size
             )
             priors, components = fit_mixtures(*patches, self.ridge, self.n_em_steps)
-            return priors, *precisions(components), *covariance_logarithms(components)
+            return _Mixtures(priors, precisions(components), covariance_logarithms(components))
 
-        parts = describe_sets(describe, sets, self.n_jobs)
-        return parts[0], parts[1:-2], parts[-2:]
+        return describe_sets(describe, sets, self.n_jobs)
 
     def _kernel(self, of_means: Floats, of_covariances: Floats) -> Floats:
         first, second = self.widths_
         return np.exp(of_means / -first) + self.covariance_weight * np.exp(of_covariances / -second)
 
-    def _fit(self, sets: list[Floats], codes: Ints) -> None:
+    def _fit(self, sets: list[Floats], labels: Ints) -> None:
         self.origin_, self.unit_ = sets[0].mean(axis=0), typical_spread(sets, self.n_jobs)
         self.pca_axes_ = pooled_axes(sets, self.energy, n_jobs=self.n_jobs)
-        priors, self.precisions_, logarithms = self._mixtures(sets)
-        self.logarithms_ = as_gallery(logarithms, self.n_jobs)
-        self.codes_ = per_row(codes, priors)
+        mixtures = self._mixtures(sets)
+        priors, self.precisions_ = mixtures.priors, mixtures.precisions
+        self.logarithms_ = mixtures.logarithms.with_patches(self.n_jobs)
+        self.labels_ = per_row(labels, priors)
         squared = [
             mahalanobis_sums(self.precisions_, None, self.n_jobs),
             logarithm_distances(self.logarithms_, None, self.n_jobs),
         ]
         self.widths_ = [gaussian_width(view) for view in squared]
         kernel = self._kernel(*squared)
-        self.map_ = kernel_discriminant(kernel, self.codes_, self.alpha, priors.rows)
+        self.map_ = kernel_discriminant(kernel, self.labels_, self.alpha, priors.rows)
         self.embedding_ = self._embed(kernel)
 
     def _embed(self, kernel: Floats) -> Floats:
@@ -134,14 +142,14 @@ class DARG(GalleryClassifier):
         return mapped if mapped.shape[1] == 1 else unit_rows(mapped)
 
     def _scores(self, sets: list[Floats]) -> Floats:
-        priors, inverses, logarithms = self._mixtures(sets)
-        of_means = mahalanobis_sums(inverses, self.precisions_, self.n_jobs)
-        of_covariances = logarithm_distances(logarithms, self.logarithms_, self.n_jobs)
+        queries = self._mixtures(sets)
+        of_means = mahalanobis_sums(queries.precisions, self.precisions_, self.n_jobs)
+        of_covariances = logarithm_distances(queries.logarithms, self.logarithms_, self.n_jobs)
         mapped = self._embed(self._kernel(of_means, of_covariances))
         if mapped.shape[1] == 1:
             # On a line every cosine is 1 or -1, and components on both sides would tie.
             closeness = -squared_distances(mapped, self.embedding_)
         else:
             closeness = mapped @ self.embedding_.T
-        scores = best_per_class(closeness, self.codes_)
-        return np.maximum.reduceat(scores, priors.offsets[:-1])
+        scores = best_per_class(closeness, self.labels_)
+        return np.maximum.reduceat(scores, queries.priors.offsets[:-1])

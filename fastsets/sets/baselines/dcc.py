@@ -1,5 +1,6 @@
 """Discriminant canonical correlations."""
 
+from dataclasses import dataclass
 from functools import partial, reduce
 from operator import iadd
 from typing import ClassVar
@@ -8,9 +9,8 @@ import numpy as np
 
 from fastsets._core.arrays import best_per_class
 from fastsets._core.linalg.blockwise import whiten_blocks
-from fastsets._core.stacks import Stack, inner_products
+from fastsets._core.stacks import Bundle, Stack, inner_products
 from fastsets._core.threads import chunks, thread_map
-from fastsets._core.tiles import Collection
 from fastsets.parameters import COUNT, POSITIVE, draw_seed, integer
 from fastsets.sets.base import GalleryClassifier
 from fastsets.sets.baselines._descriptions.runs import block_axes, describe_sets, per_row
@@ -19,21 +19,26 @@ from fastsets.sets.baselines._kernels.correlations import align_blocks
 from fastsets.solvers.discriminant import discriminant_directions
 from fastsets.typing import Floats, Ints, Seed
 
-# The sets on the two sides of a tile of pairs.
+# Pairs are aligned in tiles of at most _BAND by _SPAN sets.
 _BAND, _SPAN = 8, 128
 
 
-def _normalised(transform: Floats, bases: Stack) -> Collection:
-    """Return bases of the same subspaces whose images under ``transform`` are orthonormal.
+@dataclass(frozen=True)
+class _Bases(Bundle):
+    """Bases of subspaces, before and after a linear map."""
 
-    The images follow as a second stack.
-    """
+    original: Stack
+    mapped: Stack
+
+
+def _normalised(transform: Floats, bases: Stack) -> _Bases:
+    """Return bases of the same subspaces that are orthonormal after ``transform``."""
     rows, images, offsets = whiten_blocks(bases[:].rows, bases.rows @ transform, bases.offsets)
-    return Stack(rows, offsets), Stack(images, offsets)
+    return _Bases(Stack(rows, offsets), Stack(images, offsets))
 
 
 def canonical_scatters(
-    bases: list[Floats], codes: Ints, transform: Floats, n_jobs: int | None
+    bases: list[Floats], labels: Ints, transform: Floats, n_jobs: int | None
 ) -> tuple[Floats, Floats]:
     """Sum ``E'E`` over pairs of different classes, and over pairs of one class.
 
@@ -41,18 +46,19 @@ def canonical_scatters(
     the larger subspace has over the smaller counts as a difference from zero.
     """
     # In the order of the classes, few tiles hold any pair of one class.
-    order = np.argsort(codes, kind="stable")
-    bases, codes = [bases[i] for i in order], codes[order]
-    stack, mapped = describe_sets(partial(_normalised, transform), bases, n_jobs)
-    row_codes, offsets = per_row(codes, stack), stack.offsets
-    class_sizes = np.bincount(codes)[row_codes, None]
+    order = np.argsort(labels, kind="stable")
+    bases, labels = [bases[i] for i in order], labels[order]
+    normalised = describe_sets(partial(_normalised, transform), bases, n_jobs)
+    stack, mapped = normalised.original, normalised.mapped
+    row_labels, offsets = per_row(labels, stack), stack.offsets
+    class_sizes = np.bincount(labels)[row_labels, None]
 
     def halves(band: slice) -> Floats:
         """Return a band's part of ``H``, where ``H + H'`` sums all pairs and those of one class."""
         ours, here = mapped[band], slice(offsets[band.start], offsets[band.stop])
         rows = stack.rows[here]
-        every, within = len(codes) / 2 * rows, class_sizes[here] / 2 * rows
-        for first in range(band.start, len(codes), _SPAN):
+        every, within = len(labels) / 2 * rows, class_sizes[here] / 2 * rows
+        for first in range(band.start, len(labels), _SPAN):
             theirs = mapped[first : first + _SPAN]
             there = slice(offsets[first], offsets[first] + len(theirs.rows))
             turns = inner_products(ours, theirs)
@@ -60,15 +66,15 @@ def canonical_scatters(
             if first == band.start:
                 turns[:, : len(rows)] /= 2  # These pairs occur in both orders.
             every -= turns @ stack.rows[there]
-            near = np.searchsorted(row_codes[there], codes[band.stop - 1], side="right")
-            same = row_codes[here, None] == row_codes[there][:near]
+            near = np.searchsorted(row_labels[there], labels[band.stop - 1], side="right")
+            same = row_labels[here, None] == row_labels[there][:near]
             within -= (same * turns[:, :near]) @ stack.rows[there][:near]
         return rows.T @ np.array([every - within, within])
 
-    bands = chunks(len(codes), min(max(len(codes) // 10, 4), _BAND))
+    bands = chunks(len(labels), min(max(len(labels) // 10, 4), _BAND))
     between, within = reduce(iadd, thread_map(halves, bands, n_jobs))
     # Equal subspaces leave only rounding error, which must not make the second sum indefinite.
-    rounding = 1e-13 * len(codes) * np.vdot(stack.rows, stack.rows) * np.eye(len(transform))
+    rounding = 1e-13 * len(labels) * np.vdot(stack.rows, stack.rows) * np.eye(len(transform))
     return between + between.T, within + within.T + rounding
 
 
@@ -142,28 +148,28 @@ class DCC(GalleryClassifier):
         return block_axes(points, most=self.subspace_dim_, centre=False)[1]
 
     def _bases(self, sets: list[Floats]) -> list[Floats]:
-        return describe_sets(lambda run: (self._subspaces(run),), sets, self.n_jobs)[0].blocks()
+        return describe_sets(self._subspaces, sets, self.n_jobs).blocks()
 
-    def _mapped(self, bases: Stack) -> Collection:
-        return _normalised(self.transform_, bases)[1:]
+    def _mapped(self, bases: Stack) -> Stack:
+        return _normalised(self.transform_, bases).mapped
 
     def _paired(
-        self, sets: list[Floats], bases: list[Floats], codes: Ints
+        self, sets: list[Floats], bases: list[Floats], labels: Ints
     ) -> tuple[list[Floats], Ints]:
-        """Return bases and codes in which a class's only set is replaced by its two halves."""
+        """Return bases and labels in which a class's only set is replaced by its two halves."""
         rng = np.random.default_rng(draw_seed(self.random_state))
-        alone = np.bincount(codes)[codes] == 1
+        alone = np.bincount(labels)[labels] == 1
         halves = [half for i in np.flatnonzero(alone) for half in _halves(rng.permutation(sets[i]))]
         kept = [bases[i] for i in np.flatnonzero(~alone)]
         split = self._bases(halves) if halves else []
-        return kept + split, np.r_[codes[~alone], np.repeat(codes[alone], 2)]
+        return kept + split, np.r_[labels[~alone], np.repeat(labels[alone], 2)]
 
-    def _fit(self, sets: list[Floats], codes: Ints) -> None:
+    def _fit(self, sets: list[Floats], labels: Ints) -> None:
         self.pca_axes_ = pooled_axes(sets, most=self.pca_dim, centre=False, n_jobs=self.n_jobs)
         width = len(self.pca_axes_)
         self.subspace_dim_ = min(self.subspace_dim, max(min(width, self.n_components) // 2, 1))
         bases = self._bases(sets)
-        pairs = self._paired(sets, bases, codes)
+        pairs = self._paired(sets, bases, labels)
         self.transform_ = np.eye(width)
         for _ in range(self.n_rounds):
             between, within = canonical_scatters(*pairs, self.transform_, self.n_jobs)
@@ -171,14 +177,12 @@ class DCC(GalleryClassifier):
                 between, within, self.n_components, self.ridge
             )
         self.components_ = self.transform_.T @ self.pca_axes_
-        (self.gallery_,) = describe_sets(self._mapped, bases, self.n_jobs)
-        self.codes_ = codes
+        self.gallery_ = describe_sets(self._mapped, bases, self.n_jobs)
+        self.labels_ = labels
 
     def _scores(self, sets: list[Floats]) -> Floats:
-        (queries,) = describe_sets(
-            lambda run: self._mapped(self._subspaces(run)), sets, self.n_jobs
-        )
-        return best_per_class(correlation_sums(queries, self.gallery_, self.n_jobs), self.codes_)
+        queries = describe_sets(lambda run: self._mapped(self._subspaces(run)), sets, self.n_jobs)
+        return best_per_class(correlation_sums(queries, self.gallery_, self.n_jobs), self.labels_)
 
 
 def _halves(images: Floats) -> tuple[Floats, Floats]:

@@ -1,13 +1,13 @@
 """Hybrid Euclidean-and-Riemannian metric learning."""
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from fastsets._core.arrays import squared_distances
-from fastsets._core.stacks import Stack
+from fastsets._core.stacks import Bundle, Stack
 from fastsets._core.threads import thread_map
-from fastsets._core.tiles import Collection
 from fastsets.base import warn_unconverged
 from fastsets.parameters import BOOLEAN, COUNT, NON_NEGATIVE, POSITIVE, draw_seed
 from fastsets.sets.baselines._descriptions.gaussians import (
@@ -16,7 +16,7 @@ from fastsets.sets.baselines._descriptions.gaussians import (
     typical_spread,
 )
 from fastsets.sets.baselines._descriptions.logarithms import (
-    as_gallery,
+    Logarithms,
     covariance_logarithms,
     embedding_logarithms,
     logarithm_distances,
@@ -28,10 +28,19 @@ from fastsets.solvers.discriminant import leading_eigenvectors
 from fastsets.typing import Floats, Ints, Seed
 
 
-def _draw_pairs(codes: Ints, most: int, rng: np.random.Generator) -> Ints:
+@dataclass(frozen=True)
+class _Statistics(Bundle):
+    """Each set's mean, and the logarithms of its covariance and of its Gaussian's embedding."""
+
+    means: Floats
+    covariances: Logarithms
+    embeddings: Logarithms
+
+
+def _draw_pairs(labels: Ints, most: int, rng: np.random.Generator) -> Ints:
     """Return up to ``most`` pairs in random order; those within a class get up to half."""
-    pairs = rng.permutation(np.column_stack(np.triu_indices(len(codes), 1)))
-    same = codes[pairs[:, 0]] == codes[pairs[:, 1]]
+    pairs = rng.permutation(np.column_stack(np.triu_indices(len(labels), 1)))
+    same = labels[pairs[:, 0]] == labels[pairs[:, 1]]
     chosen = same & (np.cumsum(same) <= max(most // 2, most - np.count_nonzero(~same)))
     chosen |= ~same & (np.cumsum(~same) <= most - np.count_nonzero(chosen))
     return pairs[chosen]
@@ -121,22 +130,24 @@ class HERML(NearestSetClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _statistics(self, sets: list[Floats]) -> tuple[Floats, list[Collection]]:
+    def _statistics(self, sets: list[Floats]) -> tuple[Floats, list[Logarithms]]:
         """Return the means, and the logarithms of the covariances and of the embeddings."""
 
-        def describe(run: Stack) -> Collection:
+        def describe(run: Stack) -> _Statistics:
             gaussians = Gaussians.of_sets(run, self.unit_, self.ridge, self.unit_trace)
             means = gaussians.means - self.origin_
-            return means, *covariance_logarithms(gaussians), *embedding_logarithms(gaussians)
+            return _Statistics(
+                means, covariance_logarithms(gaussians), embedding_logarithms(gaussians)
+            )
 
-        parts = describe_sets(describe, sets, self.n_jobs)
-        return parts[0], [parts[1:3], parts[3:]]
+        found = describe_sets(describe, sets, self.n_jobs)
+        return found.means, [found.covariances, found.embeddings]
 
-    def _learn_metrics(self, points: Floats, codes: Ints) -> Floats:
+    def _learn_metrics(self, points: Floats, labels: Ints) -> Floats:
         """Return a metric for each view of ``points``, ``(n_sets, 3, m)``."""
         rng = np.random.default_rng(draw_seed(self.random_state))
-        pairs = _draw_pairs(codes, self.max_pairs, rng)
-        signs = np.where(codes[pairs[:, 0]] == codes[pairs[:, 1]], 1.0, -1.0)
+        pairs = _draw_pairs(labels, self.max_pairs, rng)
+        signs = np.where(labels[pairs[:, 0]] == labels[pairs[:, 1]], 1.0, -1.0)
         flat = points.reshape(len(points), -1)
         start = squared_distances(flat, flat)[np.triu_indices(len(flat), 1)]
         least = start.mean() / 20 + 1e-12
@@ -150,11 +161,11 @@ class HERML(NearestSetClassifier):
         warn_unconverged(int(not self.converged_), 1)
         return metrics
 
-    def _learn(self, sets: list[Floats], codes: Ints) -> None:
+    def _learn(self, sets: list[Floats], labels: Ints) -> None:
         self.unit_ = typical_spread(sets, self.n_jobs)
         self.origin_ = sets[0].mean(axis=0) / self.unit_
         self.means_, logarithms = self._statistics(sets)
-        self.logarithms_ = [as_gallery(view, self.n_jobs) for view in logarithms]
+        self.logarithms_ = [view.with_patches(self.n_jobs) for view in logarithms]
         squared = np.array(
             [squared_distances(self.means_, self.means_)]
             + [logarithm_distances(view, None, self.n_jobs) for view in self.logarithms_]
@@ -166,7 +177,7 @@ class HERML(NearestSetClassifier):
         )
         axes = np.array([vectors for _, vectors in spectra])
         axes /= np.sqrt(len(axes))
-        metrics = self._learn_metrics(np.ascontiguousarray((kernels @ axes).swapaxes(0, 1)), codes)
+        metrics = self._learn_metrics(np.ascontiguousarray((kernels @ axes).swapaxes(0, 1)), labels)
         values, vectors = np.linalg.eigh(metrics)
         self.maps_ = axes @ (vectors * np.sqrt(np.maximum(values, 0.0))[:, None])
         self.embedding_ = np.hstack(kernels @ self.maps_)

@@ -1,5 +1,6 @@
 """Manifold discriminant analysis."""
 
+from dataclasses import dataclass
 from functools import partial, reduce
 from operator import iadd
 from typing import ClassVar
@@ -9,9 +10,9 @@ from scipy.sparse import csr_array
 
 from fastsets._core.arrays import squared_distances, unit_rows
 from fastsets._core.neighbors import nearest_columns
-from fastsets._core.stacks import Stack
+from fastsets._core.stacks import Bundle, Stack
 from fastsets._core.threads import chunks, thread_map
-from fastsets._core.tiles import Collection, pair_matrix
+from fastsets._core.tiles import pair_matrix
 from fastsets.parameters import COUNT, POSITIVE, one_of
 from fastsets.sets.baselines._descriptions.linear_patches import (
     PATCH_RULES,
@@ -25,13 +26,21 @@ from fastsets.solvers.discriminant import discriminant_directions
 from fastsets.typing import Floats, Ints
 
 
-def _rival_graph(means: Floats, codes: Ints, n_rivals: int, n_jobs: int | None) -> csr_array:
+@dataclass(frozen=True)
+class _Projected(Bundle):
+    """Patches after PCA: a block of points for each patch, and one of their means for each set."""
+
+    patches: Stack
+    means: Stack
+
+
+def _rival_graph(means: Floats, labels: Ints, n_rivals: int, n_jobs: int | None) -> csr_array:
     """Join each patch, both ways, to its nearest patches of other classes."""
     count = min(n_rivals, len(means))
 
     def edges(run: slice) -> Ints:
         gaps = squared_distances(means[run], means)
-        gaps[codes[run, None] == codes] = np.inf
+        gaps[labels[run, None] == labels] = np.inf
         nearest = nearest_columns(gaps, int(count))
         rows, places = np.nonzero(nearest >= 0)
         return np.array([run.start + rows, nearest[rows, places]])
@@ -42,7 +51,7 @@ def _rival_graph(means: Floats, codes: Ints, n_rivals: int, n_jobs: int | None) 
 
 
 def graph_scatters(
-    patches: Stack, means: Floats, codes: Ints, n_rivals: int, n_jobs: int | None = None
+    patches: Stack, means: Floats, labels: Ints, n_rivals: int, n_jobs: int | None = None
 ) -> tuple[Floats, Floats]:
     """Return the sums of ``(x - y)(x - y)'`` over the separation and the compactness graph.
 
@@ -50,7 +59,7 @@ def graph_scatters(
     """
     sizes = patches.lengths
     sums = sizes[:, None] * means
-    joined = _rival_graph(means, codes, n_rivals, n_jobs)
+    joined = _rival_graph(means, labels, n_rivals, n_jobs)
     partners = joined @ sizes
 
     def scatters(run: slice) -> Floats:
@@ -66,12 +75,10 @@ def graph_scatters(
     return separation, compactness
 
 
-def _tile(
-    metric: str, matching: str, left: Collection, right: Collection, diagonal: bool
-) -> Floats:
-    squared = squared_distances(left[0].rows, right[0].rows)
+def _tile(metric: str, matching: str, left: Stack, right: Stack, diagonal: bool) -> Floats:
+    squared = squared_distances(left.rows, right.rows)
     distances = squared / 2 if metric == "cosine" else np.sqrt(squared)
-    return match_patches(distances, left[0].offsets, right[0].offsets, matching)
+    return match_patches(distances, left.offsets, right.offsets, matching)
 
 
 class MDA(NearestSetClassifier):
@@ -158,30 +165,31 @@ class MDA(NearestSetClassifier):
     def _embed(self, mapped: Floats) -> Floats:
         return unit_rows(mapped) if self.metric == "cosine" else mapped
 
-    def _learn(self, sets: list[Floats], codes: Ints) -> None:
+    def _learn(self, sets: list[Floats], labels: Ints) -> None:
         axes = pooled_axes(sets, most=self.pca_dim, n_jobs=self.n_jobs)
         anchor = sets[0].mean(axis=0)  # Any point among the data protects precision.
 
-        def project(run: Stack) -> Collection:
+        def project(run: Stack) -> _Projected:
             patches, firsts = self._divide(run)
             points = Stack((patches.rows - anchor) @ axes.T, patches.offsets)
-            return points, Stack(block_means(points), firsts)
+            return _Projected(points, Stack(block_means(points), firsts))
 
-        patches, means = describe_sets(project, sets, self.n_jobs)
+        projected = describe_sets(project, sets, self.n_jobs)
+        patches, means = projected.patches, projected.means
         scatters = graph_scatters(
-            patches, means.rows, per_row(codes, means), self.n_rivals, self.n_jobs
+            patches, means.rows, per_row(labels, means), self.n_rivals, self.n_jobs
         )
         _, directions = discriminant_directions(*scatters, self.n_components, self.ridge)
         centre = means.rows.mean(axis=0)
         self.origin_, self.components_ = anchor + centre @ axes, directions.T @ axes
         self.gallery_ = Stack(self._embed((means.rows - centre) @ directions), means.offsets)
 
-    def _describe(self, sets: Stack) -> Collection:
+    def _describe(self, sets: Stack) -> Stack:
         patches, firsts = self._divide(sets)
         mapped = (block_means(patches) - self.origin_) @ self.components_.T
-        return (Stack(self._embed(mapped), firsts),)
+        return Stack(self._embed(mapped), firsts)
 
     def _distances(self, sets: list[Floats]) -> Floats:
         queries = describe_sets(self._describe, sets, self.n_jobs)
         tile = partial(_tile, self.metric, self.matching)
-        return pair_matrix(tile, queries, (self.gallery_,), n_jobs=self.n_jobs)
+        return pair_matrix(tile, queries, self.gallery_, n_jobs=self.n_jobs)

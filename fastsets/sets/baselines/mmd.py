@@ -1,13 +1,14 @@
 """The manifold-manifold distance."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
 from fastsets._core.arrays import offsets_of, unit_rows
-from fastsets._core.stacks import Stack, inner_products
-from fastsets._core.tiles import Collection, pair_matrix
+from fastsets._core.stacks import Bundle, Stack, inner_products
+from fastsets._core.tiles import pair_matrix
 from fastsets.geometry.lowrank import tile_products
 from fastsets.parameters import FRACTION, one_of
 from fastsets.sets.baselines._descriptions.linear_patches import (
@@ -21,19 +22,28 @@ from fastsets.sets.baselines.nearest import NearestSetClassifier
 from fastsets.typing import Floats, Ints
 
 
-def _tile(form: str, matching: str, left: Collection, right: Collection, diagonal: bool) -> Floats:
-    axes = [Stack(side[0].rows, offsets_of(side[1].rows)) for side in (left, right)]
-    ours, theirs = left[1].rows[:, None], right[1].rows
+@dataclass(frozen=True)
+class _Patches(Bundle):
+    """For each set, the axes of all its patches, the number in each, and their unit means."""
+
+    axes: Stack
+    ranks: Stack
+    means: Stack
+
+
+def _tile(form: str, matching: str, left: _Patches, right: _Patches, diagonal: bool) -> Floats:
+    axes, other_axes = (Stack(s.axes.rows, offsets_of(s.ranks.rows)) for s in (left, right))
+    ours, theirs = left.ranks.rows[:, None], right.ranks.rows
     n_angles = np.maximum(np.minimum(ours, theirs), 1)
     both_points = (ours == 0) & (theirs == 0)
-    cosines = inner_products(left[2], right[2])
+    cosines = inner_products(left.means, right.means)
     if form == "projection":
-        overlap = tile_products(*axes) / n_angles + both_points
+        overlap = tile_products(axes, other_axes) / n_angles + both_points
         distances = np.sqrt(np.maximum(2.0 - cosines**2 - overlap, 0.0))
     else:
-        overlap = tile_correlations(*axes) / n_angles + both_points
+        overlap = tile_correlations(axes, other_axes) / n_angles + both_points
         distances = 0.5 / np.maximum(cosines, 1e-6) + 0.5 / np.maximum(overlap, 1e-6)
-    return match_patches(distances, left[2].offsets, right[2].offsets, matching)
+    return match_patches(distances, left.means.offsets, right.means.offsets, matching)
 
 
 class MMD(NearestSetClassifier):
@@ -94,19 +104,18 @@ class MMD(NearestSetClassifier):
         self.matching = matching
         self.n_jobs = n_jobs
 
-    def _describe(self, sets: Stack) -> Collection:
-        """Return the axes of all each set's patches, the number in each, and their unit means."""
+    def _describe(self, sets: Stack) -> _Patches:
         patches, firsts = linear_patches(
             sets, self.n_neighbors, self.max_nonlinearity, self.min_patch_size
         )
         means, axes = flats(patches, self.energy)
-        return (
+        return _Patches(
             Stack(axes.rows, axes.offsets[firsts]),
             Stack(axes.lengths, firsts),
             Stack(unit_rows(means), firsts),
         )
 
-    def _learn(self, sets: list[Floats], codes: Ints) -> None:
+    def _learn(self, sets: list[Floats], labels: Ints) -> None:
         self.gallery_ = describe_sets(self._describe, sets, self.n_jobs)
 
     def _distances(self, sets: list[Floats]) -> Floats:

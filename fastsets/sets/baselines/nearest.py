@@ -15,19 +15,19 @@ class NearestSetClassifier(GalleryClassifier):
     """A classifier whose score for a class is minus the distance to its nearest training set."""
 
     @abstractmethod
-    def _learn(self, sets: list[Floats], codes: Ints) -> None:
+    def _learn(self, sets: list[Floats], labels: Ints) -> None:
         """Keep whatever ``_distances`` needs to know of the training sets."""
 
     @abstractmethod
     def _distances(self, sets: list[Floats]) -> Floats:
         """Return ``(len(sets), n_training_sets)`` dissimilarities."""
 
-    def _fit(self, sets: list[Floats], codes: Ints) -> None:
-        self._learn(sets, codes)
-        self.codes_ = codes
+    def _fit(self, sets: list[Floats], labels: Ints) -> None:
+        self._learn(sets, labels)
+        self.labels_ = labels
 
     def _scores(self, sets: list[Floats]) -> Floats:
-        return best_per_class(-self._distances(sets), self.codes_)
+        return best_per_class(-self._distances(sets), self.labels_)
 
     @single_threaded_blas()
     def distances(self, X: Any) -> Floats:

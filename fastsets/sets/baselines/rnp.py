@@ -1,18 +1,19 @@
 """Regularised nearest points."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
 from fastsets._core.arrays import unit_rows
-from fastsets._core.stacks import Stack
-from fastsets._core.tiles import Collection, pair_matrix
+from fastsets._core.stacks import Bundle, Stack
+from fastsets._core.tiles import pair_matrix
 from fastsets.parameters import COUNT, POSITIVE
 from fastsets.sets.baselines._descriptions.runs import (
+    SetVectors,
     block_means,
     describe_sets,
-    side,
     singles,
     tile_arguments,
 )
@@ -29,29 +30,38 @@ from fastsets.validation import readonly, require_memory
 _SHORT = 80
 
 
+@dataclass(frozen=True)
+class _RidgeSystems(Bundle):
+    """Each set's nuclear norm, and its unit images followed by a one, with their ridge inverse."""
+
+    norms: Stack
+    images: SetVectors
+
+
 def _tile(
-    options: tuple[float, float, int], left: Collection, right: Collection, diagonal: bool
+    options: tuple[float, float, int], left: _RidgeSystems, right: _RidgeSystems, diagonal: bool
 ) -> Floats:
-    ours, theirs = left[1], right[1]
+    ours, theirs = left.images.vectors, right.images.vectors
     longest = max(ours.lengths.max(), theirs.lengths.max())
     per_pair = len(ours.rows) * len(theirs.rows) / (len(ours) * len(theirs))
     if longest <= ours.rows.shape[1] and per_pair <= _SHORT**2:
-        residuals = residuals_by_products(*tile_arguments(left[1:], right[1:]), *options)
+        residuals = residuals_by_products(*tile_arguments(left.images, right.images), *options)
     else:
         rows, means = (ours.rows, theirs.rows), block_means(ours)
-        residuals = residuals_by_points(rows, means, side(left[1:]), side(right[1:]), *options)
-    return residuals * (left[0].rows[:, None] + right[0].rows)
+        residuals = residuals_by_points(
+            rows, means, left.images.side(), right.images.side(), *options
+        )
+    return residuals * (left.norms.rows[:, None] + right.norms.rows)
 
 
-def _describe(alpha: float, sets: Stack) -> Collection:
-    """Return the nuclear norms, the unit images followed by a one, and the ridge inverses."""
+def _describe(alpha: float, sets: Stack) -> _RidgeSystems:
     rows = readonly(np.column_stack([unit_rows(sets.rows), np.ones(len(sets.rows))]))
     inverses = Stack.zeros(np.minimum(sets.lengths, rows.shape[1]) ** 2)
     norms = ridge_inverses(rows, sets.offsets, float(alpha), inverses.rows, inverses.offsets)
-    return singles(norms), Stack(rows, sets.offsets), inverses
+    return _RidgeSystems(singles(norms), SetVectors(Stack(rows, sets.offsets), inverses))
 
 
-def _describe_all(sets: list[Floats], alpha: float, n_jobs: int | None) -> Collection:
+def _describe_all(sets: list[Floats], alpha: float, n_jobs: int | None) -> _RidgeSystems:
     sizes = np.minimum([len(images) for images in sets], sets[0].shape[1])
     require_memory(32.0 * float(sizes @ sizes), f"The ridge systems of {len(sets)} sets")
     return describe_sets(partial(_describe, alpha), sets, n_jobs)
@@ -96,14 +106,15 @@ class RNP(NearestSetClassifier):
         self.n_sweeps = n_sweeps
         self.n_jobs = n_jobs
 
-    def _learn(self, sets: list[Floats], codes: Ints) -> None:
+    def _learn(self, sets: list[Floats], labels: Ints) -> None:
         self.gallery_ = _describe_all(sets, self.alpha_train, self.n_jobs)
 
     def _distances(self, sets: list[Floats]) -> Floats:
         queries = _describe_all(sets, self.alpha_query, self.n_jobs)
         options = (float(self.alpha_query), float(self.alpha_train), int(self.n_sweeps))
-        # Tiles are cut by the norms, where a set weighs two, so that they hold many long sets too.
-        images = self.gallery_[1]
+        # A tile takes 16 to 64 sets, however long. It is cut by ``norms``, where a set counts as
+        # two rows.
+        images = self.gallery_.images.vectors
         tile_rows = 2 * max(16, min(640 * len(images) // len(images.rows), 64))
         tile = partial(_tile, options)
         return pair_matrix(tile, queries, self.gallery_, n_jobs=self.n_jobs, tile_rows=tile_rows)

@@ -73,10 +73,10 @@ class RSR(GalleryClassifier):
         self.unit_trace = unit_trace
         self.n_jobs = n_jobs
 
-    def _fit(self, sets: list[Floats], codes: Ints) -> None:
+    def _fit(self, sets: list[Floats], labels: Ints) -> None:
         unit = typical_spread(sets, self.n_jobs)
         self.gallery_ = SteinGallery(sets, unit, self.ridge, self.unit_trace, self.n_jobs)
-        self.codes_ = codes
+        self.labels_ = labels
         self.divergences_ = self.gallery_.divergences(None, self.n_jobs)
         distinct = self.divergences_[self.divergences_ > _EQUAL]
         self.originals_ = np.argmax(self.divergences_ <= _EQUAL, axis=1)
@@ -85,7 +85,7 @@ class RSR(GalleryClassifier):
         kept = values > 1e-10 * values[-1]
         self.span_ = vectors[:, kept]
         self.kernel_ = (self.span_ * values[kept]) @ self.span_.T
-        self.within_ = self.kernel_ * (codes[:, None] == codes)
+        self.within_ = self.kernel_ * (labels[:, None] == labels)
 
     def _scores(self, sets: list[Floats]) -> Floats:
         divergences = self.gallery_.divergences(sets, self.n_jobs)
@@ -94,7 +94,7 @@ class RSR(GalleryClassifier):
         result = lasso_gram(self.kernel_, similarities, self.alpha / 2, n_jobs=self.n_jobs)
         warn_unconverged(int(np.sum(~result.converged)), len(sets), "raise alpha")
         # The lasso splits a weight among equal covariances as rounding falls, so even it out.
-        totals = group_sums(result.codes.T, self.originals_, len(self.codes_))[self.originals_]
+        totals = group_sums(result.codes.T, self.originals_, len(self.labels_))[self.originals_]
         weights = totals.T / np.bincount(self.originals_)[self.originals_]
         explained = weights * (2 * similarities - weights @ self.within_)
-        return explained @ one_hot(self.codes_, len(self.classes_)) - 1.0
+        return explained @ one_hot(self.labels_, len(self.classes_)) - 1.0

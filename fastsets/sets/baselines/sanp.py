@@ -8,10 +8,11 @@ import numpy as np
 
 from fastsets._core.arrays import squared_lengths
 from fastsets._core.stacks import Stack
-from fastsets._core.tiles import Collection, pair_matrix
+from fastsets._core.tiles import pair_matrix
 from fastsets.base import warn_unconverged
 from fastsets.parameters import FRACTION, POSITIVE
 from fastsets.sets.baselines._descriptions.runs import (
+    SetVectors,
     block_grams,
     block_projections,
     describe_sets,
@@ -28,8 +29,8 @@ from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly
 
 
-def _tile(fidelity: float, left: Collection, right: Collection, diagonal: bool) -> Floats:
-    n_atoms = sum(math.isqrt(own.lengths.max()) for _, own in (left, right))
+def _tile(fidelity: float, left: SetVectors, right: SetVectors, diagonal: bool) -> Floats:
+    n_atoms = sum(math.isqrt(side.own.lengths.max()) for side in (left, right))
     room = np.empty((n_atoms + 1) * n_atoms)
     cross, ours, theirs = tile_arguments(left, right)
     active, search = workspace(n_atoms)
@@ -78,7 +79,7 @@ class SANP(NearestSetClassifier):
         self.sparsity = sparsity
         self.n_jobs = n_jobs
 
-    def _describe(self, sets: Stack) -> Collection:
+    def _describe(self, sets: Stack) -> SetVectors:
         means, axes = flats(sets, self.energy)
         rows = interleave(singles(means), axes)
         reach = np.abs(block_projections(sets, means).rows)
@@ -86,9 +87,10 @@ class SANP(NearestSetClassifier):
         reach = np.maximum(reach, 1e-6 * squared_lengths(sets.rows))
         weights = 2 * self.sparsity * self.fidelity * np.maximum.reduceat(reach, sets.offsets[:-1])
         weights[weights == 0] = 1.0
-        return rows, interleave(singles(weights), block_grams(interleave(rows, sets)))
+        own = interleave(singles(weights), block_grams(interleave(rows, sets)))
+        return SetVectors(rows, own)
 
-    def _learn(self, sets: list[Floats], codes: Ints) -> None:
+    def _learn(self, sets: list[Floats], labels: Ints) -> None:
         require_gram_memory(sets)
         self.gallery_ = describe_sets(self._describe, sets, self.n_jobs)
 
@@ -96,10 +98,10 @@ class SANP(NearestSetClassifier):
         require_gram_memory(sets)
         queries = describe_sets(self._describe, sets, self.n_jobs)
         tile = partial(_tile, float(self.fidelity))
-        # Tiles count the hulls' few rows, while the work grows with the images.
+        # Small tiles: their size counts only the hulls' axes, but the work grows with the images.
         energies, failed = pair_matrix(
             tile, queries, self.gallery_, n_jobs=self.n_jobs, tile_rows=128
         )
         warn_unconverged(int(failed.sum()), failed.size, "raise sparsity")
-        ours, theirs = (rows.lengths - 1 for rows, _ in (queries, self.gallery_))
+        ours, theirs = (side.vectors.lengths - 1 for side in (queries, self.gallery_))
         return np.maximum(ours[:, None] + theirs, 1) * energies

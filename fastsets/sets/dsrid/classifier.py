@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fastsets._core.arrays import one_hot, unit_rows
 from fastsets._core.blas_limit import single_threaded_blas
+from fastsets._core.stacks import join
 from fastsets._core.threads import chunks, thread_map
 from fastsets.errors import InputError
 from fastsets.parameters import (
@@ -25,11 +26,10 @@ from fastsets.parameters import (
     sequence_of,
 )
 from fastsets.sets.base import GalleryClassifier
+from fastsets.sets.dsrid.admm import PairSolver, warn_once
 from fastsets.sets.dsrid.describer import Describer
+from fastsets.sets.dsrid.distances import SetMatch, match_described
 from fastsets.sets.dsrid.fusion import fit_ridge, learn_weights
-from fastsets.sets.dsrid.hulls import PairSolver
-from fastsets.sets.dsrid.matching import SetMatch, match_described
-from fastsets.sets.dsrid.pairs import Solved, view_distances, warn_once
 from fastsets.sets.dsrid.views import SPACES, Description, View
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import check_labels, encode_labels
@@ -139,7 +139,7 @@ class DSRID(GalleryClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _fit(self, sets: list[Floats], codes: Ints, /) -> None:
+    def _fit(self, sets: list[Floats], labels: Ints, /) -> None:
         spaces, counts = (list(SPACES), [1, 4]) if self.space == "fusion" else ([self.space], [1])
         if self.n_substructures is not None:
             counts = np.unique(self.n_substructures).tolist()
@@ -151,21 +151,16 @@ class DSRID(GalleryClassifier):
         self._query_alphas = self._alphas
         if self.query_alpha is not None:
             self._query_alphas = dict.fromkeys(self.views_, self.query_alpha)
-        self._solver = PairSolver(self.tol, self.max_iter)
+        left_alpha = None if self._query_alphas == self._alphas else self.query_alpha
+        self._solver = PairSolver(self.tol, self.max_iter, left_alpha)
         self._describer = Describer.around(
             sets, self.subspace_dim, draw_seed(self.random_state), self.normalize
         )
         gallery = self._describer.describe(sets, self._alphas, self.n_jobs)
-        solved = self._solve(gallery, None)
+        solved = self._solver.distances(gallery, None, self.n_jobs)
         warn_once(solved)
-        self._learn(gallery, solved.distances, codes)
+        self._learn(gallery, solved.distances, labels)
         self.n_iter_, self.converged_ = solved.most_iterations, not solved.n_unconverged
-
-    def _solve(self, queries: Description, gallery: Description | None) -> Solved:
-        """Return :func:`view_distances` with each side under its own penalty."""
-        if self._query_alphas != self._alphas:
-            queries, gallery = queries.with_alphas(self._query_alphas), gallery or queries
-        return view_distances(queries, gallery, self._solver, self.n_jobs)
 
     def _features(self, distances: Floats, views: Sequence[View]) -> Floats:
         features = distances.copy()
@@ -174,16 +169,16 @@ class DSRID(GalleryClassifier):
                 matrix *= matrix
         return features
 
-    def _learn(self, gallery: Description, distances: Floats, codes: Ints) -> None:
+    def _learn(self, gallery: Description, distances: Floats, labels: Ints) -> None:
         features = self._features(distances, self.views_)
-        targets = one_hot(codes, int(codes.max()) + 1)
+        targets = one_hot(labels, int(labels.max()) + 1)
         weights = np.full(len(features), 1.0 / len(features))
-        n_jobs = self.n_jobs if len(codes) >= _LEAST_THREADED else None
+        n_jobs = self.n_jobs if len(labels) >= _LEAST_THREADED else None
         if self.fusion == "learned" and len(features) > 1:
-            weights = learn_weights(features, codes, self.ridge, n_jobs)
+            weights = learn_weights(features, labels, self.ridge, n_jobs)
         fit = partial(fit_ridge, targets=targets, ridge=self.ridge)
         self.coef_ = np.array(thread_map(fit, features, n_jobs))
-        self._gallery, self._codes = gallery, codes
+        self._gallery, self._labels = gallery, labels
         self.distances_, self.view_weights_ = distances, weights
 
     def _query_distances(self, sets: list[Floats], views: Sequence[View]) -> Floats:
@@ -193,7 +188,7 @@ class DSRID(GalleryClassifier):
         described = (
             self._describer.describe(sets[batch], alphas, self.n_jobs) for batch in batches
         )
-        parts = [self._solve(part, self._gallery) for part in described]
+        parts = [self._solver.distances(part, self._gallery, self.n_jobs) for part in described]
         warn_once(*parts)
         return np.concatenate([part.distances for part in parts], axis=1)
 
@@ -218,19 +213,19 @@ class DSRID(GalleryClassifier):
         """
         check_is_fitted(self)
         sets = self._convert(X, fitting=False)
-        labels = [self.classes_[self._codes], check_labels(y, len(sets))]
-        unique_labels(self.classes_.repeat(3), labels[1].repeat(3))  # Refuses text among numbers.
-        classes, codes = encode_labels(np.concatenate(labels), len(self._codes) + len(sets))
+        names = [self.classes_[self._labels], check_labels(y, len(sets))]
+        unique_labels(self.classes_.repeat(3), names[1].repeat(3))  # Refuses text among numbers.
+        classes, labels = encode_labels(np.concatenate(names), len(self._labels) + len(sets))
         old, new = self._gallery, self._describer.describe(sets, self._alphas, self.n_jobs)
-        parts = [self._solve(new, None), self._solve(new, old)]
+        parts = [self._solver.distances(new, other, self.n_jobs) for other in (None, old)]
         corner, below = (part.distances for part in parts)
         beside = below.swapaxes(1, 2)
-        if self._query_alphas != self._alphas:
-            parts.append(self._solve(old, new))
+        if self._solver.left_alpha is not None:
+            parts.append(self._solver.distances(old, new, self.n_jobs))
             beside = parts[-1].distances
         warn_once(*parts)
         distances = np.block([[self.distances_, beside], [below, corner]])
-        self._learn(Description.join([old, new], self.n_jobs), distances, codes)
+        self._learn(join([old, new], self.n_jobs).with_patches(self.n_jobs), distances, labels)
         self.n_iter_ = max(self.n_iter_, *(part.most_iterations for part in parts))
         self.converged_ &= not any(part.n_unconverged for part in parts)
         self.classes_ = classes
@@ -263,17 +258,19 @@ class DSRID(GalleryClassifier):
                 f"view must be one of {[tuple(v) for v in self.views_]}, got {view!r}."
             )
         view = View(*view)
-        candidates = np.arange(len(self._codes))
+        candidates = np.arange(len(self._labels))
         if label is not None:
             if label not in self.classes_.tolist():
                 raise InputError(f"label must be one of the training classes, got {label!r}.")
-            candidates = candidates[self.classes_[self._codes] == label]
+            candidates = candidates[self.classes_[self._labels] == label]
         if index is not None and not (isinstance(index, int | np.integer) and index in candidates):
             raise InputError(f"index must be one of the training sets {candidates}, got {index!r}.")
         alphas = {view: self._query_alphas[view]}
         described = self._describer.describe(self._convert([query], fitting=False), alphas, None)
         if index is None:
-            distances = self._solve(described, self._gallery).distances[0, 0]
+            distances = self._solver.distances(described, self._gallery, self.n_jobs).distances[
+                0, 0
+            ]
             index = int(candidates[distances[candidates].argmin()])
         found = match_described(described, self._gallery[index : index + 1], view, self._solver)
         return replace(found, index=index)

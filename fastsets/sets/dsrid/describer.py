@@ -1,25 +1,25 @@
 """From image sets to their atoms in each of DSRID's views."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from fastsets._core.arrays import offsets_of, squared_lengths, unit_rows
 from fastsets._core.linalg.blockwise import block_grams
-from fastsets._core.stacks import Stack, even_runs
+from fastsets._core.stacks import Stack, even_runs, join
 from fastsets._core.threads import thread_map
 from fastsets.sets.dsrid._kernels.embedding import PANEL, Factors, embed_sets
-from fastsets.sets.dsrid.hulls import HullStack
-from fastsets.sets.dsrid.substructures import find_substructures
+from fastsets.sets.dsrid.clustering import find_substructures
 from fastsets.sets.dsrid.views import Atoms, Description, View
 from fastsets.typing import Floats, Ints
 from fastsets.validation import require_memory
 
 SPD_RIDGE = 1e-3
-# Mixers magnify the rounding of the images' products, most for a few nearly equal images. Beyond
-# this factor a distance near zero would miss its promised accuracy.
+# Manifold products can be had as weighted sums of the images' products. The weights (mixers) are
+# large for nearly equal images, and multiply the rounding error. Beyond this factor a distance near
+# zero would miss its accuracy, so the factors are multiplied directly instead.
 _MOST_MAGNIFICATION = 4e6
 
 
@@ -45,13 +45,13 @@ class Describer:
         centre = np.mean(unit_rows(samples) if normalize else samples, axis=0)
         return cls(centre, int(subspace_dim), seed, normalize)
 
-    def _embed(self, sets: Stack, groups: Stack, space: str, alpha: float, size: float) -> Atoms:
+    def _embed(self, sets: Stack, clusters: Stack, space: str, alpha: float, size: float) -> Atoms:
         """Describe sets on a manifold, with mixers if ``size`` is finite and they are accurate.
 
-        ``size`` bounds the terms of the images' products.
+        ``size`` bounds the images' inner products, and so their rounding error.
         """
         lengths, width = sets.lengths, sets.rows.shape[1]
-        counts = np.maximum.reduceat(groups.rows, sets.offsets[:-1]) + 1
+        counts = np.maximum.reduceat(clusters.rows, sets.offsets[:-1]) + 1
         most, ridge = (width, SPD_RIDGE) if space == "spd" else (min(width, self.subspace_dim), 0.0)
         ranks = np.minimum(lengths, counts * most)
         # With longer sets, mixing costs more than the products that it replaces.
@@ -61,15 +61,15 @@ class Describer:
             sets.offsets, atoms, np.zeros(atoms[-1] + 1, np.int64), np.empty((ranks.sum(), width)),
             np.zeros_like(atoms), np.zeros((lengths @ -(-ranks // PANEL) if mix else 0, PANEL)),
         )  # fmt: skip
-        embed_sets(sets.rows, groups.rows, most, ridge, out, grams)
+        embed_sets(sets.rows, clusters.rows, most, ridge, out, grams)
         singles = Stack(np.arange(atoms[-1]) - atoms[:-1].repeat(counts), atoms)
         mixers = Stack(out.mixers[: out.mixer_offsets[-1]], out.mixer_offsets)
         accurate = mix and np.abs(out.mixers).max() * size**0.5 <= _MOST_MAGNIFICATION**0.5
-        return Atoms(
-            groups,
-            HullStack.prepare(grams, singles, alpha),
-            Stack(out.rows[: out.bounds[-1]], out.bounds),
-            mixers if accurate else None,
+        return replace(
+            Atoms.prepare(grams, singles, alpha),
+            image_clusters=clusters,
+            factors=Stack(out.rows[: out.bounds[-1]], out.bounds),
+            mixers=mixers if accurate else None,
         )
 
     def _describe_run(
@@ -94,12 +94,12 @@ class Describer:
             block_grams(images, sets.offsets, grams.rows, grams.offsets)
         views = {}
         for view, alpha in alphas.items():
-            labels = np.concatenate(given) if given else find_substructures(sets, *view, self.seed)
-            groups = Stack(labels, sets.offsets)
+            found = np.concatenate(given) if given else find_substructures(sets, *view, self.seed)
+            clusters = Stack(found, sets.offsets)
             if view.space == "euclidean":
-                views[view] = Atoms(groups, HullStack.prepare(grams.rows, groups, alpha))
+                views[view] = Atoms.prepare(grams.rows, clusters, alpha)
             else:
-                views[view] = self._embed(sets, groups, view.space, alpha, size)
+                views[view] = self._embed(sets, clusters, view.space, alpha, size)
         return views
 
     def describe(
@@ -107,9 +107,9 @@ class Describer:
         sets: Sequence[Floats],
         alphas: Mapping[View, float],
         n_jobs: int | None,
-        groups: Sequence[Ints] | None = None,
+        clusters: Sequence[Ints] | None = None,
     ) -> Description:
-        """Describe ``sets`` in each view of ``alphas``; ``groups`` replaces clustering."""
+        """Describe ``sets`` in each view of ``alphas``; ``clusters`` replaces clustering."""
         lengths, width = np.array([len(images) for images in sets]), len(self.centre)
         # SPD factors are as large as the images, and may keep patches of twice that size.
         n_copies = sum(3 if view.space == "spd" else 1 for view in alphas)
@@ -124,13 +124,16 @@ class Describer:
         lifts = np.empty(len(images))
 
         def describe_run(run: slice) -> dict[View, Atoms]:
-            rows, given = slice(offsets[run.start], offsets[run.stop]), groups and groups[run]
+            rows, given = slice(offsets[run.start], offsets[run.stop]), clusters and clusters[run]
             return self._describe_run(sets[run], alphas, given, images[rows], lifts[rows])
 
         # Enough runs to share among threads, each long enough to dwarf the Python around it.
         runs = even_runs(offsets, min(max(offsets[-1] // 12, 200), 1000))
         parts = thread_map(describe_run, runs, n_jobs)
-        views = {view: Atoms.join([part.pop(view) for part in parts], n_jobs) for view in alphas}
+        views = {
+            view: join([part.pop(view) for part in parts], n_jobs).with_patches(n_jobs)
+            for view in alphas
+        }
         if not shared:
             return Description(None, None, views)
         return Description(Stack(images, offsets), Stack(lifts, offsets), views)

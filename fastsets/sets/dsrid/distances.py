@@ -1,12 +1,16 @@
-"""DSRID's distances between image sets, as functions."""
+"""DSRID's distances between image sets, and the coefficients of one pair, as functions."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from fastsets._core.blas_limit import single_threaded_blas
+from fastsets._core.stacks import inner_products
+from fastsets.base import warn_unconverged
 from fastsets.errors import InputError
+from fastsets.geometry.lowrank import tile_products
 from fastsets.parameters import (
     COUNT,
     NON_NEGATIVE,
@@ -16,10 +20,8 @@ from fastsets.parameters import (
     draw_seed,
     one_of,
 )
+from fastsets.sets.dsrid.admm import PairSolver, warn_once
 from fastsets.sets.dsrid.describer import Describer
-from fastsets.sets.dsrid.hulls import PairSolver
-from fastsets.sets.dsrid.matching import SetMatch, match_described
-from fastsets.sets.dsrid.pairs import view_distances, warn_once
 from fastsets.sets.dsrid.views import SPACES, Description, View
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import SetLayout, check_sets
@@ -33,22 +35,85 @@ _RULES = {
     "tol": POSITIVE,
     "max_iter": COUNT,
 }
+# A substructure whose weights are this short is at zero, to the accuracy of a match.
+_UNUSED = 1e-5
 
 
-def _check_groups(groups: Any, sets: Sequence[Floats], name: str) -> list[Ints] | None:
-    if groups is None:
+@dataclass(frozen=True)
+class SetMatch:
+    """The solution of one pair problem: which images and substructures came closest.
+
+    Attributes
+    ----------
+    distance : float
+    weights, other_weights : ndarray of shape (n_images,)
+        Each image's coefficient; they sum to 1. On a manifold, the images of a substructure
+        share its coefficient equally.
+    groups, other_groups : ndarray of shape (n_images,)
+        Each image's substructure, numbered from 0.
+    view : View
+        The space and the number of substructures.
+    index : int or None
+        The other set's place among the training sets, if it is one.
+    """
+
+    distance: float
+    weights: Floats
+    other_weights: Floats
+    groups: Ints
+    other_groups: Ints
+    view: View
+    index: int | None = None
+
+    @property
+    def group_weights(self) -> Floats:
+        """The total weight of each substructure of the first set."""
+        return np.bincount(self.groups, self.weights).astype(np.float64)
+
+    @property
+    def other_group_weights(self) -> Floats:
+        """The total weight of each substructure of the other set."""
+        return np.bincount(self.other_groups, self.other_weights).astype(np.float64)
+
+
+def match_described(
+    left: Description, right: Description, view: View, solver: PairSolver
+) -> SetMatch:
+    """Match two described sets. Weights need a finer solve than the distance does."""
+    solver = replace(solver, tol=min(solver.tol, 1e-6))
+    ours, theirs = left.views[view][:], right.views[view][:]
+    if ours.factors and theirs.factors:
+        products = tile_products(ours.factors, theirs.factors)
+    else:
+        assert left.images is not None
+        assert right.images is not None
+        products = inner_products(left.images, right.images)
+    (distance, iterations), both = solver.solve(products, ours.hulls(), theirs.hulls())
+    warn_unconverged(int(iterations.item() < 0), 1)
+    clusters = [ours.image_clusters.rows.copy(), theirs.image_clusters.rows.copy()]
+    weights = np.split(both, [len(products)])
+    for side, own in enumerate(clusters):
+        if view.space != "euclidean":
+            weights[side] = (weights[side] / np.bincount(own))[own]
+        weights[side] *= (np.bincount(own, weights[side] ** 2) > _UNUSED**2)[own]
+        weights[side] /= weights[side].sum()
+    return SetMatch(distance.item(), weights[0], weights[1], clusters[0], clusters[1], view)
+
+
+def _check_clusters(arrays: Any, sets: Sequence[Floats], name: str) -> list[Ints] | None:
+    if arrays is None:
         return None
-    if not hasattr(groups, "__len__") or len(groups) != len(sets):
+    if not hasattr(arrays, "__len__") or len(arrays) != len(sets):
         raise InputError(f"{name} must hold one array of labels for each of the {len(sets)} sets.")
     checked = []
-    for index, (given, images) in enumerate(zip(groups, sets, strict=True)):
-        labels = np.asarray(given)
-        if labels.shape != (len(images),) or labels.dtype.kind not in "iub":
+    for index, (given, images) in enumerate(zip(arrays, sets, strict=True)):
+        clusters = np.asarray(given)
+        if clusters.shape != (len(images),) or clusters.dtype.kind not in "iub":
             raise InputError(
                 f"{name}[{index}] must be {len(images)} integers, one per image; got "
-                f"{labels.dtype} of shape {labels.shape}."
+                f"{clusters.dtype} of shape {clusters.shape}."
             )
-        checked.append(np.unique(labels, return_inverse=True)[1])
+        checked.append(np.unique(clusters, return_inverse=True)[1])
     return checked
 
 
@@ -60,18 +125,18 @@ def _describe_sides(
     layout = SetLayout()
     sets = check_sets(sets, "sets", layout)
     right = sets if others is None else check_sets(others, "others", layout)
-    groups = _check_groups(groups, sets, "groups")
-    other_groups = _check_groups(other_groups, right, "other_groups")
+    groups = _check_clusters(groups, sets, "groups")
+    other_groups = _check_clusters(other_groups, right, "other_groups")
     view = View(parameters["space"], int(parameters["n_substructures"]))
     alpha, other_alpha, n_jobs = (parameters[name] for name in ("alpha", "other_alpha", "n_jobs"))
-    other_alphas = {view: alpha if other_alpha is None else other_alpha}
+    other_alpha = alpha if other_alpha is None else other_alpha
     describer = Describer.around(
         right, parameters["subspace_dim"], draw_seed(parameters["random_state"])
     )
     left = describer.describe(sets, {view: alpha}, n_jobs, groups)
     if others is not None or other_groups is not None:
-        return left, describer.describe(right, other_alphas, n_jobs, other_groups)
-    return left, None if other_alphas[view] == alpha else left.with_alphas(other_alphas)
+        return left, describer.describe(right, {view: other_alpha}, n_jobs, other_groups)
+    return left, None if other_alpha == alpha else left.with_alpha(other_alpha)
 
 
 @single_threaded_blas()
@@ -142,7 +207,7 @@ def set_distances(
         n_substructures=n_substructures, subspace_dim=subspace_dim, tol=tol, max_iter=max_iter,
         n_jobs=n_jobs, random_state=random_state,
     )  # fmt: skip
-    solved = view_distances(left, right, PairSolver(tol, max_iter), n_jobs)
+    solved = PairSolver(tol, max_iter).distances(left, right, n_jobs)
     warn_once(solved)
     return solved.distances[0]
 

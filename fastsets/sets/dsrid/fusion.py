@@ -30,7 +30,9 @@ def fit_ridge(features: Floats, targets: Floats, ridge: float) -> Floats:
     return solution.T
 
 
-def learn_weights(features: Floats, codes: Ints, ridge: float, n_jobs: int | None = None) -> Floats:
+def learn_weights(
+    features: Floats, labels: Ints, ridge: float, n_jobs: int | None = None
+) -> Floats:
     """Weigh views by how well they classify held-out training sets; the weights sum to 1.
 
     ``features`` is ``(n_views, n_sets, n_sets)``; a held-out set loses its row and its column.
@@ -38,10 +40,10 @@ def learn_weights(features: Floats, codes: Ints, ridge: float, n_jobs: int | Non
     of its margins, which puts all views' scores on one scale. With nothing to hold out, as with
     one set per class, the weights are equal.
     """
-    targets = one_hot(codes, int(codes.max()) + 1)
+    targets = one_hot(labels, int(labels.max()) + 1)
     # Folds take equally from all classes. Leaving out a single set would make its class the
     # smallest, and ridge is biased against that class by very different amounts in each space.
-    folds = stratified_folds(codes, features.sum(axis=(0, 2)), _MOST_FOLDS, restart=True)
+    folds = stratified_folds(labels, features.sum(axis=(0, 2)), _MOST_FOLDS, restart=True)
     if folds.max() < 0:
         return np.full(len(features), 1.0 / len(features))
 

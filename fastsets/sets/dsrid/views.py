@@ -1,17 +1,21 @@
 """DSRID's views of a collection of sets.
 
-A view turns each set into atoms. In Euclidean space the atoms are the images, grouped by
-substructure. On the manifolds each substructure is one atom, held as a low-rank factor.
+A view turns each set into atoms. In Euclidean space the atoms are the images, clustered into
+substructures. On the manifolds each substructure is one atom, held as a low-rank factor.
 """
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-from fastsets._core.stacks import Stack
+import numpy as np
+
+from fastsets._core.stacks import Bundle, Stack
 from fastsets.geometry.lowrank import with_patches
 from fastsets.sets.dsrid._kernels.embedding import Factors
-from fastsets.sets.dsrid.hulls import HullStack
+from fastsets.sets.dsrid._kernels.matvec import ADMM_LANES
+from fastsets.sets.dsrid._kernels.pair_problem import ALPHA, N_CONSTANTS, Hulls, prepare_hulls
+from fastsets.typing import Floats
+from fastsets.validation import readonly
 
 SPACES = ("euclidean", "spd", "grassmann")
 
@@ -23,83 +27,95 @@ class View(NamedTuple):
     n_substructures: int
 
 
-def _join_present(stacks: Sequence[Stack | None], n_jobs: int | None = None) -> Stack | None:
-    present = [stack for stack in stacks if stack is not None]
-    return Stack.join(present, n_jobs) if len(present) == len(stacks) else None
-
-
 @dataclass(frozen=True)
-class Atoms:
-    """Sets in one view.
+class Atoms(Bundle):
+    """Sets in one view, with the work that all pairs of one set share.
 
-    ``groups`` has each image's substructure. On a manifold ``factors`` has one block per atom,
-    and ``mixers``, if they are of use, one per set: see ``_kernels.embedding``.
+    Attributes
+    ----------
+    atom_clusters, image_clusters
+        The substructure of each atom and of each image, which in Euclidean space are the same.
+    grams, inverses, constants
+        What ADMM needs of each set alone; see :class:`Hulls`.
+    factors, mixers
+        On a manifold, each atom's factor, and where that saves work each set's weights that make
+        those factors from its images; see ``_kernels.embedding``.
     """
 
-    groups: Stack
-    hulls: HullStack
+    atom_clusters: Stack
+    image_clusters: Stack
+    grams: Stack
+    inverses: Stack
+    constants: Floats
     factors: Stack | None = None
     mixers: Stack | None = None
 
     @classmethod
-    def join(cls, parts: Sequence["Atoms"], n_jobs: int | None) -> Self:
-        """Put several runs of sets in one."""
-        factors = _join_present([part.factors for part in parts], n_jobs)
-        return cls(
-            Stack.join([part.groups for part in parts]),
-            HullStack.join([part.hulls for part in parts]),
-            factors and with_patches(factors, n_jobs),
-            _join_present([part.mixers for part in parts]),
-        )
+    def prepare(cls, grams: Floats, clusters: Stack, alpha: float) -> Self:
+        """Prepare sets from their atoms' flat Gram matrices and clusters, numbered without gaps."""
+        sizes = clusters.lengths
+        centred = Stack.zeros(sizes * (sizes + 1))
+        inverses = Stack.zeros(sizes * -(-sizes // ADMM_LANES) * ADMM_LANES, np.float32)
+        atoms = cls(clusters, clusters, centred, inverses, np.empty((len(sizes), N_CONSTANTS)))
+        prepare_hulls(grams, float(alpha), atoms.hulls())
+        return atoms
 
     def __getitem__(self, sets: slice) -> "Atoms":
-        start, stop, _ = sets.indices(len(self.groups))
-        first, last = self.hulls.groups.offsets[[start, stop]]
-        factors = self.factors and self.factors[first:last]
+        start, stop, _ = sets.indices(len(self))
         return Atoms(
-            self.groups[sets], self.hulls[sets], factors, self.mixers and self.mixers[sets]
-        )
+            self.atom_clusters[sets], self.image_clusters[sets],
+            self.grams[sets], self.inverses[sets], readonly(self.constants[sets]),
+            self.factors and self.factors[self.offsets[start] : self.offsets[stop]],
+            self.mixers and self.mixers[sets],
+        )  # fmt: skip
 
-    def arrays(self) -> Factors:
-        """Return the form that the kernel which mixes products takes."""
+    def with_patches(self, n_jobs: int | None) -> Self:
+        """Return the same sets in the form in which queries are compared with them soonest."""
+        return replace(self, factors=self.factors and with_patches(self.factors, n_jobs))
+
+    def with_alpha(self, alpha: float) -> Self:
+        """Change the penalty. The step sizes stay, since they affect only the speed."""
+        constants = self.constants.copy()
+        constants[:, ALPHA] = alpha
+        return replace(self, constants=constants)
+
+    def hulls(self, sets: slice | None = None) -> Hulls:
+        """Return all sets, or a run, as the compiled solvers take them."""
+        stacks, constants = [self.atom_clusters, self.grams, self.inverses], self.constants
+        if sets is not None:
+            stacks, constants = [stack[sets] for stack in stacks], readonly(constants[sets])
+        return Hulls._make([*(a for s in stacks for a in (s.offsets, s.rows)), constants])
+
+    def mixing(self) -> Factors:
+        """Return the factors and mixers as ``mix_products`` takes them."""
         assert self.factors is not None
         assert self.mixers is not None
         return Factors(
-            self.groups.offsets, self.hulls.groups.offsets, self.factors.offsets, self.factors.rows,
+            self.image_clusters.offsets, self.offsets, self.factors.offsets, self.factors.rows,
             self.mixers.offsets, self.mixers.rows,
         )  # fmt: skip
 
 
 @dataclass(frozen=True)
-class Description:
-    """Sets in several views, which share the products of ``images``.
+class Description(Bundle):
+    """Sets in several views.
 
-    These are centred on one point. Adding both images' ``lifts`` to a product undoes that.
+    The views can share one product of two sides' ``images``, which have a common centre taken
+    off. A product plus both images' ``lifts`` is that of the images as they were. Both fields are
+    None where the only view is on a manifold.
     """
 
     images: Stack | None
     lifts: Stack | None
     views: dict[View, Atoms]
 
-    @classmethod
-    def join(cls, parts: Sequence["Description"], n_jobs: int | None) -> Self:
-        """Put several runs of sets in one."""
-        return cls(
-            _join_present([part.images for part in parts], n_jobs),
-            _join_present([part.lifts for part in parts]),
-            {v: Atoms.join([part.views[v] for part in parts], n_jobs) for v in parts[0].views},
-        )
-
     def __len__(self) -> int:
-        return len(next(iter(self.views.values())).groups)
+        return len(next(iter(self.views.values())))
 
-    def __getitem__(self, sets: slice) -> "Description":
-        views = {view: atoms[sets] for view, atoms in self.views.items()}
-        return Description(
-            self.images and self.images[sets], self.lifts and self.lifts[sets], views
-        )
+    def with_patches(self, n_jobs: int | None) -> Self:
+        """Apply :meth:`Atoms.with_patches` in every view; joining drops the patches."""
+        return replace(self, views={v: a.with_patches(n_jobs) for v, a in self.views.items()})
 
-    def with_alphas(self, alphas: Mapping[View, float]) -> "Description":
-        """Return the same sets under other penalties."""
-        views = {v: replace(a, hulls=a.hulls.with_alpha(alphas[v])) for v, a in self.views.items()}
-        return replace(self, views=views)
+    def with_alpha(self, alpha: float) -> Self:
+        """Return the same sets under another penalty."""
+        return replace(self, views={v: a.with_alpha(alpha) for v, a in self.views.items()})

@@ -53,15 +53,15 @@ def test_directions_at_right_angles_are_not_turned():
 def test_canonical_scatters_sum_the_differences_of_canonical_vectors(seed, n):
     rng = np.random.default_rng(seed)
     bases = [orth(rng.normal(size=(9, 3))).T for _ in range(n)]
-    codes, transform = rng.integers(3, size=n), rng.normal(size=(9, 7))
+    labels, transform = rng.integers(3, size=n), rng.normal(size=(9, 7))
     expected = np.zeros((2, 9, 9))
     for i, j in combinations(range(n), 2):
         (Qi, Ri), (Qj, Rj) = (np.linalg.qr((bases[k] @ transform).T) for k in (i, j))
         A, _, Bt = np.linalg.svd(Qi.T @ Qj)
         E = bases[i].T @ np.linalg.solve(Ri, A) - bases[j].T @ np.linalg.solve(Rj, Bt.T)
-        expected[int(codes[i] == codes[j])] += E @ E.T
+        expected[int(labels[i] == labels[j])] += E @ E.T
     with mock.patch.object(dcc, "_SPAN", 5):
-        assert_allclose(canonical_scatters(bases, codes, transform, None), expected, atol=1e-8)
+        assert_allclose(canonical_scatters(bases, labels, transform, None), expected, atol=1e-8)
 
 
 def test_dcc_scores_are_sums_of_cosines_after_the_map():
@@ -156,7 +156,7 @@ def test_mmd_of_single_patches(form):
 def test_graph_scatters_sum_over_the_edges_between_images(seed, n_rivals):
     rng = np.random.default_rng(seed)
     patches = [rng.normal(size=(n, 3)) for n in rng.integers(1, 5, 7)]
-    codes, means = np.arange(7) % 3, [patch.mean(axis=0) for patch in patches]
+    labels, means = np.arange(7) % 3, [patch.mean(axis=0) for patch in patches]
 
     def edges(first, second):
         differences = (first[:, None] - second).reshape(-1, 3)
@@ -165,11 +165,11 @@ def test_graph_scatters_sum_over_the_edges_between_images(seed, n_rivals):
     joined = {
         frozenset((i, j))
         for i, order in enumerate(cdist(means, means).argsort())
-        for j in order[codes[order] != codes[i]][:n_rivals]
+        for j in order[labels[order] != labels[i]][:n_rivals]
     }
     separation = sum(edges(patches[i], patches[j]) for i, j in joined)
     compactness = sum(edges(patch, patch) / 2 for patch in patches)
-    found = graph_scatters(Stack.pack(patches), np.array(means), codes, n_rivals)
+    found = graph_scatters(Stack.pack(patches), np.array(means), labels, n_rivals)
     assert_allclose(found, [separation, compactness], atol=1e-9)
 
 

@@ -16,7 +16,7 @@ from fastsets._core.tiles import pair_matrix
 
 SETS = list(np.random.default_rng(0).normal(size=(36, 40, 100)))
 LABELS = np.arange(6) % 2
-# A worker may compile a kernel for itself, with sums in another order.
+# A worker may compile a function for itself, with sums in another order.
 ROUNDING = {"rtol": 1e-5, "atol": 1e-5}
 
 
@@ -27,9 +27,9 @@ def results():
 
 def processes():
     def tile(left, right, diagonal):
-        return np.full((len(left[0]), len(right[0])), os.getpid())
+        return np.full((len(left), len(right)), os.getpid())
 
-    return set(pair_matrix(tile, (Stack.pack(SETS),)).flat)
+    return set(pair_matrix(tile, Stack.pack(SETS)).flat)
 
 
 def assert_runs_elsewhere(expected):

@@ -7,7 +7,7 @@ from sklearn.preprocessing import normalize
 
 from fastsets import DSRID, set_distances
 from fastsets._core.arrays import one_hot, unit_rows
-from fastsets.sets.dsrid import pairs
+from fastsets.sets.dsrid import admm
 from fastsets.sets.dsrid.fusion import fit_ridge, learn_weights
 
 X, DIGIT = load_digits(return_X_y=True)
@@ -43,8 +43,8 @@ def test_views_mixed_from_the_images_products_equal_their_own(jitter, mixed, mon
     sets = [rng.normal(1, 1, (n, 300)) for n in [1, 2, 9, 17, 23, *rng.integers(1, 24, 70)]]
     sets[2] = sets[2][0] + jitter * sets[2]
     sets[5] = np.tile(sets[0], (4, 1))
-    n_tiles, mix = [], pairs.mix_products
-    monkeypatch.setattr(pairs, "mix_products", lambda *given: n_tiles.append(mix(*given)))
+    n_tiles, mix = [], admm.mix_products
+    monkeypatch.setattr(admm, "mix_products", lambda *given: n_tiles.append(mix(*given)))
     model = DSRID(alpha=0.01, normalize=False).fit(sets, np.arange(len(sets)) % 3)
     assert n_tiles or not mixed
     queried = model.view_distances(sets[:7])
@@ -79,14 +79,14 @@ def test_enrolling_equals_refitting_and_solves_only_new_pairs(query_alpha, monke
     sets, labels = [TRAIN[i] for i in order], labels[order]
     whole = DSRID(query_alpha=query_alpha).fit(sets, labels)
     model = DSRID(query_alpha=query_alpha).fit(sets[:10], labels[:10].astype("U1"))
-    shapes, pair_matrix = set(), pairs.pair_matrix
+    shapes, pair_matrix = set(), admm.pair_matrix
 
     def recording(*arguments, **options):
         matrix = pair_matrix(*arguments, **options)
         shapes.add(matrix.shape[-2:])
         return matrix
 
-    monkeypatch.setattr(pairs, "pair_matrix", recording)
+    monkeypatch.setattr(admm, "pair_matrix", recording)
     model.enrol(sets[10:], labels[10:])
     assert (6, 10) in shapes
     assert shapes <= {(6, 10), (10, 6), (6, 6)}

@@ -67,13 +67,13 @@ class Gaussians:
         return Stack(np.sqrt(weights)[:, None] * self.axes.rows, self.axes.offsets)
 
 
-def _total_variances(sets: Stack) -> tuple[Floats]:
-    return (block_spreads(sets.rows, sets.offsets) / sets.lengths,)
+def _total_variances(sets: Stack) -> Floats:
+    return block_spreads(sets.rows, sets.offsets) / sets.lengths
 
 
 def typical_spread(sets: Sequence[Floats], n_jobs: int | None) -> float:
     """Return the root of the median total variance of the sets that vary: a unit for the data."""
-    (traces,) = describe_sets(_total_variances, sets, n_jobs)
+    traces = describe_sets(_total_variances, sets, n_jobs)
     if traces.any():
         return float(np.sqrt(np.median(traces[traces > 0])))
     return float(np.linalg.norm(np.std([images[0] for images in sets], axis=0))) or 1.0

@@ -1,41 +1,36 @@
 """Describing sets a run at a time, as stacks with one block per set."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
 from fastsets._core.arrays import group_sums, offsets_of
 from fastsets._core.linalg import blockwise as spectra
-from fastsets._core.stacks import Stack, even_runs, inner_products
+from fastsets._core.stacks import Bundle, Stack, even_runs, inner_products, join
 from fastsets._core.threads import thread_map
-from fastsets._core.tiles import Collection
 from fastsets.sets.baselines._kernels.tile_access import Side
 from fastsets.typing import Array, Floats
 from fastsets.validation import readonly, require_memory
+
+Described = TypeVar("Described")
 
 # Images in a run: enough to outweigh its Python, and few enough to stay in cache.
 _SHORTEST_RUN, _LONGEST_RUN = 300, 1600
 
 
-def _join(pieces: Sequence[Any], n_jobs: int | None) -> Stack | Array:
-    if isinstance(pieces[0], Stack):
-        return Stack.join(pieces, n_jobs)
-    return Stack.pack(pieces, n_jobs).rows
-
-
 def describe_sets(
-    describe: Callable[[Stack], Collection], sets: Sequence[Floats], n_jobs: int | None
-) -> Collection:
-    """Apply ``describe`` to runs of the sets, and join the stacks and arrays that it returns."""
+    describe: Callable[[Stack], Described], sets: Sequence[Floats], n_jobs: int | None
+) -> Described:
+    """Apply ``describe`` to runs of the sets, and join its stacks, arrays or bundles."""
     offsets = offsets_of(list(map(len, sets)))
     length = min(max(offsets[-1] // 16, _SHORTEST_RUN), _LONGEST_RUN)
     runs = even_runs(offsets, length)
     if len(runs) == 1:
         return describe(Stack.pack(sets)[:])
-    parts = thread_map(lambda run: describe(Stack.pack(sets[run])[:]), runs, n_jobs)
-    return tuple(_join(pieces, n_jobs) for pieces in zip(*parts, strict=True))
+    return join(thread_map(lambda run: describe(Stack.pack(sets[run])[:]), runs, n_jobs), n_jobs)
 
 
 def singles(rows: Array) -> Stack:
@@ -91,14 +86,21 @@ def block_axes(
     return energies, Stack(axes, offsets)
 
 
-def side(parts: Collection) -> Side:
-    """Return what a pair kernel takes for one side, given its stacks of rows and own numbers."""
-    return parts[0].offsets, parts[1].rows, parts[1].offsets
+@dataclass(frozen=True)
+class SetVectors(Bundle):
+    """Each set's ``vectors``, which are multiplied with another set's, and its ``own`` numbers."""
+
+    vectors: Stack
+    own: Stack
+
+    def side(self) -> Side:
+        """Return the sets as compiled code takes them."""
+        return self.vectors.offsets, self.own.rows, self.own.offsets
 
 
-def tile_arguments(left: Collection, right: Collection) -> tuple[Floats, Side, Side]:
-    """Return the products of two sides' rows, then each :func:`side`."""
-    return inner_products(left[0], right[0]), side(left), side(right)
+def tile_arguments(left: SetVectors, right: SetVectors) -> tuple[Floats, Side, Side]:
+    """Return the products of two sides' vectors, then each side."""
+    return inner_products(left.vectors, right.vectors), left.side(), right.side()
 
 
 def require_gram_memory(sets: Sequence[Floats]) -> None:

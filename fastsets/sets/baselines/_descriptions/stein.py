@@ -4,24 +4,30 @@ import numpy as np
 
 from fastsets._core.linalg.blockwise import block_scatters
 from fastsets._core.stacks import Stack
-from fastsets._core.tiles import Collection, pair_matrix
+from fastsets._core.tiles import pair_matrix
 from fastsets.sets.baselines._descriptions.gaussians import Gaussians, regularisers
-from fastsets.sets.baselines._descriptions.runs import describe_sets, interleave, tile_arguments
+from fastsets.sets.baselines._descriptions.runs import (
+    SetVectors,
+    describe_sets,
+    interleave,
+    singles,
+    tile_arguments,
+)
 from fastsets.sets.baselines._kernels.stein import midpoint_log_determinants, stein_divergences
 from fastsets.typing import Floats
 from fastsets.validation import readonly
 
 
-def _low_rank_tile(left: Collection, right: Collection, diagonal: bool) -> Floats:
-    return stein_divergences(*tile_arguments(left, right), left[0].rows.shape[1], diagonal)
+def _low_rank_tile(left: SetVectors, right: SetVectors, diagonal: bool) -> Floats:
+    return stein_divergences(*tile_arguments(left, right), left.vectors.rows.shape[1], diagonal)
 
 
-def _full_tile(left: Collection, right: Collection, diagonal: bool) -> Floats:
-    width = left[0].rows.shape[1]
-    ours, theirs = (side[0].rows.reshape(-1, width, width) for side in (left, right))
+def _full_tile(left: SetVectors, right: SetVectors, diagonal: bool) -> Floats:
+    width = left.vectors.rows.shape[1]
+    ours, theirs = (side.vectors.rows.reshape(-1, width, width) for side in (left, right))
     wanted = np.ones((len(ours), len(theirs)), bool)
     midpoints = midpoint_log_determinants(ours, theirs, np.triu(wanted, 1) if diagonal else wanted)
-    divergences = np.maximum(midpoints - (left[1][:, None] + right[1]) / 2, 0.0)
+    divergences = np.maximum(midpoints - (left.own.rows[:, None] + right.own.rows) / 2, 0.0)
     return np.triu(divergences, 1) if diagonal else divergences
 
 
@@ -39,16 +45,16 @@ class SteinGallery:
         self.full = 2 * sum(map(len, sets)) > len(sets) * sets[0].shape[1]
         self.covariances = self._describe(sets, n_jobs)
 
-    def _low_rank(self, sets: Stack) -> Collection:
+    def _low_rank(self, sets: Stack) -> SetVectors:
         gaussians = Gaussians.of_sets(sets, self.unit, self.ridge, self.unit_trace)
         heads = np.column_stack([gaussians.floors, gaussians.log_determinants()])
         own = interleave(
             Stack(heads.ravel(), 2 * np.arange(len(sets) + 1)),
             Stack(gaussians.variances, gaussians.axes.offsets),
         )
-        return gaussians.factors(gaussians.variances), own
+        return SetVectors(gaussians.factors(gaussians.variances), own)
 
-    def _full(self, sets: Stack) -> Collection:
+    def _full(self, sets: Stack) -> SetVectors:
         matrices, width = block_scatters(sets.rows, sets.offsets), sets.rows.shape[1]
         diagonals, scales = np.einsum("ijj->ij", matrices), sets.lengths * self.unit**2
         divisors, floors = regularisers(diagonals.sum(axis=1) / scales, self.ridge, self.unit_trace)
@@ -56,9 +62,10 @@ class SteinGallery:
         diagonals += floors[:, None]
         matrices = readonly(matrices)
         own = midpoint_log_determinants(matrices, matrices, np.eye(len(sets), dtype=bool))
-        return Stack(matrices.reshape(-1, width), width * np.arange(len(sets) + 1)), own.diagonal()
+        rows = Stack(matrices.reshape(-1, width), width * np.arange(len(sets) + 1))
+        return SetVectors(rows, singles(own.diagonal()))
 
-    def _describe(self, sets: list[Floats], n_jobs: int | None) -> Collection:
+    def _describe(self, sets: list[Floats], n_jobs: int | None) -> SetVectors:
         return describe_sets(self._full if self.full else self._low_rank, sets, n_jobs)
 
     def divergences(self, queries: list[Floats] | None, n_jobs: int | None) -> Floats:

@@ -9,7 +9,7 @@ from fastsets._core.linalg.decompositions import centred, positive_eigenpairs
 from fastsets._core.linalg.gram import axes_from_smaller_gram, gram_matrix
 from fastsets._core.stacks import Stack, inner_products
 from fastsets._core.threads import thread_map
-from fastsets._core.tiles import Collection, pair_matrix
+from fastsets._core.tiles import pair_matrix
 from fastsets.sets.baselines._descriptions.runs import block_axes, block_means
 from fastsets.sets.baselines._kernels.correlations import align_blocks
 from fastsets.typing import Floats
@@ -71,15 +71,11 @@ def flats(sets: Stack, energy: float) -> tuple[Floats, Stack]:
     return block_means(sets), block_axes(sets, energy, (sets.rows.shape[1] - 1) // 2)[1]
 
 
-def tile_correlations(left: Stack, right: Stack) -> Floats:
+def tile_correlations(left: Stack, right: Stack, diagonal: bool = False) -> Floats:
     """Return :func:`correlation_sums` for two stacks small enough to multiply at once."""
     return align_blocks(inner_products(left, right), left.offsets, right.offsets, False)
 
 
-def _correlation_tile(left: Collection, right: Collection, diagonal: bool) -> Floats:
-    return tile_correlations(left[0], right[0])
-
-
 def correlation_sums(left: Stack, right: Stack, n_jobs: int | None) -> Floats:
     """Return the sums of the cosines of the principal angles between orthonormal bases."""
-    return pair_matrix(_correlation_tile, (left,), (right,), n_jobs=n_jobs, tile_rows=256)
+    return pair_matrix(tile_correlations, left, right, n_jobs=n_jobs, tile_rows=256)

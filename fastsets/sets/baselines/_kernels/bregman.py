@@ -7,7 +7,7 @@ from fastsets._core.linalg.lapack import product, update_products
 from fastsets._core.linalg.small import dot
 from fastsets.typing import Floats, Ints
 
-# Pairs whose projections reach the metrics in one matrix product.
+# The updates of this many pairs are gathered, then added to the metrics in one matrix product.
 _BLOCK = 16
 
 

@@ -152,7 +152,7 @@ def _convex_distance(gram: Floats, p: int, cap: float) -> float:
     n = len(gram)
     corral = Corral(np.empty((n, n)), np.empty((n, n)), np.empty(n), np.empty(n))
     gradient, vertex, u, v = np.zeros(n), np.empty(n), np.empty(n), np.empty(n)
-    # Each side's part of the squared distance, which a useful vertex undercuts.
+    # Each side's part of the squared distance. A vertex helps only if it would lower its side's.
     size, ours, theirs, squared = np.int64(0), np.inf, np.inf, np.inf
     while True:
         before, slack = size, _RELATIVE_GAP * min(squared, 1.0) + _ROUNDING

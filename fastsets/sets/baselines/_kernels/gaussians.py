@@ -133,7 +133,7 @@ def _reassign(costs: Floats, priors: Floats, weights: Floats) -> float:
 
 
 @jit
-def fit_mixture(
+def fit_low_rank_mixture(
     points: Floats, patches: Ints, ridge: float, n_steps: int
 ) -> tuple[Floats, Floats, Floats, Floats, Ints]:
     """Run at most ``n_steps`` of EM, starting from the runs of points between offsets ``patches``.

@@ -9,7 +9,8 @@ from fastsets._core.linalg.lapack import row_products
 from fastsets._core.neighbors import nearest_columns
 from fastsets.typing import Floats, Ints
 
-# Repeated frames are kept this share of the set's extent apart, so that they have a ratio.
+# Repeated frames count as this share of the set's extent apart, so that the ratio of geodesic to
+# straight distance is defined.
 _LEAST_GAP = 1e-6
 
 

@@ -1,7 +1,7 @@
 """Access to one pair of sets within a tile.
 
-Pair kernels take ``cross``, the inner products of two stacks of rows, and a ``Side`` for each
-stack: the offsets of its sets' rows, numbers that belong to each set alone, and their offsets.
+Compiled functions on pairs take ``cross``, the inner products of two stacks of rows, and a ``Side``
+for each: the offsets of its sets' rows, numbers that belong to each set alone, and their offsets.
 """
 
 from typing import TypeAlias

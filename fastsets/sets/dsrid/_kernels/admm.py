@@ -12,10 +12,10 @@ import numpy as np
 from fastsets._core.compiler import inner, jit
 from fastsets._core.lanes import add, add_product, load, multiply, store, total
 from fastsets._core.linalg.small import dot
-from fastsets.sets.dsrid._kernels.matvec import LANES, combine_rows, padded
+from fastsets.sets.dsrid._kernels.matvec import ADMM_LANES, combine_rows, padded
 from fastsets.sets.dsrid._kernels.pair_problem import (
     ALPHA,
-    N_GROUPS,
+    N_CLUSTERS,
     SPREAD,
     STEP,
     Hulls,
@@ -27,32 +27,32 @@ from fastsets.typing import Array, Floats
 
 _RELAXATION = np.float32(1.6)
 _CHECK_EVERY = 3
-# A pair's progress is judged after each stage of this many iterations. At any size, _PATIENCE
-# stages cost about as much as handing it over, so that is done if it seems to need more.
+# Progress is judged every _STAGE iterations. The barrier solver costs about _PATIENCE stages,
+# so it takes over a pair that seems to need more than that.
 _STAGE, _PATIENCE = 30, 10
 _RESOLUTION = 1e-7  # Of weights held in float32.
 # Rows of a side's workspace.
-_WEIGHTS, _SPLIT, _SPARSE, _LINEAR, _INPUT, _OUTPUT, _EQUAL, _GROUPS, _THRESHOLDS = range(9)
+_WEIGHTS, _SPLIT, _SPARSE, _LINEAR, _INPUT, _OUTPUT, _EQUAL, _CLUSTERS, _THRESHOLDS = range(9)
 _N_ROWS = 9
 
 
 def workspace_shape(longest: int) -> tuple[int, int]:
-    """Return the room that :func:`solve_pairs` needs for sets of up to ``longest`` atoms."""
-    width = -(-longest // LANES) * LANES
+    """Return the room that :func:`run_admm` needs for sets of up to ``longest`` atoms."""
+    width = -(-longest // ADMM_LANES) * ADMM_LANES
     return 2 * (_N_ROWS + width), width
 
 
 @inner
-def _start_side(work: Array, groups: Array, n: int, p: Floats, constants: Floats) -> None:
+def _start_side(work: Array, clusters: Array, n: int, p: Floats, constants: Floats) -> None:
     """Start one side from equal weights."""
     for row in range(_N_ROWS):
         for i in range(padded(n)):
             work[row, i] = 0.0
     for i in range(n):
         work[_WEIGHTS, i] = work[_SPLIT, i] = work[_EQUAL, i] = 1.0 / n
-        work[_GROUPS, i] = groups[i]
+        work[_CLUSTERS, i] = clusters[i]
         work[_LINEAR, i] = p[i] / constants[STEP]
-        work[_THRESHOLDS, groups[i]] += constants[ALPHA] / constants[STEP]
+        work[_THRESHOLDS, clusters[i]] += constants[ALPHA] / constants[STEP]
 
 
 @inner
@@ -73,30 +73,32 @@ def _couple(
 
 @inner(forceinline=True)
 def _update_side(
-    work: Array, other: Array, n_other: int, cross: Array, inverse: Array, n: int, n_groups: int
+    work: Array, other: Array, n_other: int, cross: Array, inverse: Array, n: int, n_clusters: int
 ) -> float:
     """Take one ADMM step on a side's weights; return the squared residual and change."""
     width = padded(n)
     weights, split, sparse = work[_WEIGHTS], work[_SPLIT, :width], work[_SPARSE]
     given, result, linear = work[_INPUT], work[_OUTPUT], work[_LINEAR]
-    if n_groups == n:
+    if n_clusters == n:
         soft_threshold(split, work[_THRESHOLDS, 0], sparse)
     else:
-        group_threshold(split, work[_GROUPS], work[_THRESHOLDS, :n_groups], sparse)
+        group_threshold(split, work[_CLUSTERS], work[_THRESHOLDS, :n_clusters], sparse)
     combine_rows(cross, other[_WEIGHTS], given, n_other, width)
-    for at in range(0, width, LANES):
-        pull = add_product(load(given, at, LANES), load(sparse, at, LANES), 2.0)
+    for at in range(0, width, ADMM_LANES):
+        pull = add_product(load(given, at, ADMM_LANES), load(sparse, at, ADMM_LANES), 2.0)
         store(
-            given, at, add_product(pull, add(load(split, at, LANES), load(linear, at, LANES)), -1.0)
+            given,
+            at,
+            add_product(pull, add(load(split, at, ADMM_LANES), load(linear, at, ADMM_LANES)), -1.0),
         )
     combine_rows(inverse, given, result, n, width)
-    change = multiply(load(result, 0, LANES), 0.0)
-    for at in range(0, width, LANES):
-        weight = add(load(work[_EQUAL], at, LANES), load(result, at, LANES))
-        residual = add_product(weight, load(sparse, at, LANES), -1.0)
-        moved = add_product(weight, load(weights, at, LANES), -1.0)
+    change = multiply(load(result, 0, ADMM_LANES), 0.0)
+    for at in range(0, width, ADMM_LANES):
+        weight = add(load(work[_EQUAL], at, ADMM_LANES), load(result, at, ADMM_LANES))
+        residual = add_product(weight, load(sparse, at, ADMM_LANES), -1.0)
+        moved = add_product(weight, load(weights, at, ADMM_LANES), -1.0)
         change = add_product(add_product(change, residual, residual), moved, moved)
-        store(split, at, add_product(load(split, at, LANES), residual, _RELAXATION))
+        store(split, at, add_product(load(split, at, ADMM_LANES), residual, _RELAXATION))
         store(weights, at, weight)
     return float(total(change))
 
@@ -116,7 +118,7 @@ def _distance(
 
 
 @jit
-def solve_pairs(
+def run_admm(
     products: Floats,
     left: Hulls,
     right: Hulls,
@@ -145,7 +147,7 @@ def solve_pairs(
             continue
         n, m = left.offsets[i + 1] - left.offsets[i], right.offsets[j + 1] - right.offsets[j]
         side_a, side_b = left.constants[i], right.constants[j]
-        n_groups_a, n_groups_b = int(side_a[N_GROUPS]), int(side_b[N_GROUPS])
+        n_clusters_a, n_clusters_b = int(side_a[N_CLUSTERS]), int(side_b[N_CLUSTERS])
         c = centre_pair(products, left, i, right, j, cross, p)
         distance, spread = math.sqrt(c), side_a[SPREAD] + side_b[SPREAD]
         if spread == 0.0:
@@ -154,19 +156,19 @@ def solve_pairs(
             out[0, i, j] = distance
             continue
         _couple(cross, n, m, side_a[STEP], side_b[STEP], onto_a, onto_b)
-        _start_side(work_a, left.groups[left.offsets[i] :], n, p, side_a)
-        _start_side(work_b, right.groups[right.offsets[j] :], m, p[n:], side_b)
+        _start_side(work_a, left.clusters[left.offsets[i] :], n, p, side_a)
+        _start_side(work_b, right.clusters[right.offsets[j] :], m, p[n:], side_b)
         inverse_a = left.inverses[left.inverse_offsets[i] :]
         inverse_b = right.inverses[right.inverse_offsets[j] :]
         gram_a, gram_b = left.grams[left.gram_offsets[i] :], right.grams[right.gram_offsets[j] :]
 
         # Moving the weights by e changes distance^2 / 2 by about pull * e + stiffness * e^2.
-        pull = max(side_a[ALPHA] * n / n_groups_a, side_b[ALPHA] * m / n_groups_b)
+        pull = max(side_a[ALPHA] * n / n_clusters_a, side_b[ALPHA] * m / n_clusters_b)
         stiffness = 0.5 * (n * side_a[SPREAD] + m * side_b[SPREAD])
         previous = milestone = math.inf
         for iteration in range(1, last + 1):
-            change = _update_side(work_a, work_b, m, onto_a, inverse_a, n, n_groups_a)
-            change += _update_side(work_b, work_a, n, onto_b, inverse_b, m, n_groups_b)
+            change = _update_side(work_a, work_b, m, onto_a, inverse_a, n, n_clusters_a)
+            change += _update_side(work_b, work_a, n, onto_b, inverse_b, m, n_clusters_b)
             if iteration % _CHECK_EVERY and iteration < last:
                 continue
             # The steps shrink geometrically, which tells how far the weights have yet to go.

@@ -5,7 +5,7 @@ The problem, with ``z = (a, b)``, is::
     minimise  z'Hz / 2 + p'z + c / 2 + sum_g tau_g |z_g|    subject to  sum(a) = sum(b) = 1
 
 As ``tau |z| = min over t > 0 of (|z|^2 / t + tau^2 t) / 2``, it is a ridge problem for fixed ``t``,
-whose optimal value is smooth and convex in ``t``. Newton's method on ``t``, one number per group,
+whose optimal value is smooth and convex in ``t``. Newton's method on ``t``, one number per cluster,
 takes at most about ten steps however the sets overlap, and its duality gap certifies the distance.
 """
 
@@ -19,7 +19,7 @@ from fastsets._core.linalg.lapack import divide_rows, factor_positive, row_produ
 from fastsets._core.linalg.small import add_multiple, dot
 from fastsets.sets.dsrid._kernels.pair_problem import (
     ALPHA,
-    N_GROUPS,
+    N_CLUSTERS,
     SPREAD,
     Hulls,
     allowed_error,
@@ -31,13 +31,14 @@ _MOST_STEPS = 100
 _ROUNDING = 1e-14
 # Relative to a pair's squared size, float64 cannot tell penalties beyond these from their limits.
 _LEAST_PENALTY, _MOST_PENALTY = 1e-12, 1e5
-# The first t come from ADMM's weights, kept off zero by this share of equal ones unless diverged.
+# The start is ADMM's weights, kept off zero by the first bound. A weight beyond the second has
+# diverged, and starts again at 1 / n_atoms.
 _LEAST_START, _MOST_START = 1e-3, 1e3
 
 
 @inner
 def _solve_ridge(
-    H: Floats, p: Floats, split: int, groups: Ints, t: Floats, factor: Floats, vectors: Floats
+    H: Floats, p: Floats, split: int, clusters: Ints, t: Floats, factor: Floats, vectors: Floats
 ) -> float:
     """Minimise ``z'(H + diag(1 / t))z / 2 + p'z`` under the constraints; return the minimum.
 
@@ -49,7 +50,7 @@ def _solve_ridge(
         source, target = H[i, i:], factor[i, i:]
         for j in range(n - i):
             target[j] = source[j]
-        factor[i, i] += 1.0 / t[groups[i]]
+        factor[i, i] += 1.0 / t[clusters[i]]
         vectors[0, i], vectors[1, i], z[i] = i < split, i >= split, -p[i]
     if not factor_positive(factor, False):
         return math.inf
@@ -71,29 +72,29 @@ def _solve_ridge(
 
 @jit(no_cpython_wrapper=True, cache=False)
 def _newton_step(
-    factor: Floats, vectors: Floats, groups: Ints, t: Floats, diagonal: Floats, steps: Floats
+    factor: Floats, vectors: Floats, clusters: Ints, t: Floats, diagonal: Floats, steps: Floats
 ) -> None:
     """Turn the one row of ``steps`` from the negative gradient into Newton's step, in units of t.
 
     The Hessian is ``diag(diagonal)`` less the part that comes from the change of ``z`` with ``t``.
     """
     compile_compactly()
-    n, n_groups = len(factor), len(t)
-    responses, hessian = np.empty((n_groups, n)), np.empty((n_groups, n_groups))
-    for g in range(n_groups):
+    n, n_clusters = len(factor), len(t)
+    responses, hessian = np.empty((n_clusters, n)), np.empty((n_clusters, n_clusters))
+    for g in range(n_clusters):
         for i in range(n):
-            responses[g, i] = vectors[2, i] / t[g] if groups[i] == g else 0.0
+            responses[g, i] = vectors[2, i] / t[g] if clusters[i] == g else 0.0
     divide_rows(responses, factor, np.bool_(False))
-    for g in range(n_groups):
+    for g in range(n_clusters):
         for side in range(2):
             add_multiple(-dot(responses[g], vectors[side], n), vectors[side], responses[g])
     row_products(responses, hessian)
-    for g in range(n_groups):
-        for h in range(g, n_groups):
+    for g in range(n_clusters):
+        for h in range(g, n_clusters):
             hessian[g, h] = -hessian[g, h]
         hessian[g, g] += diagonal[g] * (1.0 + _ROUNDING)
     if not solve_positive(hessian, steps):
-        for g in range(n_groups):
+        for g in range(n_clusters):
             steps[0, g] /= diagonal[g]
 
 
@@ -103,7 +104,7 @@ def solve_by_barrier(
     p: Floats,
     c: float,
     split: int,
-    groups: Ints,
+    clusters: Ints,
     tau: Floats,
     weights: Floats,
     tol: float,
@@ -114,29 +115,29 @@ def solve_by_barrier(
     ``a`` is ``weights[:split]``. The problem must be scaled so that the pair's squared size is 1.
     """
     compile_compactly()
-    n, n_groups = len(p), len(tau)
-    factor, vectors, steps = np.empty((n, n)), np.empty((3, n)), np.empty((1, n_groups))
-    t, trial, z, step = np.empty(n_groups), np.empty(n_groups), vectors[2], steps[0]
-    squares, diagonal = np.empty(n_groups), np.empty(n_groups)
-    for g in range(n_groups):
+    n, n_clusters = len(p), len(tau)
+    factor, vectors, steps = np.empty((n, n)), np.empty((3, n)), np.empty((1, n_clusters))
+    t, trial, z, step = np.empty(n_clusters), np.empty(n_clusters), vectors[2], steps[0]
+    squares, diagonal = np.empty(n_clusters), np.empty(n_clusters)
+    for g in range(n_clusters):
         t[g] = step[g] = 0.0
     for i in range(n):
         equal = 1.0 / (split if i < split else n - split)
         start = weights[i] if abs(weights[i]) < _MOST_START else equal
-        t[groups[i]] += start * start + (_LEAST_START * equal) ** 2
-    for g in range(n_groups):
+        t[clusters[i]] += start * start + (_LEAST_START * equal) ** 2
+    for g in range(n_clusters):
         t[g] = math.sqrt(t[g]) / tau[g]
     barrier, ceiling, distance = math.inf, math.inf, math.sqrt(c)
     slope, length = 0.0, 1.0
     for iteration in range(min(max_iter, _MOST_STEPS)):
         while True:
             cost = 0.0
-            for g in range(n_groups):
+            for g in range(n_clusters):
                 trial[g] = t[g] * (1.0 + length * step[g])
                 cost += 0.5 * tau[g] ** 2 * trial[g]
                 if iteration:
                     cost -= barrier * math.log1p(length * step[g])
-            value = _solve_ridge(H, p, split, groups, trial, factor, vectors)
+            value = _solve_ridge(H, p, split, clusters, trial, factor, vectors)
             if value + cost <= ceiling + 0.1 * length * slope or length < 1e-3:
                 break
             length *= 0.5
@@ -144,16 +145,16 @@ def solve_by_barrier(
             return distance, iteration + 1, False
 
         squared = c + 2.0 * dot(p, z, n)
-        for g in range(n_groups):
+        for g in range(n_clusters):
             squares[g] = 0.0
         for i in range(n):
             weights[i] = z[i]
             squared += z[i] * dot(H[i], z, n)
-            squares[groups[i]] += z[i] * z[i]
+            squares[clusters[i]] += z[i] * z[i]
         distance = math.sqrt(max(squared, 0.0))
-        # The residual, shrunk until no group's gradient z_g / t_g exceeds tau_g, is dual feasible.
+        # The residual is dual feasible once shrunk until no gradient z_g / t_g exceeds tau_g.
         shrink, penalty, ridge, slackness, cost = 1.0, 0.0, 0.0, 0.0, 0.0
-        for g in range(n_groups):
+        for g in range(n_clusters):
             t[g] = trial[g]
             shrink = min(shrink, tau[g] * t[g] / math.sqrt(squares[g]))
             penalty += tau[g] * math.sqrt(squares[g])
@@ -168,15 +169,15 @@ def solve_by_barrier(
             return distance, iteration + 1, True
 
         # Near the optimum the barrier falls quadratically, as Newton's error does.
-        aim = min(0.03, slackness / penalty) * slackness / n_groups
-        barrier = max(min(barrier, aim), 0.1 * min(wanted, 1e-3 * penalty) / n_groups)
-        for g in range(n_groups):
+        aim = min(0.03, slackness / penalty) * slackness / n_clusters
+        barrier = max(min(barrier, aim), 0.1 * min(wanted, 1e-3 * penalty) / n_clusters)
+        for g in range(n_clusters):
             gradient = 0.5 * (tau[g] ** 2 * t[g] - squares[g] / t[g])
             diagonal[g] = squares[g] / t[g] + max(gradient, barrier)
             step[g] = trial[g] = barrier - gradient
-        _newton_step(factor, vectors, groups, t, diagonal, steps)
-        slope, length = -dot(trial, step, n_groups), 1.0
-        for g in range(n_groups):
+        _newton_step(factor, vectors, clusters, t, diagonal, steps)
+        slope, length = -dot(trial, step, n_clusters), 1.0
+        for g in range(n_clusters):
             if step[g] < 0.0:
                 length = min(length, -0.98 / step[g])
         ceiling = value + cost + noise
@@ -193,20 +194,26 @@ def joint_problem(
     H, cross, p = np.empty((n + m, n + m)), np.empty((n, m)), np.empty(n + m)
     c = centre_pair(products, left, i, right, j, cross, p)
     scale = left.constants[i, SPREAD] + right.constants[j, SPREAD] + c
-    n_groups = int(left.constants[i, N_GROUPS])
-    groups, tau = np.empty(n + m, np.int64), np.empty(n_groups + int(right.constants[j, N_GROUPS]))
+    n_clusters = int(left.constants[i, N_CLUSTERS])
+    clusters, tau = (
+        np.empty(n + m, np.int64),
+        np.empty(n_clusters + int(right.constants[j, N_CLUSTERS])),
+    )
     for g in range(len(tau)):
         tau[g] = 0.0
     for hulls, index, start, size in ((left, i, 0 * n, n), (right, j, n, m)):
-        own, labels = hulls.grams[hulls.gram_offsets[index] :], hulls.groups[hulls.offsets[index] :]
+        own, own_clusters = (
+            hulls.grams[hulls.gram_offsets[index] :],
+            hulls.clusters[hulls.offsets[index] :],
+        )
         penalty = min(max(hulls.constants[index, ALPHA] / scale, _LEAST_PENALTY), _MOST_PENALTY)
         for k in range(size):
             for h in range(size):
                 H[start + k, start + h] = own[k * size + h] / scale
-            groups[start + k] = labels[k] + (n_groups if start else 0)
-            tau[groups[start + k]] += penalty
+            clusters[start + k] = own_clusters[k] + (n_clusters if start else 0)
+            tau[clusters[start + k]] += penalty
             p[start + k] /= scale
     for k in range(n):
         for h in range(m):
             H[k, n + h] = H[n + h, k] = -cross[k, h] / scale
-    return H, p, c / scale, n, groups, tau, scale
+    return H, p, c / scale, n, clusters, tau, scale

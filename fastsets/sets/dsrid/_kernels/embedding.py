@@ -39,9 +39,9 @@ class Factors(NamedTuple):
 
 @jit
 def embed_sets(
-    images: Floats, labels: Ints, most: int, ridge: float, out: Factors, grams: Floats
+    images: Floats, clusters: Ints, most: int, ridge: float, out: Factors, grams: Floats
 ) -> None:
-    """Find the factors of the images that share a set and a label, and each set's atoms' ``grams``.
+    """Find the factors of the images that share a cluster, and each set's atoms' ``grams``.
 
     Without a ``ridge``, ``B`` has the ``most`` leading singular vectors. With one,
     ``B'B = log(C / trace C + ridge I) - log(ridge) I`` for the covariance ``C``.
@@ -54,11 +54,11 @@ def embed_sets(
         n, bounds = out.image_offsets[index + 1] - start, out.bounds[out.atom_offsets[index] :]
         count = out.atom_offsets[index + 1] - out.atom_offsets[index]
         members, mixer = np.empty(n, np.int64), out.mixers[out.mixer_offsets[index] :]
-        for group in range(count):
+        for cluster in range(count):
             size = 0
             for i in range(n):
                 members[size] = i
-                size += labels[start + i] == group
+                size += clusters[start + i] == cluster
             part = np.empty((size, d))
             for i in range(size):
                 source = images[start + members[i]]
@@ -83,7 +83,7 @@ def embed_sets(
                             mixing[k, i] - mean
                         )
                 row += 1
-            bounds[group + 1] = row
+            bounds[cluster + 1] = row
         if len(out.mixers):
             n_panels = (row - top + PANEL - 1) // PANEL
             out.mixer_offsets[index + 1] = out.mixer_offsets[index] + n_panels * n

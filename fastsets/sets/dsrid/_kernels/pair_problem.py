@@ -5,9 +5,9 @@ With the atoms (images, or embedded substructures) of two sets in the rows of ``
     minimise  |a X - b Y|^2 / 2 + alpha_1 sum_g n_g |a_g| + alpha_2 sum_h n_h |b_h|
     subject to  sum(a) = sum(b) = 1
 
-where ``n_g`` is the size of group ``g``. With each set centred on its mean and ``z = (a, b)``, the
-squared distance is ``z'Hz + 2 p'z + c``: ``H`` holds the centred products, ``p`` the products with
-the difference of the means, and ``c`` that difference's squared length.
+where ``n_g`` is the size of cluster ``g``. With each set centred on its mean and ``z = (a, b)``,
+the squared distance is ``z'Hz + 2 p'z + c``: ``H`` holds the centred products, ``p`` the products
+with the difference of the means, and ``c`` that difference's squared length.
 """
 
 import math
@@ -23,20 +23,20 @@ from fastsets.typing import Array, Floats, Ints
 
 # Columns of Hulls.constants.
 N_CONSTANTS = 5
-ALPHA, STEP, SPREAD, MEAN_SQUARE, N_GROUPS = range(N_CONSTANTS)
+ALPHA, STEP, SPREAD, MEAN_SQUARE, N_CLUSTERS = range(N_CONSTANTS)
 
 
 class Hulls(NamedTuple):
     """What the pair solvers know of a run of sets, in flat arrays with each set's offsets.
 
-    ``groups`` labels the atoms from 0 without gaps. ``grams`` has a set's centred Gram matrix
-    ``G`` above a row of the centred atoms' products with their mean. ``inverses`` has
-    ``mu (G + mu I)^-1`` restricted to zero-sum vectors, for the ADMM step size ``mu``, in float32
-    rows that are padded with zeros.
+    ``clusters`` has each atom's cluster, numbered from 0 without gaps. ``grams`` has a set's
+    centred Gram matrix ``G`` above a row of the centred atoms' products with their mean.
+    ``inverses`` has ``mu (G + mu I)^-1`` restricted to zero-sum vectors, for the ADMM step size
+    ``mu``, in float32 rows that are padded with zeros.
     """
 
     offsets: Ints
-    groups: Array
+    clusters: Array
     gram_offsets: Ints
     grams: Floats
     inverse_offsets: Ints
@@ -59,7 +59,7 @@ def prepare_hulls(grams: Floats, alpha: float, hulls: Hulls) -> None:
         means, inverse = centred[n * n :], hulls.inverses[hulls.inverse_offsets[index] :]
         at += n * n
         mean_square = trace = 0.0
-        n_groups = 0
+        n_clusters = 0
         for i in range(n):
             total = 0.0
             for j in range(n):
@@ -67,12 +67,12 @@ def prepare_hulls(grams: Floats, alpha: float, hulls: Hulls) -> None:
             means[i] = total / n
             mean_square += total / (n * n)
             trace += gram[i * n + i]
-            n_groups = max(n_groups, hulls.groups[first + i] + 1)
+            n_clusters = max(n_clusters, hulls.clusters[first + i] + 1)
         spread = trace / n - mean_square
         if spread < 1e-14 * mean_square:  # One frame repeated leaves only rounding error.
             spread = 0.0
-        threshold = alpha * n / n_groups
-        # Between the curvatures of the data and of the penalty, which grows as weights spread out.
+        threshold = alpha * n / n_clusters
+        # ADMM is fastest with a step between the curvature of the data and that of the penalty.
         step = math.sqrt(threshold * n / 36.0) * math.sqrt(4.0 * spread + threshold)
         # A smaller step would magnify float32's rounding wherever the atoms are dependent.
         step = max(step, 3e-3 * spread + 1e-12 * trace + 1e-300)
@@ -90,7 +90,7 @@ def prepare_hulls(grams: Floats, alpha: float, hulls: Hulls) -> None:
                 inverse[i * width + j] = system[i, j] - 1.0 / n
         constants = hulls.constants[index]
         constants[ALPHA], constants[STEP], constants[SPREAD] = alpha, step, spread
-        constants[MEAN_SQUARE], constants[N_GROUPS] = mean_square, n_groups
+        constants[MEAN_SQUARE], constants[N_CLUSTERS] = mean_square, n_clusters
 
 
 @inner

@@ -14,7 +14,7 @@ _TOLERANCE = 1e-3
 
 
 @jit
-def fit_mixture(points: Floats, shares: Floats, ridge: float) -> None:
+def refine_small_mixture(points: Floats, shares: Floats, ridge: float) -> None:
     """Refine ``shares``, each component's share of each point ``(k, n)``, in place.
 
     Components have full covariances, with ``ridge`` > 0 added to the diagonal.

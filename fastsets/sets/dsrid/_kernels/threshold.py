@@ -13,33 +13,41 @@ from fastsets._core.lanes import (
     total,
     where_less,
 )
-from fastsets.sets.dsrid._kernels.matvec import LANES
+from fastsets.sets.dsrid._kernels.matvec import ADMM_LANES
 from fastsets.typing import Array
 
 
 @jit(_nrt=False, forceinline=True)
-def group_threshold(values: Array, groups: Array, thresholds: Array, out: Array) -> None:
-    """Shorten the part of ``values`` where ``groups == g`` by ``thresholds[g]``, into ``out``.
+def group_threshold(values: Array, clusters: Array, thresholds: Array, out: Array) -> None:
+    """Shorten the part of ``values`` where ``clusters == g`` by ``thresholds[g]``, into ``out``.
 
     This minimises ``|x - values|^2 / 2 + sum_g thresholds[g] |x_g|``. The arrays are float32 and
-    padded to whole vectors. A masked pass for each group lets the groups lie in any order.
+    padded to whole vectors. A masked pass for each cluster lets the clusters lie in any order.
     """
-    for group in range(len(thresholds)):
-        squares = multiply(load(values, 0, LANES), 0.0)
-        for at in range(0, len(values), LANES):
-            apart, part = magnitude(add(load(groups, at, LANES), -group)), load(values, at, LANES)
+    for cluster in range(len(thresholds)):
+        squares = multiply(load(values, 0, ADMM_LANES), 0.0)
+        for at in range(0, len(values), ADMM_LANES):
+            apart, part = (
+                magnitude(add(load(clusters, at, ADMM_LANES), -cluster)),
+                load(values, at, ADMM_LANES),
+            )
             squares = add_product(squares, where_less(apart, 0.5, part, 0.0), part)
         length = np.sqrt(total(squares))
-        factor = (length - thresholds[group]) / length if length > thresholds[group] else 0.0
-        for at in range(0, len(values), LANES):
-            apart, part = magnitude(add(load(groups, at, LANES), -group)), load(values, at, LANES)
-            store(out, at, where_less(apart, 0.5, multiply(part, factor), load(out, at, LANES)))
+        factor = (length - thresholds[cluster]) / length if length > thresholds[cluster] else 0.0
+        for at in range(0, len(values), ADMM_LANES):
+            apart, part = (
+                magnitude(add(load(clusters, at, ADMM_LANES), -cluster)),
+                load(values, at, ADMM_LANES),
+            )
+            store(
+                out, at, where_less(apart, 0.5, multiply(part, factor), load(out, at, ADMM_LANES))
+            )
 
 
 @jit(_nrt=False, forceinline=True)
 def soft_threshold(values: Array, threshold: float, out: Array) -> None:
     """Minimise ``|x - values|^2 / 2 + threshold |x|_1``, for arrays padded to whole vectors."""
-    for at in range(0, len(values), LANES):
-        part = load(values, at, LANES)
+    for at in range(0, len(values), ADMM_LANES):
+        part = load(values, at, ADMM_LANES)
         shrunk = add(part, where_less(part, 0.0, threshold, -threshold))
         store(out, at, where_less(threshold, magnitude(part), shrunk, 0.0))

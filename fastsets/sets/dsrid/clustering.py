@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from fastsets._core.stacks import Stack
-from fastsets.sets.dsrid._kernels.substructures import cut_graphs, fit_mixtures
+from fastsets.sets.dsrid._kernels.clustering import cluster_by_mixture, cluster_spectrally
 from fastsets.typing import Floats, Ints
 
 
@@ -15,16 +15,16 @@ def _draws(seed: int, count: int) -> Floats:
 
 
 def find_substructures(sets: Stack, space: str, count: int, seed: int) -> Ints:
-    """Label each image of ``sets`` with one of at most ``count`` substructures of its set.
+    """Return each image's cluster: which of at most ``count`` substructures of its set it is in.
 
     Euclidean sets are clustered spectrally, SPD ones by a Gaussian mixture and Grassmann ones by
-    self-representation. A set's labels run from 0 without gaps, and no other set affects them.
+    self-representation. A set's clusters count from 0 without gaps; no other set affects them.
     """
-    labels = np.zeros(len(sets.rows), np.int64)
+    clusters = np.zeros(len(sets.rows), np.int64)
     if count > 1:
-        arguments = sets.rows, sets.offsets, _draws(seed, min(count, len(labels))), labels
+        arguments = sets.rows, sets.offsets, _draws(seed, min(count, len(clusters))), clusters
         if space == "spd":
-            fit_mixtures(*arguments)
+            cluster_by_mixture(*arguments)
         else:
-            cut_graphs(*arguments, space == "grassmann")
-    return labels
+            cluster_spectrally(*arguments, space == "grassmann")
+    return clusters

@@ -1,7 +1,7 @@
 """Three ways to cut image sets into substructures.
 
 The entry points take a run of sets, set ``i`` being ``images[offsets[i]:offsets[i + 1]]``, and
-write one label per image, numbered within its set from 0 without gaps. ``draws`` holds one
+write each image's cluster, numbered within its set from 0 without gaps. ``draws`` holds one
 uniform number for each substructure sought. A set with few distinct images gets fewer.
 """
 
@@ -15,7 +15,7 @@ from fastsets._core.linalg.decompositions import centred, positive_eigenpairs, s
 from fastsets._core.linalg.lapack import invert_positive, row_products
 from fastsets._core.linalg.small import dot
 from fastsets.sets.dsrid._kernels.small_kmeans import cluster_points, squared_distance
-from fastsets.sets.dsrid._kernels.small_mixture import fit_mixture
+from fastsets.sets.dsrid._kernels.small_mixture import refine_small_mixture
 from fastsets.typing import Floats, Ints
 
 _MIXTURE_DIMENSIONS = 4
@@ -102,14 +102,16 @@ def _representation_affinity(gram: Floats, out: Floats) -> None:
 
 
 @jit
-def cut_graphs(images: Floats, offsets: Ints, draws: Floats, labels: Ints, linear: bool) -> None:
+def cluster_spectrally(
+    images: Floats, offsets: Ints, draws: Floats, clusters: Ints, linear: bool
+) -> None:
     """Cluster the rows of the normalised affinity's leading eigenvectors (Ng, Jordan and Weiss).
 
     The affinity is least-squares self-representation if ``linear``, and otherwise Gaussian.
     """
     compile_compactly()
     for index in range(len(offsets) - 1):
-        rows, own = images[offsets[index] : offsets[index + 1]], labels[offsets[index] :]
+        rows, own = images[offsets[index] : offsets[index + 1]], clusters[offsets[index] :]
         n = len(rows)
         gram, affinity, spare = np.empty((n, n)), np.empty((n, n)), np.empty(n * n)
         row_products(rows if linear else centred(rows), gram)
@@ -142,7 +144,7 @@ def cut_graphs(images: Floats, offsets: Ints, draws: Floats, labels: Ints, linea
 
 
 @inner
-def _assign(points: Floats, shares: Floats, best: Ints, sizes: Ints, labels: Ints) -> None:
+def _assign(points: Floats, shares: Floats, best: Ints, sizes: Ints, clusters: Ints) -> None:
     """Label points by their largest share; a lone point joins its nearest neighbour instead."""
     compile_compactly()
     n, count = len(points), len(shares)
@@ -160,13 +162,13 @@ def _assign(points: Floats, shares: Floats, best: Ints, sizes: Ints, labels: Int
             distance = squared_distance(points, i, points, j)
             if sizes[best[j]] > 1 and distance < least:
                 component, least = best[j], distance
-        labels[i] = 0
+        clusters[i] = 0
         for k in range(component):
-            labels[i] += sizes[k] > 1
+            clusters[i] += sizes[k] > 1
 
 
 @jit
-def fit_mixtures(images: Floats, offsets: Ints, draws: Floats, labels: Ints) -> None:
+def cluster_by_mixture(images: Floats, offsets: Ints, draws: Floats, clusters: Ints) -> None:
     """Assign images to the components of a Gaussian mixture, each of at least two images.
 
     With fewer images than features, EM would never leave its start. So it runs in the leading
@@ -174,7 +176,7 @@ def fit_mixtures(images: Floats, offsets: Ints, draws: Floats, labels: Ints) -> 
     """
     compile_compactly()
     for index in range(len(offsets) - 1):
-        rows, own = centred(images[offsets[index] : offsets[index + 1]]), labels[offsets[index] :]
+        rows, own = centred(images[offsets[index] : offsets[index + 1]]), clusters[offsets[index] :]
         n, d = rows.shape
         energies, axes, _ = singular_axes(rows, min(_MIXTURE_DIMENSIONS, n))
         count, rank = min(len(draws), n // 2), len(axes)
@@ -195,5 +197,5 @@ def fit_mixtures(images: Floats, offsets: Ints, draws: Floats, labels: Ints) -> 
         for k in range(count):
             for i in range(n):
                 shares[k, i] = start[i] == k
-        fit_mixture(points, shares, _MIXTURE_RIDGE)
+        refine_small_mixture(points, shares, _MIXTURE_RIDGE)
         _assign(points, shares, start, np.empty(count, np.int64), own)

@@ -9,8 +9,8 @@ from sklearn.preprocessing import normalize
 
 from fastsets._core.stacks import Stack
 from fastsets.sets.dsrid._kernels.small_kmeans import cluster_points
-from fastsets.sets.dsrid._kernels.small_mixture import fit_mixture
-from fastsets.sets.dsrid.substructures import find_substructures
+from fastsets.sets.dsrid._kernels.small_mixture import refine_small_mixture
+from fastsets.sets.dsrid.clustering import find_substructures
 
 TRUTH = np.repeat([0, 1, 2], [8, 12, 10])
 
@@ -70,5 +70,5 @@ def test_the_mixture_reaches_scikit_learns_fixed_point():
     peer = GaussianMixture(2, reg_covar=0.01, tol=1e-12, max_iter=999, random_state=0).fit(points)
     expected = peer.predict_proba(points).T
     shares = np.array(0.8 * expected + 0.1, order="C")
-    fit_mixture(points, shares, 0.01)
+    refine_small_mixture(points, shares, 0.01)
     assert_allclose(shares, expected, atol=0.05)
