@@ -195,17 +195,13 @@ def joint_problem(
     c = centre_pair(products, left, i, right, j, cross, p)
     scale = left.constants[i, SPREAD] + right.constants[j, SPREAD] + c
     n_clusters = int(left.constants[i, N_CLUSTERS])
-    clusters, tau = (
-        np.empty(n + m, np.int64),
-        np.empty(n_clusters + int(right.constants[j, N_CLUSTERS])),
-    )
+    clusters = np.empty(n + m, np.int64)
+    tau = np.empty(n_clusters + int(right.constants[j, N_CLUSTERS]))
     for g in range(len(tau)):
         tau[g] = 0.0
     for hulls, index, start, size in ((left, i, 0 * n, n), (right, j, n, m)):
-        own, own_clusters = (
-            hulls.grams[hulls.gram_offsets[index] :],
-            hulls.clusters[hulls.offsets[index] :],
-        )
+        own = hulls.grams[hulls.gram_offsets[index] :]
+        own_clusters = hulls.clusters[hulls.offsets[index] :]
         penalty = min(max(hulls.constants[index, ALPHA] / scale, _LEAST_PENALTY), _MOST_PENALTY)
         for k in range(size):
             for h in range(size):

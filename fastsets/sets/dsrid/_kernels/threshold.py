@@ -27,21 +27,16 @@ def group_threshold(values: Array, clusters: Array, thresholds: Array, out: Arra
     for cluster in range(len(thresholds)):
         squares = multiply(load(values, 0, ADMM_LANES), 0.0)
         for at in range(0, len(values), ADMM_LANES):
-            apart, part = (
-                magnitude(add(load(clusters, at, ADMM_LANES), -cluster)),
-                load(values, at, ADMM_LANES),
-            )
+            apart = magnitude(add(load(clusters, at, ADMM_LANES), -cluster))
+            part = load(values, at, ADMM_LANES)
             squares = add_product(squares, where_less(apart, 0.5, part, 0.0), part)
         length = np.sqrt(total(squares))
         factor = (length - thresholds[cluster]) / length if length > thresholds[cluster] else 0.0
         for at in range(0, len(values), ADMM_LANES):
-            apart, part = (
-                magnitude(add(load(clusters, at, ADMM_LANES), -cluster)),
-                load(values, at, ADMM_LANES),
-            )
-            store(
-                out, at, where_less(apart, 0.5, multiply(part, factor), load(out, at, ADMM_LANES))
-            )
+            apart = magnitude(add(load(clusters, at, ADMM_LANES), -cluster))
+            part = load(values, at, ADMM_LANES)
+            shrunk = where_less(apart, 0.5, multiply(part, factor), load(out, at, ADMM_LANES))
+            store(out, at, shrunk)
 
 
 @jit(_nrt=False, forceinline=True)
