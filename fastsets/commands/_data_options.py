@@ -19,6 +19,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "labels": {"metavar": "NAME", "help": "the variable or column of labels"},
     "sets": {"metavar": "NAME", "help": "the variable or column that gives each image's set"},
     "names": {"metavar": "NAME", "help": "the variable or column that names the samples"},
+    "groups": {"metavar": "NAME", "help": "the variable or column that gives each sample's group"},
+    "split": {
+        "metavar": "NAME",
+        "help": "the variable or column that says what trains; 'none' pools the data's own split",
+    },
     "ignore": {
         "metavar": "PATTERN",
         "action": "append",
@@ -26,6 +31,20 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "kind": {"choices": ("vectors", "images", "sets"), "help": "what the samples are"},
     "samples_in": {"choices": ("rows", "columns"), "help": "how an array holds its samples"},
+    "label_order": {
+        "choices": ("natural", "text", "appearance", "rows", "columns"),
+        "help": "how one label for each set follows the sets' names, or a grid of cells",
+    },
+    "class_axis": {
+        "type": int,
+        "metavar": "N",
+        "help": "for an array without labels, the axis of the classes, counted from 1",
+    },
+    "views": {
+        "action": "store_const",
+        "const": True,
+        "help": "join a cell array's cells as views of the same samples",
+    },
     "size": {
         "type": _size,
         "metavar": "HxW",

@@ -113,19 +113,28 @@ class Dataset:
         return f"{text}, {n_classes} {'class' if n_classes == 1 else 'classes'}"
 
 
+def concatenate(name: str, parts: Sequence[Dataset]) -> Dataset:
+    """Stack data sets of one kind and shape, keeping the details that all of them have."""
+    first = parts[0]
+    for part in parts:
+        if (part.kind, part.item_shape) != (first.kind, first.item_shape):
+            raise InputError(
+                f"{first.name} holds {first.describe()}, but {part.name} holds {part.describe()}."
+            )
+    columns = [part._per_sample() for part in parts]
+    shared = [key for key in columns[0] if all(key in each for each in columns)]
+    stacked: dict[str, Any] = {
+        key: np.concatenate([each[key] for each in columns]) for key in shared
+    }
+    return Dataset(name, first.kind, **stacked)
+
+
 def transfer_pair(source: Dataset, target: Dataset) -> Dataset:
     """Stack two domains: ``is_train`` marks the source, and ``groups`` holds their names."""
-    if (source.kind, source.item_shape) != (target.kind, target.item_shape):
-        raise InputError(
-            f"The source holds {source.describe()}, but the target holds {target.describe()}."
-        )
+    domains = [replace(source, name="The source"), replace(target, name="the target")]
     lengths = [len(source), len(target)]
-    return Dataset(
-        f"{source.name}-{target.name}",
-        source.kind,
-        np.concatenate([source.X, target.X]),
-        np.concatenate([source.y, target.y]),
-        np.concatenate([source.sample_names, target.sample_names]),
+    return replace(
+        concatenate(f"{source.name}-{target.name}", domains),
         groups=np.repeat([source.name, target.name], lengths),
         is_train=np.repeat([True, False], lengths),
     )

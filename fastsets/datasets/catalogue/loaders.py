@@ -9,7 +9,7 @@ import numpy as np
 from fastsets.datasets.dataset import Dataset, as_collection, transfer_pair
 from fastsets.datasets.readers.arrays.reader import from_variables
 from fastsets.datasets.readers.arrays.variables import read_variables
-from fastsets.datasets.readers.images import read_images
+from fastsets.datasets.readers.images.reader import read_images
 from fastsets.datasets.readers.options import ReadOptions
 from fastsets.datasets.readers.reading import read_dataset
 from fastsets.errors import InputError

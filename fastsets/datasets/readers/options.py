@@ -8,6 +8,9 @@ from typing import Literal
 from fastsets.datasets.dataset import Dataset, Kind
 from fastsets.parameters import BOOLEAN, COUNT, NONE, Rule, check_parameters, one_of
 
+NO_SPLIT = "none"
+SET_ORDERS = ("natural", "text", "appearance")
+
 
 def _is_encoding(name: str) -> bool:
     try:
@@ -28,8 +31,13 @@ _RULES = {
     "labels": _NAME,
     "sets": _NAME,
     "names": _NAME,
+    "groups": _NAME,
+    "split": _NAME,
     "ignore": Rule("a list of names", lambda value: isinstance(value, list | tuple)),
     "samples_in": one_of("rows", "columns", None),
+    "label_order": one_of(*SET_ORDERS, "rows", "columns", None),
+    "class_axis": COUNT | NONE,
+    "views": BOOLEAN,
     "size": COUNT | _SHAPE | NONE,
     "colour": BOOLEAN,
     "exif": BOOLEAN,
@@ -48,8 +56,13 @@ class ReadOptions:
     labels: str | None = None
     sets: str | None = None
     names: str | None = None
+    groups: str | None = None
+    split: str | None = None
     ignore: tuple[str, ...] = ()
     samples_in: Literal["rows", "columns"] | None = None
+    label_order: str | None = None
+    class_axis: int | None = None
+    views: bool = False
     size: int | tuple[int, int] | None = None
     colour: bool = False
     exif: bool = True
@@ -63,7 +76,7 @@ class ReadOptions:
 
 def option(name: str, value: str = "NAME") -> str:
     """Spell an option for both of its audiences: ``--labels NAME (labels= in Python)``."""
-    return f"--{name.replace('_', '-')} {value} ({name}= in Python)"
+    return f"--{name.replace('_', '-')} {value}".rstrip() + f" ({name}= in Python)"
 
 
 def listing(items: Iterable[object], most: int = 12) -> str:

@@ -7,9 +7,10 @@ from typing import Any
 
 from fastsets.datasets.dataset import Dataset
 from fastsets.datasets.readers.arrays.reader import read_arrays
-from fastsets.datasets.readers.folders import read_folder
-from fastsets.datasets.readers.images import SUFFIXES
+from fastsets.datasets.readers.folders.reader import read_folder
+from fastsets.datasets.readers.images.files import is_image
 from fastsets.datasets.readers.options import ReadOptions
+from fastsets.datasets.readers.splits import checked_split
 from fastsets.datasets.readers.tables.reader import read_table
 from fastsets.errors import InputError, TooLargeError
 
@@ -23,13 +24,15 @@ def _read(path: Path, options: ReadOptions) -> Dataset:
     suffix = path.suffix.lower()
     if not path.exists():
         raise FileNotFoundError(f"There is no file or folder {path}.")
-    if path.is_dir() or (options.like is not None and suffix in SUFFIXES):
+    if path.is_dir() or (
+        options.like is not None and suffix not in _FILE_READERS and is_image(path)
+    ):
         return read_folder(path, options)
     if suffix not in _FILE_READERS:
         raise InputError(f"{path} is not a folder of images, nor a .npz, .mat or .csv file.")
     try:
         return _FILE_READERS[suffix](path, options)
-    except ValueError as error:
+    except InputError as error:
         kind = TooLargeError if isinstance(error, TooLargeError) else InputError
         raise kind(f"{path}: {error}") from error
 
@@ -46,12 +49,23 @@ def read_dataset(path: str | PathLike[str], **options: Any) -> Dataset:
     samples, labels, sets, names : str, optional
         The variable or column that holds the samples (in a table, the image paths), their
         labels, the set of each, and their names.
+    groups : str, optional
+        The variable or column that gives each sample's group, such as its subject.
+    split : str, optional
+        The variable or column that says which samples train. ``"none"`` pools the parts of the
+        data's own split.
     ignore : list of str
         Names or wildcard patterns of the files, folders, variables or columns to leave out.
     kind : {"vectors", "images", "sets"}, optional
         What the samples are, where the layout allows more than one reading.
     samples_in : {"rows", "columns"}, optional
         Whether samples run along the first or the last axis of an array or cell.
+    label_order : {"natural", "text", "appearance", "rows", "columns"}, optional
+        How one label for each set follows the sets' names, or a two-dimensional cell array.
+    class_axis : int, optional
+        For an array or cell array without labels, the axis of the classes, counted from 1.
+    views : bool, default False
+        Whether the cells of a cell array are views of the same samples, to join side by side.
     size : int or (height, width), optional
         What image files are resized to; by default their commonest size, shrunk to at most
         64 pixels a side.
@@ -86,4 +100,4 @@ def read_dataset(path: str | PathLike[str], **options: Any) -> Dataset:
         )
     if settings.kind not in (None, data.kind):
         raise InputError(f"{path} holds {data.describe()}, not {settings.kind}.")
-    return data
+    return checked_split(data, settings)

@@ -138,3 +138,67 @@ def test_a_cut_off_file_is_named(read, tmp_path, suffix, kept):
     path.write_bytes(path.read_bytes()[:kept])
     with pytest.raises(ValueError, match=rf"data\.{suffix}: It cannot be read"):
         read_dataset(path)
+
+
+NUMBERS = np.arange(1, 13)
+CLIPS = {"X": np.repeat(NUMBERS, 2)[:, None] * np.ones(5), "set_id": np.repeat([f"v{n}" for n in NUMBERS], 2)}
+
+
+@pytest.mark.parametrize(
+    ("order", "labels"),
+    [("natural", NUMBERS), ("appearance", NUMBERS), ("text", sorted(NUMBERS, key=str))],
+)
+def test_the_order_of_named_sets_is_asked_for(read, order, labels):
+    variables = CLIPS | {"set_labels": labels, "groups": labels}
+    with pytest.raises(ValueError, match="--label-order"):
+        read("npz", variables)
+    data = read("npz", variables, label_order=order)
+    assert [images[0, 0] for images in data.X] == data.y.tolist() == data.groups.tolist()
+    assert data.sample_names.tolist() == [f"v{n}" for n in NUMBERS]
+
+
+def test_named_sets_need_no_option_where_all_orders_agree(read):
+    data = read("npz", {"X": X, "set": list("aabb"), "y": [5, 3], "names": ["p", "q"]})
+    assert (data.y.tolist(), data.sample_names.tolist()) == ([5, 3], ["p", "q"])
+
+
+@pytest.mark.parametrize("suffix", ["npz", "mat"])
+@pytest.mark.parametrize("turn", [np.asarray, np.transpose])
+def test_one_hot_labels_take_their_class_names(read, suffix, turn):
+    variables = {"X": X, "y": turn(np.eye(3)[[0, 2, 2, 1]]), "class_names": ["ant", "bee", "cow"]}
+    assert read(suffix, variables).y.tolist() == ["ant", "cow", "cow", "bee"]
+
+
+COLOURS = RNG.integers(0, 256, (4, 8, 7, 3), np.uint8)
+RGBA = np.concatenate([COLOURS, np.full((4, 8, 7, 1), 255, np.uint8)], axis=3)
+
+
+@pytest.mark.parametrize("images", [np.moveaxis(COLOURS, 3, 1), RGBA, np.moveaxis(RGBA, 3, 1)])
+def test_channels_are_never_taken_for_sets_in_silence(read, images):
+    with pytest.raises(ValueError, match=r"--kind images\|sets"):
+        read("npz", {"X": images, "y": Y})
+    data = read("npz", {"X": images, "y": Y}, kind="images")
+    np.testing.assert_array_equal(data.X, COLOURS)
+    np.testing.assert_array_equal(read("npz", {"X": images}, like=data).X, COLOURS)
+    np.testing.assert_array_equal(read("npz", {"X": images, "y": Y}, kind="sets").X[1], images[1])
+    indexed = read("npz", {"X": images, "y": Y, "set_index": Y})
+    np.testing.assert_array_equal(indexed.X[1], COLOURS[1:3])
+
+
+def test_one_channel_is_grey(read):
+    np.testing.assert_array_equal(read("npz", {"X": IMAGES[:, None], "y": Y}).X, IMAGES)
+
+
+def test_objects_matter_only_if_they_are_needed(read):
+    text = np.array(list("abba"), object)
+    data = read("npz", {"X": X, "y": Y, "meta": {"a": 1}, "names": text, "class_names": text})
+    assert data.y.tolist() == Y.tolist()
+    for name in "y", "species":
+        with pytest.raises(ValueError, match=rf"{name} holds Python objects.*astype\(str\)"):
+            read("npz", {"X": X, name: text})
+
+
+@pytest.mark.parametrize("name", ["groups", "is_train"])
+def test_a_split_or_groups_that_do_not_fit_are_not_dropped(read, name):
+    with pytest.raises(ValueError, match=f"{name} has 3 entries for 4 samples"):
+        read("npz", {"X": X, "y": Y, name: [1, 0, 1]})

@@ -6,7 +6,7 @@ from hypothesis import given, strategies as st
 from PIL import ExifTags, Image
 
 from fastsets.datasets import load_dataset, read_dataset
-from fastsets.datasets.readers.folders import natural_key
+from fastsets.datasets.readers.names import natural_key
 from fastsets.errors import TooLargeError
 
 
@@ -156,3 +156,38 @@ def test_original_folders(data_dir):
     objects = read_dataset(data_dir / "samples/ETH-80", size=32)
     assert objects.sample_names.tolist() == ["1/1", "1/2", "1/10", "2/1", "2/2", "2/10"]
     np.testing.assert_array_equal(objects.X[0][0], load_dataset("eth80", data_dir).X[0][0])
+
+
+@pytest.mark.parametrize(
+    ("image", "other", "message"),
+    [
+        ("a/1.png", "b/", "b holds no images.*--ignore b"),
+        ("a/1.png", "b/1.xyz", "b holds no images that can be read, only 1.xyz"),
+        ("a/s/1.png", "a/t/.DS_Store", "t holds no images"),
+        ("a/s/1.png", "a/t.mp4", r"t\.mp4 looks like a sample"),
+        ("a/1.png", "a/2.HEIC", r"2\.HEIC looks like a sample.*--ignore '\*\.HEIC'"),
+        ("a/s/1.png", "a/s/2.dcm", r"2\.dcm looks like a sample"),
+    ],
+)
+def test_no_sample_vanishes(tmp_path, image, other, message):
+    save(tmp_path / image)
+    (tmp_path / other).parent.mkdir(exist_ok=True)
+    (tmp_path / other).mkdir() if other.endswith("/") else (tmp_path / other).touch()
+    with pytest.raises(ValueError, match=message):
+        read_dataset(tmp_path)
+
+
+def test_no_query_vanishes(tmp_path):
+    for name in ("train/a/s/1.png", "query/x/1.png"):
+        save(tmp_path / name)
+    (tmp_path / "query/y").mkdir()
+    with pytest.raises(ValueError, match="y holds no images"):
+        read_dataset(tmp_path / "query", like=read_dataset(tmp_path / "train"))
+
+
+def test_sources_and_notes_beside_the_images_are_no_samples(tmp_path):
+    save(tmp_path / "a/s/1.png")
+    (tmp_path / "a/s/boxes").mkdir()
+    for name in ("demo.mp4", "a/s.avi", "a/s/video.mp4", "a/s/1.nef", "a/s/boxes/1.xml"):
+        (tmp_path / name).touch()
+    assert read_dataset(tmp_path).frame_names[0].tolist() == ["a/s/1.png"]

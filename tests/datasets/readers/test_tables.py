@@ -169,3 +169,28 @@ def test_query_columns_are_matched_by_name(read):
     assert (queries.X.tolist(), queries.sample_names.tolist()) == ([[1, 2]], ["q"])
     with pytest.raises(ValueError, match="columns b are missing"):
         read("a,c\n1,2", like=train)
+
+
+@pytest.mark.parametrize(("header", "options"), [("group", {}), ("Groups", {}), ("Group ID", {}), ("who", {"groups": "who"})])
+def test_groups_are_not_a_feature(read, header, options):
+    data = read(f"label,set,{header},a\nx,s,7,1\nx,s,7,2\ny,t,10,3", **options)
+    assert (data.groups.tolist(), data.feature_names) == ([7, 10], ("a",))
+    assert read(f"set,{header},a\nq,,5", like=data, **options).X[0].tolist() == [[5]]
+
+
+def test_a_group_column_may_be_the_labels(read):
+    data = read("group,a\nx,1\ny,2", labels="group")
+    assert (data.y.tolist(), data.groups) == (["x", "y"], None)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("label,set,group,a\nx,s,1,1\nx,s,2,2", "set s has several groups"),
+        ("label,set,split,a\nx,s,train,1\nx,s,test,2", "set s has several parts"),
+        ("label,split,a\nx,0,1\nx,1,2", "does not say what trains"),
+    ],
+)
+def test_unclear_groups_and_splits_are_refused(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)

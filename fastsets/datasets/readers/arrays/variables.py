@@ -1,41 +1,37 @@
-"""The named arrays of a .npz or MATLAB file, as dense arrays and lists of arrays."""
+"""The named values of a .npz or MATLAB file. One that is not needed never blocks the file."""
 
-import warnings
 import zipfile
-from math import prod
+from collections.abc import Callable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-import numpy as np
+from numpy.lib import format as npy
 
+from fastsets.datasets.readers.arrays.values import Unreadable, too_large
 from fastsets.errors import InputError, TooLargeError
-from fastsets.validation import require_memory
 
 
-def _npz_variables(path: Path) -> dict[str, Any]:
+def _npy_value(file: IO[bytes], name: str) -> Any:
+    is_first_version = npy.read_magic(file) == (1, 0)
+    read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
+    shape, _, dtype = read_header(file)
+    if dtype.hasobject:
+        error = InputError(
+            f"{name} holds Python objects. Pickled objects can run code and are never loaded. Save "
+            "text with .astype(str), and sets as one array of images and a vector called set_index."
+        )
+        return Unreadable(error, shape)
+    file.seek(0)
+    return too_large(name, shape, dtype.itemsize) or npy.read_array(file, allow_pickle=False)
+
+
+def _npz_variables(path: Path, is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, Any]]:
     with zipfile.ZipFile(path) as archive:
-        require_memory(sum(member.file_size for member in archive.infolist()), "Its arrays")
-    variables = {}
-    with np.load(path, allow_pickle=False) as arrays:
-        for name in arrays:
-            try:
-                variables[name] = arrays[name]
-            except ValueError as error:
-                raise InputError(
-                    f"{name}: {error}. Pickled objects can run code and are never loaded; store "
-                    "sets as one array of images and a vector called set_index"
-                ) from error
-    return variables
-
-
-def _matlab_variables(path: Path) -> dict[str, Any]:
-    import pymatreader  # It brings in SciPy and HDF5, which no other format needs.
-
-    n_values = sum(prod(shape) for _, shape, kind in pymatreader.whosmat(path) if kind != "sparse")
-    require_memory(8 * n_values, "Its variables")
-    # The reader warns of objects that it skips; they matter only if they are asked for.
-    with warnings.catch_warnings(action="ignore"):
-        return pymatreader.read_mat(path)
+        for member in archive.namelist():
+            if member.endswith(".npy") and is_wanted(name := member.removesuffix(".npy")):
+                with archive.open(member) as file:
+                    yield name, _npy_value(file, name)
 
 
 def _without_structs(variables: dict[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -48,22 +44,22 @@ def _without_structs(variables: dict[str, Any], prefix: str = "") -> dict[str, A
     return flat
 
 
-def read_variables(path: Path) -> dict[str, Any]:
-    """Return a file's variables by name. A field of a struct is called ``struct.field``."""
+def read_variables(path: Path, ignore: Sequence[str] = ()) -> dict[str, Any]:
+    """Return a file's values by name. A field of a struct is called ``struct.field``."""
+
+    def is_wanted(name: str) -> bool:
+        return not any(fnmatchcase(name, pattern) for pattern in ignore)
+
     is_npz = path.suffix.lower() == ".npz"
+    if not is_npz:  # It brings in SciPy and HDF5, which no other format needs.
+        from fastsets.datasets.readers.arrays.matlab import matlab_variables
     try:
-        return _without_structs(_npz_variables(path) if is_npz else _matlab_variables(path))
+        found = (
+            dict(_npz_variables(path, is_wanted)) if is_npz else matlab_variables(path, is_wanted)
+        )
     except TooLargeError:
         raise
     except Exception as error:  # The decoders raise a dozen types for a damaged file.
         kind = ".npz" if is_npz else "MATLAB"
         raise InputError(f"It cannot be read as a {kind} file: {error}.") from error
-
-
-def dense(value: Any, name: str) -> Any:
-    """Expand a sparse variable; return any other as it is."""
-    if not hasattr(value, "toarray"):
-        return value
-    require_memory(8 * prod(value.shape), f"The sparse variable {name}, made dense,")
-    value.check_format()
-    return np.squeeze(value.toarray())
+    return {name: value for name, value in _without_structs(found).items() if is_wanted(name)}

@@ -24,7 +24,7 @@ _SWAP_MARKS = str.maketrans(".,", ",.")
 
 def _required(columns: Columns, options: ReadOptions) -> list[int]:
     """Return the columns of text in which no cell may be empty."""
-    optional = {"names"} if options.like is None else {"names", "labels"}
+    optional = {"names"} if options.like is None else {"names", "labels", "groups", "split"}
     return [index for role, index in columns.roles.items() if role not in optional]
 
 

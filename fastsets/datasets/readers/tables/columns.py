@@ -1,39 +1,36 @@
 """What the columns of a table mean, going by its header."""
 
-import re
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from fastsets.datasets.readers.options import ReadOptions, listing, option
+from fastsets.datasets.readers.names import name_key
+from fastsets.datasets.readers.options import NO_SPLIT, ReadOptions, listing, option
+from fastsets.datasets.readers.splits import SPLIT_KEYS
 from fastsets.errors import InputError
 
 # For each role, the headers that claim it; the second group counts only without the first.
 _HEADERS = {
     "labels": (("label", "labels", "class", "classname"), ("y", "target", "category")),
     "sets": (("set", "sets", "setid", "setindex", "setname"),),
+    "groups": (("group", "groups", "groupid", "groupname"),),
+    "split": (SPLIT_KEYS,),
     "samples": (("path", "file", "filename", "filepath", "image", "imagepath"),),
     "names": (("name", "sample", "samplename"), ("id", "sampleid", "index", "unnamed:0", "#")),
 }
 _NEVER_FEATURES = {header for group in _HEADERS["names"] for header in group}
 
 
-def header_key(header: str) -> str:
-    """Make headers compare equal whatever their case and spacing."""
-    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", header)).casefold()
-
-
 def is_header(cells: list[str], options: ReadOptions) -> bool:
     """Tell the header from a title above it."""
-    keys = {header_key(cell) for cell in cells if cell}
+    keys = {name_key(cell) for cell in cells if cell}
     if options.like is not None:
         features = options.like.feature_names
         wanted = features or ([options.samples] if options.samples else _HEADERS["samples"][0])
-        if keys.intersection(map(header_key, wanted)):
+        if keys.intersection(map(name_key, wanted)):
             return True
     labels = [options.labels] if options.labels else sum(_HEADERS["labels"], ())
-    return len(keys) > 1 and bool(keys.intersection(map(header_key, labels)))
+    return len(keys) > 1 and bool(keys.intersection(map(name_key, labels)))
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ class Columns:
 def _role_column(
     role: str, free: dict[str, int], header: list[str], given: str | None
 ) -> list[str]:
-    groups = ((header_key(given),),) if given else _HEADERS[role]
+    groups = ((name_key(given),),) if given else _HEADERS[role]
     found = next(filter(None, ([key for key in group if key in free] for group in groups)), [])
     if len(found) > 1 and role != "names":
         raise InputError(
@@ -59,10 +56,10 @@ def _role_column(
 
 def find_columns(header: list[str], options: ReadOptions) -> Columns:
     """Give each column its role."""
-    ignored = [header_key(pattern) for pattern in options.ignore]
+    ignored = [name_key(pattern) for pattern in options.ignore]
     kept = [
         (key, index)
-        for index, key in enumerate(map(header_key, header))
+        for index, key in enumerate(map(name_key, header))
         if key and not any(fnmatchcase(key, pattern) for pattern in ignored)
     ]
     for key, count in Counter(key for key, _ in kept).items():
@@ -70,13 +67,15 @@ def find_columns(header: list[str], options: ReadOptions) -> Columns:
             raise InputError(f"The header names the column {key!r} {count} times.")
     free = dict(kept)
     trained = options.like.feature_names or () if options.like is not None else ()
-    if missing := [name for name in trained if header_key(name) not in free]:
+    if missing := [name for name in trained if name_key(name) not in free]:
         raise InputError(f"The training data's columns {listing(missing)} are missing.")
-    features = [free.pop(header_key(name)) for name in trained]
+    features = [free.pop(name_key(name)) for name in trained]
 
     roles = {}
-    for role in sorted(_HEADERS, key=lambda role: getattr(options, role) is None):
-        given = getattr(options, role)
+    asked = {role: getattr(options, role) for role in _HEADERS}
+    if options.split == NO_SPLIT:
+        asked["split"] = None
+    for role, given in sorted(asked.items(), key=lambda item: item[1] is None):
         for key in _role_column(role, free, header, given):
             roles[role] = free.pop(key)
         is_needed = given or role == "labels"

@@ -4,19 +4,21 @@ import csv
 import re
 import unicodedata
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
 from fastsets.datasets.dataset import Dataset
 from fastsets.datasets.readers.grouping import group_into_sets
-from fastsets.datasets.readers.images import read_images
-from fastsets.datasets.readers.options import ReadOptions, option
+from fastsets.datasets.readers.images.reader import read_images
+from fastsets.datasets.readers.names import name_key
+from fastsets.datasets.readers.options import NO_SPLIT, ReadOptions, option
+from fastsets.datasets.readers.splits import names_both_sides, parse_part, read_split, trains
 from fastsets.datasets.readers.tables.cells import read_cells
-from fastsets.datasets.readers.tables.columns import find_columns, header_key
+from fastsets.datasets.readers.tables.columns import find_columns
 from fastsets.datasets.readers.tables.rows import CsvFile, find_header
 from fastsets.errors import InputError
-from fastsets.typing import Array, Floats
+from fastsets.typing import Array, Bools, Floats
 from fastsets.validation import require_memory
 
 _TOTALS = {"total", "totals", "grandtotal", "subtotal", "sum", "average", "mean"}
@@ -36,7 +38,7 @@ def _check_size(table: CsvFile) -> None:
 
 def _refuse_totals(table: CsvFile, text: dict[str, list[str]]) -> None:
     for values in text.values():
-        if header_key(values[-1]).rstrip(":") in _TOTALS and values.count(values[-1]) == 1:
+        if name_key(values[-1]).rstrip(":") in _TOTALS and values.count(values[-1]) == 1:
             line = max(line for line, _ in table.rows())
             raise InputError(f"Line {line}, {values[-1]!r}, is a summary, not a sample; delete it.")
 
@@ -51,20 +53,41 @@ def _refuse_row_numbers(features: Floats, names: tuple[str, ...]) -> None:
             )
 
 
-def _labels(cells: list[str]) -> Array:
-    """Return integers if that loses nothing, so that they sort as numbers."""
+def _categories(cells: list[str], what: str) -> Array:
+    """Return labels or groups, as integers if that loses nothing, so that they sort as numbers."""
     spellings: dict[str, str] = {}
     for cell in dict.fromkeys(cells):
         # Single letters are left alone: "a" and "A" are classes of handwriting.
         key = unicodedata.normalize("NFKC", cell).casefold().rstrip(".") if len(cell) > 1 else cell
         if spellings.setdefault(key, cell) != cell:
             raise InputError(
-                f"The labels {spellings[key]!r} and {cell!r} differ only in how they are typed. "
-                "Spell them alike, or rename one if they are two classes."
+                f"The {what} {spellings[key]!r} and {cell!r} differ only in how they are typed. "
+                "Spell them alike, or rename one if they do differ."
             )
     if all(re.fullmatch(_WHOLE_NUMBER, cell) for cell in spellings.values()):
         return np.array([cell.replace(",", ".") for cell in cells], dtype=float).astype(np.int64)
     return np.array(cells)
+
+
+def _are_parts(cells: list[str]) -> bool:
+    """Tell a column of train and test from one of sets called train1, train2 and test1."""
+    parts = [parse_part(name) for name in {name_key(cell) for cell in cells}]
+    roles = {part.role for part in parts if part and not part.subject}
+    return len(roles) == len(parts)
+
+
+def _is_train(text: dict[str, list[str]], header: str, options: ReadOptions) -> Bools | None:
+    """Read the split from its column, or else from paths such as ``train/cat/1.png``."""
+    if options.split == NO_SPLIT or options.like is not None:
+        return None
+    if "split" in text:
+        return read_split(header, text["split"])
+    folders = [PureWindowsPath(cell).parent.parts for cell in text.get("samples", [])]
+    for names in zip(*folders, strict=False):
+        # Paths such as train/1.png and test_tube/1.png may name the classes instead.
+        if len(set(names)) > 1:
+            return trains(names) if names_both_sides(set(names)) else None
+    return None
 
 
 def _read_table(path: Path, options: ReadOptions) -> Dataset:
@@ -76,6 +99,11 @@ def _read_table(path: Path, options: ReadOptions) -> Dataset:
     for role in text.keys() - {"samples"}:
         text[role] = [unicodedata.normalize("NFC", cell) for cell in text[role]]
     _refuse_totals(table, text)
+    headers = {role: table.header[index] for role, index in columns.roles.items()}
+    is_set_guessed = "sets" in text and "split" not in text and not options.sets
+    if is_set_guessed and name_key(headers["sets"]) == "set" and _are_parts(text["sets"]):
+        text["split"], headers["split"] = text.pop("sets"), headers["sets"]
+    has_groups = "groups" in text and options.like is None
     if options.like is None and len(X) >= _SHORTEST_COUNT:
         _refuse_row_numbers(X, feature_names)
     if not columns.features:
@@ -85,11 +113,13 @@ def _read_table(path: Path, options: ReadOptions) -> Dataset:
         path.stem,
         "vectors" if columns.features else "images",
         X,
-        _labels(text.get("labels", [""] * len(X))),
+        _categories(text.get("labels", [""] * len(X)), "labels"),
         np.array(text.get("names") or text.get("samples", []), dtype=str),
+        groups=_categories(text["groups"], "groups") if has_groups else None,
+        is_train=_is_train(text, headers.get("split", ""), options),
         feature_names=feature_names or None,
     )
-    return group_into_sets(data, np.array(text["sets"]), sort=False) if "sets" in text else data
+    return group_into_sets(data, np.array(text["sets"]), "appearance") if "sets" in text else data
 
 
 def read_table(path: Path, options: ReadOptions) -> Dataset:

@@ -1,0 +1,1 @@
+"""Image files: ``files`` recognises and opens them, and ``reader`` makes arrays of them."""
