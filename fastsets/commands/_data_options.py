@@ -1,7 +1,9 @@
 """The options that say how to read users' data, shared by ``bench`` and ``classify``."""
 
 import argparse
+import os
 import re
+import sys
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -71,3 +73,26 @@ def read_data(path: Any, arguments: argparse.Namespace, **overrides: Any) -> "Da
     options = {name: getattr(arguments, name) for name in _OPTIONS} | overrides
     given = {name: value for name, value in options.items() if value is not None}
     return read_dataset(path, exif=not arguments.ignore_exif, **given)
+
+
+def training_part(data: "Dataset") -> "Dataset":
+    """Leave out the test part of data with a split of its own, since it may be queried later."""
+    if data.is_train is None:
+        return data
+    print(
+        f"{data.name} has a split of its own, so its {(~data.is_train).sum()} test samples do not "
+        "train; --split none trains on all.",
+        file=sys.stderr,
+    )
+    return data.subset(data.is_train)
+
+
+def read_train_and_queries(arguments: argparse.Namespace) -> tuple["Dataset", "Dataset"]:
+    """Read TRAIN and QUERY. Split data that is given as both has its test part labelled."""
+    data = read_data(arguments.train, arguments)
+    train = training_part(data)
+    is_same = os.path.realpath(arguments.train) == os.path.realpath(arguments.query)
+    if is_same and data.is_train is not None and not arguments.query_samples:
+        return train, data.subset(~data.is_train)
+    samples = arguments.query_samples or arguments.samples
+    return train, read_data(arguments.query, arguments, like=train, samples=samples)

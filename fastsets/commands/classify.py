@@ -10,7 +10,7 @@ import io
 import sys
 from pathlib import Path
 
-from fastsets.commands._data_options import add_data_options, read_data
+from fastsets.commands._data_options import add_data_options, read_train_and_queries
 from fastsets.errors import InputError
 
 _PLOT_FORMATS = (".png", ".pdf", ".svg")
@@ -52,11 +52,9 @@ def run(arguments: argparse.Namespace) -> int:
 
     if arguments.plot:
         _check_plot_path(arguments.plot)
-    train = read_data(arguments.train, arguments)
+    train, queries = read_train_and_queries(arguments)
     if arguments.plot and train.kind != "sets":
         raise InputError(f"--plot shows matches between sets, but the data holds {train.kind}.")
-    samples = arguments.query_samples or arguments.samples
-    queries = read_data(arguments.query, arguments, like=train, samples=samples)
     method = resolve_method(arguments.method or default_method(train), train.kind)
     print(f"Training {method.name} on {train.describe()}", file=sys.stderr)
     labels, scores = label_queries(method, train, queries, tune=arguments.tune)

@@ -141,7 +141,10 @@ def test_a_cut_off_file_is_named(read, tmp_path, suffix, kept):
 
 
 NUMBERS = np.arange(1, 13)
-CLIPS = {"X": np.repeat(NUMBERS, 2)[:, None] * np.ones(5), "set_id": np.repeat([f"v{n}" for n in NUMBERS], 2)}
+CLIPS = {
+    "X": np.repeat(NUMBERS, 2)[:, None] * np.ones(5),
+    "set_id": np.repeat([f"v{n}" for n in NUMBERS], 2),
+}
 
 
 @pytest.mark.parametrize(

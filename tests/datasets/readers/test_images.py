@@ -41,7 +41,13 @@ def test_rarer_formats(folder, suffix):
 
 @pytest.mark.parametrize("name", ["README", "notes.txt", "about.nfo"])
 @pytest.mark.parametrize(
-    "text", ["BMW and Audi logos, from Munich in 2020.", "P1 is left", "P2 3 4 9 are missing", "GIF89a or PNG?"]
+    "text",
+    [
+        "BMW and Audi logos, from Munich in 2020.",
+        "P1 is left",
+        "P2 3 4 9 are missing",
+        "GIF89a or PNG?",
+    ],
 )
 def test_text_is_not_an_image(folder, name, text):
     Image.fromarray(PIXELS).save(folder / "1.png")
@@ -57,8 +63,12 @@ def test_text_is_not_an_image(folder, name, text):
         lambda path: path.write_bytes(b"P6 4 6 65535\n" + DEEP.astype(">u2").tobytes()),
         lambda path: tifffile.imwrite(path, DEEP, photometric="rgb"),
         lambda path: tifffile.imwrite(path, DEEP, photometric="rgb", byteorder=">", rowsperstrip=2),
-        lambda path: tifffile.imwrite(path, DEEP, photometric="rgb", compression="zlib", predictor=True),
-        lambda path: tifffile.imwrite(path, DEEP, photometric="rgb", compression="zlib", byteorder=">"),
+        lambda path: tifffile.imwrite(
+            path, DEEP, photometric="rgb", compression="zlib", predictor=True
+        ),
+        lambda path: tifffile.imwrite(
+            path, DEEP, photometric="rgb", compression="zlib", byteorder=">"
+        ),
         lambda path: tifffile.imwrite(path, DEEP, photometric="rgb", tile=(16, 16)),
         lambda path: tifffile.imwrite(
             path, np.rot90(DEEP), photometric="rgb", extratags=[(274, "H", 1, 6)]
@@ -77,7 +87,9 @@ def test_16_bit_grey_with_alpha(folder):
 
 
 def test_16_bit_planes_are_not_misread(folder):
-    tifffile.imwrite(folder / "1.tif", np.moveaxis(DEEP, 2, 0), photometric="rgb", planarconfig="separate")
+    tifffile.imwrite(
+        folder / "1.tif", np.moveaxis(DEEP, 2, 0), photometric="rgb", planarconfig="separate"
+    )
     with pytest.raises(InputError, match="separate planes"):
         first(folder)
 

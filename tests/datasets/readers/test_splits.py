@@ -65,7 +65,9 @@ def test_trees_with_a_split(tmp_path, training, tested, pattern, kind):
 
 
 @pytest.mark.parametrize("pattern", ["{label}", "{label}/clip"])
-@pytest.mark.parametrize("classes", [("car", "train"), ("car", "test_tube", "train"), ("test1", "test2")])
+@pytest.mark.parametrize(
+    "classes", [("car", "train"), ("car", "test_tube", "train"), ("test1", "test2")]
+)
 def test_classes_may_have_such_names(tmp_path, pattern, classes):
     data = read_dataset(plant(tmp_path, pattern, [""], classes))
     assert (tuple(np.unique(data.y)), data.is_train) == (classes, None)
@@ -83,7 +85,10 @@ def test_numbered_parts_inside_a_class_are_sets(tmp_path):
         ([("{part}/{label}", ["train"]), ("{part}", ["test"])], "--ignore test"),
         ([("{part}/{label}", ["train", "test", "extra"])], "--ignore extra"),
         ([("{part}/{label}{part}", ["train", "test"])], "--split none"),
-        ([("{part}/{label}", ["train"]), ("{part}/{label}", ["test"], ["Cat"])], "'cat' but tests 'Cat'"),
+        (
+            [("{part}/{label}", ["train"]), ("{part}/{label}", ["test"], ["Cat"])],
+            "'cat' but tests 'Cat'",
+        ),
     ],
 )
 def test_trees_that_are_no_whole_split_are_explained(tmp_path, trees, message):

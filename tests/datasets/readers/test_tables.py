@@ -84,7 +84,7 @@ def test_what_pandas_writes_comes_back(read, values, marks):
         ("label,a\ncat,1\nCat,2", "'cat' and 'Cat'"),
         ('a,label\n1,"cat\n2,dog\n', "not a valid table"),
         ("x,1,2\nlabel,a,b\ny,3,4", "Line 1 holds data above"),
-        ("label,set,a\nx,train,1\ny,train,2", "set train has several labels"),
+        ("label,set,a\nx,s1,1\ny,s1,2", "set s1 has several labels"),
         ("nr,label,a\n" + "".join(f"{i},x,0\n" for i in range(9)), "'nr' counts the rows"),
         ("path,label,age\n1.png,x,30", "--samples path.*--names path"),
         (CLEAN.encode("cp1252"), "--encoding"),
@@ -171,7 +171,10 @@ def test_query_columns_are_matched_by_name(read):
         read("a,c\n1,2", like=train)
 
 
-@pytest.mark.parametrize(("header", "options"), [("group", {}), ("Groups", {}), ("Group ID", {}), ("who", {"groups": "who"})])
+@pytest.mark.parametrize(
+    ("header", "options"),
+    [("group", {}), ("Groups", {}), ("Group ID", {}), ("who", {"groups": "who"})],
+)
 def test_groups_are_not_a_feature(read, header, options):
     data = read(f"label,set,{header},a\nx,s,7,1\nx,s,7,2\ny,t,10,3", **options)
     assert (data.groups.tolist(), data.feature_names) == ([7, 10], ("a",))

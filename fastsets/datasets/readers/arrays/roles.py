@@ -93,7 +93,9 @@ def find_roles(variables: dict[str, Any], options: ReadOptions) -> Roles:
     """Give the variables their roles. Of queries, only the samples, sets and names are read."""
     asked = {getattr(options, role) for role in ("samples", "labels", "sets", "names", "groups")}
     free = [key for key in variables if key not in asked and key != options.split]
-    called = {role: [key for key in free if field_key(key) in keys] for role, keys in ROLE_KEYS.items()}
+    called = {
+        role: [key for key in free if field_key(key) in keys] for role, keys in ROLE_KEYS.items()
+    }
     others = [key for key in free if not any(key in keys for keys in called.values())]
     matrices = [key for key in others if holds_samples(variables[key])]
     samples = str(_choose(variables, "samples", options.samples, matrices or others, needed=True))
@@ -112,5 +114,3 @@ def find_roles(variables: dict[str, Any], options: ReadOptions) -> Roles:
     return Roles(
         samples, labels, sets, groups, split, next(iter(called["class_names"]), None), names
     )
-
-
