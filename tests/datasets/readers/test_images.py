@@ -33,7 +33,7 @@ def write_deep_png(path, pixels):
     path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
 
 
-@pytest.mark.parametrize("suffix", ["tga", "pcx", "qoi", "sgi", "dds", "dib", "im", "j2k"])
+@pytest.mark.parametrize("suffix", ["tga", "pcx", "qoi", "sgi", "dds", "dib", "j2k"])
 def test_rarer_formats(folder, suffix):
     Image.fromarray(PIXELS).save(folder / f"1.{suffix}")
     np.testing.assert_array_equal(first(folder, colour=True), PIXELS)

@@ -78,7 +78,8 @@ def grid_labels(name: str, y: Array, shape: tuple[int, ...], options: ReadOption
         readings = {"columns": y.reshape(shape, order="F"), "rows": y.reshape(shape)}
         # MATLAB's order, sets(:), holds unless the other one puts each class in a row or column.
         if not options.label_order and (
-            not _follows_an_axis(readings["rows"]) or np.array_equal(*readings.values())
+            not _follows_an_axis(readings["rows"])
+            or (readings["rows"] == readings["columns"]).all()
         ):
             return readings["columns"]
     else:

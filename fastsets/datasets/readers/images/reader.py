@@ -38,7 +38,7 @@ def _turn(image: Image.Image, exif: bool) -> _Turn | None:
     if exif == is_turned:
         return None
     try:
-        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+        orientation: int = image.getexif().get(ExifTags.Base.Orientation, 1)
     except Exception:  # Broken tags, which raise many types, leave the pixels sound.
         return None
     return _TURNS.get({6: 8, 8: 6}.get(orientation, orientation) if is_turned else orientation)
