@@ -13,7 +13,7 @@ from benchmarks.peers.dsrid_paper import paper_distances
 from benchmarks.peers.race import Race, Rival
 from fastsets import DSRID, LBP, read_dataset, set_distances
 from fastsets._core.arrays import unit_rows
-from fastsets._core.stacks import Stack
+from fastsets._core.stacks import Ragged
 from fastsets.sets.dsrid.clustering import find_substructures
 from fastsets.typing import Floats, Ints
 
@@ -42,7 +42,7 @@ def _clarabel(sets: list[Floats], groups: list[Ints], **settings: float) -> tupl
 
 
 def _euclidean_races(sets: list[Floats]) -> Iterator[Race]:
-    groups = [find_substructures(Stack.pack([images]), "euclidean", 4, 0) for images in sets]
+    groups = [find_substructures(Ragged.pack([images]), "euclidean", 4, 0) for images in sets]
     images, few = np.vstack(sets), (sets[SAMPLE], groups[SAMPLE])
     upper = np.triu_indices(len(few[0]), 1)
     scale = len(sets) * (len(sets) - 1) / 2 / len(upper[0])

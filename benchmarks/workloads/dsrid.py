@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from fastsets._core.arrays import unit_rows
-from fastsets._core.stacks import Stack
+from fastsets._core.stacks import Ragged
 from fastsets.sets.dsrid.classifier import DSRID
 from fastsets.sets.dsrid.clustering import find_substructures
 from fastsets.sets.dsrid.distances import set_distances
@@ -28,7 +28,7 @@ def _distances(counts: tuple[int, int], size: str, **options: object) -> Callabl
 
 
 def _clustering(space: str, size: str) -> Callable[[], object]:
-    sets = Stack.pack(_sets(150 if size == "large" else 15))
+    sets = Ragged.pack(_sets(150 if size == "large" else 15))
     return partial(find_substructures, sets, space, 4, 0)
 
 

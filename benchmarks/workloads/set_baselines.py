@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from fastsets._core.stacks import Stack
+from fastsets._core.stacks import Ragged
 from fastsets.sets import AHISD, CHISD, DARG, RNP, RSR, SANP
 from fastsets.sets.baselines._descriptions.gaussians import Gaussians
 from fastsets.sets.baselines._descriptions.linear_patches import linear_patches
@@ -34,13 +34,13 @@ def _fit(kind: type, size: str) -> Callable[[], object]:
 
 
 def _embeddings(size: str) -> Callable[[], object]:
-    sets = Stack.pack(list(_sets({"small": 100, "large": 1000}[size])))
+    sets = Ragged.pack(list(_sets({"small": 100, "large": 1000}[size])))
     return partial(embedding_logarithms, Gaussians.of_sets(sets, 1.0, 1e-3))
 
 
 def _correlations(size: str) -> Callable[[], object]:
     sets = _sets({"small": 20, "large": 60}[size])
-    bases = Stack.pack([np.linalg.qr(images[:10].T)[0].T for images in sets])
+    bases = Ragged.pack([np.linalg.qr(images[:10].T)[0].T for images in sets])
     return partial(correlation_sums, bases, bases, None)
 
 
@@ -59,7 +59,7 @@ def _projections(size: str) -> Callable[[], object]:
 
 def _patches(size: str) -> Callable[[], object]:
     images = np.random.default_rng(0).normal(size=({"small": 300, "large": 800}[size], 4))
-    return partial(linear_patches, Stack.pack([images]), 12, 1.1, 5)
+    return partial(linear_patches, Ragged.pack([images]), 12, 1.1, 5)
 
 
 WORKLOADS: dict[str, Callable[[str], Callable[[], object]]] = {

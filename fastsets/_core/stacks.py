@@ -20,8 +20,8 @@ _COPY_VALUES = 2**19
 
 
 @dataclass(frozen=True)
-class Stack:
-    """Arrays of unequal lengths in one: block ``i`` is ``rows[offsets[i]:offsets[i + 1]]``."""
+class Ragged:
+    """A stack of arrays of unequal lengths: block ``i`` is ``rows[offsets[i]:offsets[i + 1]]``."""
 
     rows: Array
     offsets: Ints
@@ -50,12 +50,12 @@ class Stack:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def __getitem__(self, blocks: slice) -> "Stack":
+    def __getitem__(self, blocks: slice) -> "Ragged":
         """Return a run of blocks as a read-only view, the form that compiled code takes."""
         start, stop, _ = blocks.indices(len(self))
         offsets = self.offsets[start : stop + 1]
         rows = readonly(self.rows[offsets[0] : offsets[-1]], self.rows.dtype.type)
-        return Stack(rows, offsets - offsets[0])
+        return Ragged(rows, offsets - offsets[0])
 
     @property
     def lengths(self) -> Ints:
@@ -108,14 +108,14 @@ def _join(parts: Sequence[Any], n_jobs: int | None) -> Any:
         return type(first)(**_join([vars(part) for part in parts], n_jobs))
     if isinstance(first, dict):
         return {key: _join([part[key] for part in parts], n_jobs) for key in first}
-    if isinstance(first, Stack):
-        whole = Stack.pack([part.rows for part in parts], n_jobs)
+    if isinstance(first, Ragged):
+        whole = Ragged.pack([part.rows for part in parts], n_jobs)
         ends = [part.offsets[1:] + at for part, at in zip(parts, whole.offsets, strict=False)]
-        return Stack(whole.rows, np.concatenate([[0], *ends]))
-    return Stack.pack(parts, n_jobs).rows
+        return Ragged(whole.rows, np.concatenate([[0], *ends]))
+    return Ragged.pack(parts, n_jobs).rows
 
 
-def inner_products(left: Stack, right: Stack) -> Floats:
+def inner_products(left: Ragged, right: Ragged) -> Floats:
     """Return the products of all rows; BLAS does half the work when the stacks are one."""
     return np.dot(left.rows, right.rows.T)  # Unlike @, it frees the GIL for a small result too.
 

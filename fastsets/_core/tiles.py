@@ -6,7 +6,7 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from fastsets._core.stacks import Bundle, Stack, even_runs
+from fastsets._core.stacks import Bundle, Ragged, even_runs
 from fastsets._core.threads import cluster_map
 from fastsets.typing import Array
 from fastsets.validation import require_memory
@@ -14,7 +14,7 @@ from fastsets.validation import require_memory
 # Products of this many rows run near BLAS's peak and stay in cache while they are used.
 _TILE_ROWS = 640
 
-Sets = TypeVar("Sets", bound=Stack | Bundle)
+Sets = TypeVar("Sets", bound=Ragged | Bundle)
 
 
 def _run_tile(

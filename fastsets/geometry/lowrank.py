@@ -11,7 +11,7 @@ from functools import partial, reduce
 import numpy as np
 
 from fastsets._core.linalg import decompositions as lowrank
-from fastsets._core.stacks import Stack, inner_products
+from fastsets._core.stacks import Ragged, inner_products
 from fastsets._core.threads import chunks, cluster_map, thread_map
 from fastsets._core.tiles import pair_matrix
 from fastsets.typing import Floats, Ints
@@ -35,13 +35,13 @@ def principal_axes(
     return lowrank.principal_axes(rows, len(images) if most is None else int(most))
 
 
-def tile_products(left: Stack, right: Stack, diagonal: bool = False) -> Floats:
+def tile_products(left: Ragged, right: Ragged, diagonal: bool = False) -> Floats:
     """Return ``|B_i B_j'|_F^2`` for two stacks small enough to multiply at once."""
     return lowrank.block_square_sums(inner_products(left, right), left.offsets, right.offsets)
 
 
 @dataclass(frozen=True)
-class _Patched(Stack):
+class _Patched(Ragged):
     """Factors with their embeddings' patches, one row a set; see :func:`with_patches`."""
 
     patches: list[list[Floats]]
@@ -60,7 +60,7 @@ def _form_band(panels: list[Floats], offsets: Ints, band: int) -> Iterator[Float
         yield out
 
 
-def _patch_source(stack: Stack, n_jobs: int | None) -> Callable[[int], Iterable[Floats]]:
+def _patch_source(stack: Ragged, n_jobs: int | None) -> Callable[[int], Iterable[Floats]]:
     """Return a function that gives the patches of a band."""
     if isinstance(stack, _Patched):
         return stack.patches.__getitem__
@@ -69,15 +69,15 @@ def _patch_source(stack: Stack, n_jobs: int | None) -> Callable[[int], Iterable[
     return partial(_form_band, panels, stack.offsets)
 
 
-def _bands(stack: Stack) -> range:
+def _bands(stack: Ragged) -> range:
     return range(-(-stack.rows.shape[1] // _PATCH))
 
 
-def _n_entries(stack: Stack) -> float:
+def _n_entries(stack: Ragged) -> float:
     return stack.rows.shape[1] * (stack.rows.shape[1] + _PATCH) / 2
 
 
-def with_patches(factors: Stack, n_jobs: int | None = None) -> Stack:
+def with_patches(factors: Ragged, n_jobs: int | None = None) -> Ragged:
     """Return factors that keep their embeddings too, if those take at most twice their memory.
 
     :func:`factor_products` then reads each embedding once for a query, whatever its rank.
@@ -99,7 +99,7 @@ def _band_products(sources: list[Callable[[int], Iterable[Floats]]], band: int) 
     return 2.0 * total
 
 
-def product_costs(left: Stack, right: Stack) -> tuple[float, float]:
+def product_costs(left: Ragged, right: Ragged) -> tuple[float, float]:
     """Count the multiplications of :func:`factor_products` by factors and by patches."""
     n_formed = sum(len(side.rows) for side in (left, right) if not isinstance(side, _Patched))
     by_patches = (len(left) * len(right) + _FORMING_COST * n_formed) * _n_entries(left)
@@ -107,7 +107,7 @@ def product_costs(left: Stack, right: Stack) -> tuple[float, float]:
 
 
 def factor_products(
-    left: Stack, right: Stack | None = None, *, n_jobs: int | None = None
+    left: Ragged, right: Ragged | None = None, *, n_jobs: int | None = None
 ) -> Floats:
     """Return the inner products ``|B_i B_j'|_F^2`` of all embeddings, ``(len(left), len(right))``.
 
@@ -117,7 +117,7 @@ def factor_products(
     sides = [left] if right is None else [left, right]
     by_factors, by_patches = product_costs(left, sides[-1])
     if by_factors <= by_patches:
-        plain = [Stack(side.rows, side.offsets) for side in sides]
+        plain = [Ragged(side.rows, side.offsets) for side in sides]
         return pair_matrix(tile_products, *plain, n_jobs=n_jobs)
     task = partial(_band_products, [_patch_source(side, n_jobs) for side in sides])
     return reduce(np.add, cluster_map(task, _bands(left), n_jobs))

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from fastsets._core.stacks import Stack
+from fastsets._core.stacks import Ragged
 from fastsets._core.tiles import pair_matrix
 from fastsets.parameters import FRACTION
 from fastsets.sets.baselines._descriptions.runs import (
@@ -52,7 +52,7 @@ class AHISD(NearestSetClassifier):
         self.energy = energy
         self.n_jobs = n_jobs
 
-    def _describe(self, sets: Stack) -> SetVectors:
+    def _describe(self, sets: Ragged) -> SetVectors:
         means, axes = flats(sets, self.energy)
         centres = means - self.origin_
         rows = interleave(singles(centres), axes)

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from fastsets._core.arrays import best_per_class, one_hot, squared_distances
-from fastsets._core.stacks import Stack
+from fastsets._core.stacks import Ragged
 from fastsets.parameters import BOOLEAN, COUNT, NONE, POSITIVE, one_of
 from fastsets.sets.base import GalleryClassifier
 from fastsets.sets.baselines._descriptions.gaussians import Gaussians, typical_spread
@@ -73,7 +73,7 @@ class CDL(GalleryClassifier):
         self.n_components = n_components
         self.n_jobs = n_jobs
 
-    def _describe(self, sets: Stack) -> Logarithms:
+    def _describe(self, sets: Ragged) -> Logarithms:
         gaussians = Gaussians.of_sets(sets, self.unit_, self.ridge, self.unit_trace)
         return covariance_logarithms(gaussians)
 

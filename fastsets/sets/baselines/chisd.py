@@ -4,7 +4,7 @@ from functools import partial
 from typing import ClassVar
 
 from fastsets._core.arrays import unit_rows
-from fastsets._core.stacks import Stack
+from fastsets._core.stacks import Ragged
 from fastsets._core.tiles import pair_matrix
 from fastsets.parameters import BOOLEAN, FRACTION, one_of
 from fastsets.sets.baselines._descriptions.runs import (
@@ -67,12 +67,12 @@ class CHISD(NearestSetClassifier):
         self.n_jobs = n_jobs
 
     def _describe(self, sets: list[Floats]) -> SetVectors:
-        def describe(run: Stack) -> SetVectors:
+        def describe(run: Ragged) -> SetVectors:
             if self.standardize_:
                 rows = unit_rows(run.rows - run.rows.mean(axis=1, keepdims=True))
             else:
                 rows = run.rows - self.origin_
-            images = Stack(rows, run.offsets)
+            images = Ragged(rows, run.offsets)
             return SetVectors(images, block_grams(images))
 
         require_gram_memory(sets)

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from fastsets._core.arrays import best_per_class, squared_distances, unit_rows
-from fastsets._core.stacks import Bundle, Stack
+from fastsets._core.stacks import Bundle, Ragged
 from fastsets.parameters import FRACTION, NON_NEGATIVE, POSITIVE, integer
 from fastsets.sets.base import GalleryClassifier
 from fastsets.sets.baselines._descriptions.gaussians import gaussian_width, typical_spread
@@ -32,7 +32,7 @@ from fastsets.typing import Floats, Ints
 class _Mixtures(Bundle):
     """Each set's mixing proportions, and the precisions and logarithms of all components."""
 
-    priors: Stack
+    priors: Ragged
     precisions: Precisions
     logarithms: Logarithms
 
@@ -107,8 +107,8 @@ class DARG(GalleryClassifier):
         self.n_jobs = n_jobs
 
     def _mixtures(self, sets: list[Floats]) -> _Mixtures:
-        def describe(run: Stack) -> _Mixtures:
-            points = Stack((run.rows - self.origin_) @ self.pca_axes_.T / self.unit_, run.offsets)
+        def describe(run: Ragged) -> _Mixtures:
+            points = Ragged((run.rows - self.origin_) @ self.pca_axes_.T / self.unit_, run.offsets)
             patches = linear_patches(
                 points, self.n_neighbors, self.max_nonlinearity, self.min_patch_size
             )

@@ -9,7 +9,7 @@ import numpy as np
 
 from fastsets._core.arrays import best_per_class
 from fastsets._core.linalg.blockwise import whiten_blocks
-from fastsets._core.stacks import Bundle, Stack, inner_products
+from fastsets._core.stacks import Bundle, Ragged, inner_products
 from fastsets._core.threads import chunks, thread_map
 from fastsets.parameters import COUNT, POSITIVE, draw_seed, integer
 from fastsets.sets.base import GalleryClassifier
@@ -27,14 +27,14 @@ _BAND, _SPAN = 8, 128
 class _Bases(Bundle):
     """Bases of subspaces, before and after a linear map."""
 
-    original: Stack
-    mapped: Stack
+    original: Ragged
+    mapped: Ragged
 
 
-def _normalised(transform: Floats, bases: Stack) -> _Bases:
+def _normalised(transform: Floats, bases: Ragged) -> _Bases:
     """Return bases of the same subspaces that are orthonormal after ``transform``."""
     rows, images, offsets = whiten_blocks(bases[:].rows, bases.rows @ transform, bases.offsets)
-    return _Bases(Stack(rows, offsets), Stack(images, offsets))
+    return _Bases(Ragged(rows, offsets), Ragged(images, offsets))
 
 
 def canonical_scatters(
@@ -143,14 +143,14 @@ class DCC(GalleryClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _subspaces(self, sets: Stack) -> Stack:
-        points = Stack(sets.rows @ self.pca_axes_.T, sets.offsets)
+    def _subspaces(self, sets: Ragged) -> Ragged:
+        points = Ragged(sets.rows @ self.pca_axes_.T, sets.offsets)
         return block_axes(points, most=self.subspace_dim_, centre=False)[1]
 
     def _bases(self, sets: list[Floats]) -> list[Floats]:
         return describe_sets(self._subspaces, sets, self.n_jobs).blocks()
 
-    def _mapped(self, bases: Stack) -> Stack:
+    def _mapped(self, bases: Ragged) -> Ragged:
         return _normalised(self.transform_, bases).mapped
 
     def _paired(

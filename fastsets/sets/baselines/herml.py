@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from fastsets._core.arrays import squared_distances
-from fastsets._core.stacks import Bundle, Stack
+from fastsets._core.stacks import Bundle, Ragged
 from fastsets._core.threads import thread_map
 from fastsets.base import warn_unconverged
 from fastsets.parameters import BOOLEAN, COUNT, NON_NEGATIVE, POSITIVE, draw_seed
@@ -133,7 +133,7 @@ class HERML(NearestSetClassifier):
     def _statistics(self, sets: list[Floats]) -> tuple[Floats, list[Logarithms]]:
         """Return the means, and the logarithms of the covariances and of the embeddings."""
 
-        def describe(run: Stack) -> _Statistics:
+        def describe(run: Ragged) -> _Statistics:
             gaussians = Gaussians.of_sets(run, self.unit_, self.ridge, self.unit_trace)
             means = gaussians.means - self.origin_
             return _Statistics(

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from fastsets._core.arrays import squared_distances, unit_rows
 from fastsets._core.neighbors import nearest_columns
-from fastsets._core.stacks import Bundle, Stack
+from fastsets._core.stacks import Bundle, Ragged
 from fastsets._core.threads import chunks, thread_map
 from fastsets._core.tiles import pair_matrix
 from fastsets.parameters import COUNT, POSITIVE, one_of
@@ -30,8 +30,8 @@ from fastsets.typing import Floats, Ints
 class _Projected(Bundle):
     """Patches after PCA: a block of points for each patch, and one of their means for each set."""
 
-    patches: Stack
-    means: Stack
+    patches: Ragged
+    means: Ragged
 
 
 def _rival_graph(means: Floats, labels: Ints, n_rivals: int, n_jobs: int | None) -> csr_array:
@@ -51,7 +51,7 @@ def _rival_graph(means: Floats, labels: Ints, n_rivals: int, n_jobs: int | None)
 
 
 def graph_scatters(
-    patches: Stack, means: Floats, labels: Ints, n_rivals: int, n_jobs: int | None = None
+    patches: Ragged, means: Floats, labels: Ints, n_rivals: int, n_jobs: int | None = None
 ) -> tuple[Floats, Floats]:
     """Return the sums of ``(x - y)(x - y)'`` over the separation and the compactness graph.
 
@@ -75,7 +75,7 @@ def graph_scatters(
     return separation, compactness
 
 
-def _tile(metric: str, matching: str, left: Stack, right: Stack, diagonal: bool) -> Floats:
+def _tile(metric: str, matching: str, left: Ragged, right: Ragged, diagonal: bool) -> Floats:
     squared = squared_distances(left.rows, right.rows)
     distances = squared / 2 if metric == "cosine" else np.sqrt(squared)
     return match_patches(distances, left.offsets, right.offsets, matching)
@@ -159,7 +159,7 @@ class MDA(NearestSetClassifier):
         self.matching = matching
         self.n_jobs = n_jobs
 
-    def _divide(self, sets: Stack) -> tuple[Stack, Ints]:
+    def _divide(self, sets: Ragged) -> tuple[Ragged, Ints]:
         return linear_patches(sets, self.n_neighbors, self.max_nonlinearity, self.min_patch_size)
 
     def _embed(self, mapped: Floats) -> Floats:
@@ -169,10 +169,10 @@ class MDA(NearestSetClassifier):
         axes = pooled_axes(sets, most=self.pca_dim, n_jobs=self.n_jobs)
         anchor = sets[0].mean(axis=0)  # Any point among the data protects precision.
 
-        def project(run: Stack) -> _Projected:
+        def project(run: Ragged) -> _Projected:
             patches, firsts = self._divide(run)
-            points = Stack((patches.rows - anchor) @ axes.T, patches.offsets)
-            return _Projected(points, Stack(block_means(points), firsts))
+            points = Ragged((patches.rows - anchor) @ axes.T, patches.offsets)
+            return _Projected(points, Ragged(block_means(points), firsts))
 
         projected = describe_sets(project, sets, self.n_jobs)
         patches, means = projected.patches, projected.means
@@ -182,12 +182,12 @@ class MDA(NearestSetClassifier):
         _, directions = discriminant_directions(*scatters, self.n_components, self.ridge)
         centre = means.rows.mean(axis=0)
         self.origin_, self.components_ = anchor + centre @ axes, directions.T @ axes
-        self.gallery_ = Stack(self._embed((means.rows - centre) @ directions), means.offsets)
+        self.gallery_ = Ragged(self._embed((means.rows - centre) @ directions), means.offsets)
 
-    def _describe(self, sets: Stack) -> Stack:
+    def _describe(self, sets: Ragged) -> Ragged:
         patches, firsts = self._divide(sets)
         mapped = (block_means(patches) - self.origin_) @ self.components_.T
-        return Stack(self._embed(mapped), firsts)
+        return Ragged(self._embed(mapped), firsts)
 
     def _distances(self, sets: list[Floats]) -> Floats:
         queries = describe_sets(self._describe, sets, self.n_jobs)

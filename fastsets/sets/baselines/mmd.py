@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from fastsets._core.arrays import offsets_of, unit_rows
-from fastsets._core.stacks import Bundle, Stack, inner_products
+from fastsets._core.stacks import Bundle, Ragged, inner_products
 from fastsets._core.tiles import pair_matrix
 from fastsets.geometry.lowrank import tile_products
 from fastsets.parameters import FRACTION, one_of
@@ -26,13 +26,13 @@ from fastsets.typing import Floats, Ints
 class _Patches(Bundle):
     """For each set, the axes of all its patches, the number in each, and their unit means."""
 
-    axes: Stack
-    ranks: Stack
-    means: Stack
+    axes: Ragged
+    ranks: Ragged
+    means: Ragged
 
 
 def _tile(form: str, matching: str, left: _Patches, right: _Patches, diagonal: bool) -> Floats:
-    axes, other_axes = (Stack(s.axes.rows, offsets_of(s.ranks.rows)) for s in (left, right))
+    axes, other_axes = (Ragged(s.axes.rows, offsets_of(s.ranks.rows)) for s in (left, right))
     ours, theirs = left.ranks.rows[:, None], right.ranks.rows
     n_angles = np.maximum(np.minimum(ours, theirs), 1)
     both_points = (ours == 0) & (theirs == 0)
@@ -104,15 +104,15 @@ class MMD(NearestSetClassifier):
         self.matching = matching
         self.n_jobs = n_jobs
 
-    def _describe(self, sets: Stack) -> _Patches:
+    def _describe(self, sets: Ragged) -> _Patches:
         patches, firsts = linear_patches(
             sets, self.n_neighbors, self.max_nonlinearity, self.min_patch_size
         )
         means, axes = flats(patches, self.energy)
         return _Patches(
-            Stack(axes.rows, axes.offsets[firsts]),
-            Stack(axes.lengths, firsts),
-            Stack(unit_rows(means), firsts),
+            Ragged(axes.rows, axes.offsets[firsts]),
+            Ragged(axes.lengths, firsts),
+            Ragged(unit_rows(means), firsts),
         )
 
     def _learn(self, sets: list[Floats], labels: Ints) -> None:

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from fastsets._core.arrays import unit_rows
-from fastsets._core.stacks import Bundle, Stack
+from fastsets._core.stacks import Bundle, Ragged
 from fastsets._core.tiles import pair_matrix
 from fastsets.parameters import COUNT, POSITIVE
 from fastsets.sets.baselines._descriptions.runs import (
@@ -34,7 +34,7 @@ _SHORT = 80
 class _RidgeSystems(Bundle):
     """Each set's nuclear norm, and its unit images followed by a one, with their ridge inverse."""
 
-    norms: Stack
+    norms: Ragged
     images: SetVectors
 
 
@@ -54,11 +54,11 @@ def _tile(
     return residuals * (left.norms.rows[:, None] + right.norms.rows)
 
 
-def _describe(alpha: float, sets: Stack) -> _RidgeSystems:
+def _describe(alpha: float, sets: Ragged) -> _RidgeSystems:
     rows = readonly(np.column_stack([unit_rows(sets.rows), np.ones(len(sets.rows))]))
-    inverses = Stack.zeros(np.minimum(sets.lengths, rows.shape[1]) ** 2)
+    inverses = Ragged.zeros(np.minimum(sets.lengths, rows.shape[1]) ** 2)
     norms = ridge_inverses(rows, sets.offsets, float(alpha), inverses.rows, inverses.offsets)
-    return _RidgeSystems(singles(norms), SetVectors(Stack(rows, sets.offsets), inverses))
+    return _RidgeSystems(singles(norms), SetVectors(Ragged(rows, sets.offsets), inverses))
 
 
 def _describe_all(sets: list[Floats], alpha: float, n_jobs: int | None) -> _RidgeSystems:

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from fastsets._core.arrays import squared_lengths
-from fastsets._core.stacks import Stack
+from fastsets._core.stacks import Ragged
 from fastsets._core.tiles import pair_matrix
 from fastsets.base import warn_unconverged
 from fastsets.parameters import FRACTION, POSITIVE
@@ -79,7 +79,7 @@ class SANP(NearestSetClassifier):
         self.sparsity = sparsity
         self.n_jobs = n_jobs
 
-    def _describe(self, sets: Stack) -> SetVectors:
+    def _describe(self, sets: Ragged) -> SetVectors:
         means, axes = flats(sets, self.energy)
         rows = interleave(singles(means), axes)
         reach = np.abs(block_projections(sets, means).rows)

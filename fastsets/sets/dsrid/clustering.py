@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from fastsets._core.stacks import Stack
+from fastsets._core.stacks import Ragged
 from fastsets.sets.dsrid._kernels.clustering import cluster_by_mixture, cluster_spectrally
 from fastsets.typing import Floats, Ints
 
@@ -14,7 +14,7 @@ def _draws(seed: int, count: int) -> Floats:
     return np.random.default_rng(seed).random(count)
 
 
-def find_substructures(sets: Stack, space: str, count: int, seed: int) -> Ints:
+def find_substructures(sets: Ragged, space: str, count: int, seed: int) -> Ints:
     """Return each image's cluster: which of at most ``count`` substructures of its set it is in.
 
     Euclidean sets are clustered spectrally, SPD ones by a Gaussian mixture and Grassmann ones by

@@ -8,7 +8,7 @@ import numpy as np
 
 from fastsets._core.arrays import offsets_of, squared_lengths, unit_rows
 from fastsets._core.linalg.blockwise import block_grams
-from fastsets._core.stacks import Stack, even_runs, join
+from fastsets._core.stacks import Ragged, even_runs, join
 from fastsets._core.threads import thread_map
 from fastsets.sets.dsrid._kernels.embedding import PANEL, Factors, embed_sets
 from fastsets.sets.dsrid.clustering import find_substructures
@@ -45,7 +45,9 @@ class Describer:
         centre = np.mean(unit_rows(samples) if normalize else samples, axis=0)
         return cls(centre, int(subspace_dim), seed, normalize)
 
-    def _embed(self, sets: Stack, clusters: Stack, space: str, alpha: float, size: float) -> Atoms:
+    def _embed(
+        self, sets: Ragged, clusters: Ragged, space: str, alpha: float, size: float
+    ) -> Atoms:
         """Describe sets on a manifold, with mixers if ``size`` is finite and they are accurate.
 
         ``size`` bounds the images' inner products, and so their rounding error.
@@ -62,13 +64,13 @@ class Describer:
             np.zeros_like(atoms), np.zeros((lengths @ -(-ranks // PANEL) if mix else 0, PANEL)),
         )  # fmt: skip
         embed_sets(sets.rows, clusters.rows, most, ridge, out, grams)
-        singles = Stack(np.arange(atoms[-1]) - atoms[:-1].repeat(counts), atoms)
-        mixers = Stack(out.mixers[: out.mixer_offsets[-1]], out.mixer_offsets)
+        singles = Ragged(np.arange(atoms[-1]) - atoms[:-1].repeat(counts), atoms)
+        mixers = Ragged(out.mixers[: out.mixer_offsets[-1]], out.mixer_offsets)
         accurate = mix and np.abs(out.mixers).max() * size**0.5 <= _MOST_MAGNIFICATION**0.5
         return replace(
             Atoms.prepare(grams, singles, alpha),
             image_clusters=clusters,
-            factors=Stack(out.rows[: out.bounds[-1]], out.bounds),
+            factors=Ragged(out.rows[: out.bounds[-1]], out.bounds),
             mixers=mixers if accurate else None,
         )
 
@@ -81,21 +83,21 @@ class Describer:
         lifts: Floats,
     ) -> dict[View, Atoms]:
         """Return a run's atoms, and fill its part of a description's arrays, if it has them."""
-        sets, size = Stack.pack(run), np.inf
+        sets, size = Ragged.pack(run), np.inf
         if self.normalize:
-            sets = Stack(unit_rows(sets.rows), sets.offsets)
+            sets = Ragged(unit_rows(sets.rows), sets.offsets)
         if len(images):
             np.subtract(sets.rows, self.centre, out=images)
             square = self.centre @ self.centre
             lifts[:] = np.dot(images, self.centre) + square / 2
             size = squared_lengths(images).max() + square
         if any(view.space == "euclidean" for view in alphas):
-            grams = Stack.zeros(sets.lengths**2)
+            grams = Ragged.zeros(sets.lengths**2)
             block_grams(images, sets.offsets, grams.rows, grams.offsets)
         views = {}
         for view, alpha in alphas.items():
             found = np.concatenate(given) if given else find_substructures(sets, *view, self.seed)
-            clusters = Stack(found, sets.offsets)
+            clusters = Ragged(found, sets.offsets)
             if view.space == "euclidean":
                 views[view] = Atoms.prepare(grams.rows, clusters, alpha)
             else:
@@ -136,4 +138,4 @@ class Describer:
         }
         if not shared:
             return Description(None, None, views)
-        return Description(Stack(images, offsets), Stack(lifts, offsets), views)
+        return Description(Ragged(images, offsets), Ragged(lifts, offsets), views)

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fastsets._core.stacks import Bundle, Stack
+from fastsets._core.stacks import Bundle, Ragged
 from fastsets.geometry.lowrank import with_patches
 from fastsets.sets.dsrid._kernels.embedding import Factors
 from fastsets.sets.dsrid._kernels.matvec import ADMM_LANES
@@ -42,20 +42,20 @@ class Atoms(Bundle):
         those factors from its images; see ``_kernels.embedding``.
     """
 
-    atom_clusters: Stack
-    image_clusters: Stack
-    grams: Stack
-    inverses: Stack
+    atom_clusters: Ragged
+    image_clusters: Ragged
+    grams: Ragged
+    inverses: Ragged
     constants: Floats
-    factors: Stack | None = None
-    mixers: Stack | None = None
+    factors: Ragged | None = None
+    mixers: Ragged | None = None
 
     @classmethod
-    def prepare(cls, grams: Floats, clusters: Stack, alpha: float) -> Self:
+    def prepare(cls, grams: Floats, clusters: Ragged, alpha: float) -> Self:
         """Prepare sets from their atoms' flat Gram matrices and clusters, numbered without gaps."""
         sizes = clusters.lengths
-        centred = Stack.zeros(sizes * (sizes + 1))
-        inverses = Stack.zeros(sizes * -(-sizes // ADMM_LANES) * ADMM_LANES, np.float32)
+        centred = Ragged.zeros(sizes * (sizes + 1))
+        inverses = Ragged.zeros(sizes * -(-sizes // ADMM_LANES) * ADMM_LANES, np.float32)
         atoms = cls(clusters, clusters, centred, inverses, np.empty((len(sizes), N_CONSTANTS)))
         prepare_hulls(grams, float(alpha), atoms.hulls())
         return atoms
@@ -105,8 +105,8 @@ class Description(Bundle):
     None where the only view is on a manifold.
     """
 
-    images: Stack | None
-    lifts: Stack | None
+    images: Ragged | None
+    lifts: Ragged | None
     views: dict[View, Atoms]
 
     def __len__(self) -> int:

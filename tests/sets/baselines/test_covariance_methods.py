@@ -12,7 +12,7 @@ from scipy.stats import multivariate_normal
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.linear_model import Lasso
 
-from fastsets._core.stacks import Stack
+from fastsets._core.stacks import Ragged
 from fastsets._core.threads import chunks
 from fastsets.sets import CDL, DARG, HERML, RSR
 from fastsets.sets.baselines._descriptions.gaussians import Gaussians
@@ -47,7 +47,7 @@ def covariance(X, weights=None, unit_trace=False):
 
 
 def gaussians(sets):
-    return Gaussians.of_sets(Stack.pack(sets), 1.0, 1e-3)
+    return Gaussians.of_sets(Ragged.pack(sets), 1.0, 1e-3)
 
 
 def embedding(X):
@@ -172,7 +172,7 @@ def test_an_em_step_agrees_with_the_dense_formulas():
         for p in patches
     ]
     weights = softmax(densities, axis=0)
-    priors, found = fit_mixtures(Stack(points, np.array([0, 15, 40])), np.array([0, 2]), 1e-3, 1)
+    priors, found = fit_mixtures(Ragged(points, np.array([0, 15, 40])), np.array([0, 2]), 1e-3, 1)
     assert_allclose(priors.rows, weights.mean(axis=1))
     factors = found.factors(found.variances).blocks()
     for mean, floor, F, row in zip(found.means, found.floors, factors, weights, strict=True):

@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
 
 from fastsets._core.arrays import offsets_of
-from fastsets._core.stacks import Stack
+from fastsets._core.stacks import Ragged
 from fastsets.sets import DCC, MDA, MMD
 from fastsets.sets.baselines import dcc
 from fastsets.sets.baselines._descriptions.linear_patches import linear_patches, match_patches
@@ -88,7 +88,7 @@ def test_dcc_learns_to_ignore_directions_that_vary_within_classes():
 
 
 def divide(images, *rule):
-    return linear_patches(Stack.pack([images]), *rule)[0].blocks()
+    return linear_patches(Ragged.pack([images]), *rule)[0].blocks()
 
 
 @given(
@@ -100,7 +100,7 @@ def divide(images, *rule):
 def test_patches_partition_each_set(seed, sizes, n_neighbors, least):
     rng = np.random.default_rng(seed)
     sets = [rng.normal(size=(n, 3))[rng.integers(n, size=n)] for n in sizes]
-    patches, firsts = linear_patches(Stack.pack(sets), n_neighbors, 1.05, least)
+    patches, firsts = linear_patches(Ragged.pack(sets), n_neighbors, 1.05, least)
     for images, (first, last) in zip(sets, pairwise(firsts), strict=True):
         assert sorted(patches[first:last].rows.tolist()) == sorted(images.tolist())
         assert np.diff(patches[first:last].offsets).min() >= min(len(images), least)
@@ -169,7 +169,7 @@ def test_graph_scatters_sum_over_the_edges_between_images(seed, n_rivals):
     }
     separation = sum(edges(patches[i], patches[j]) for i, j in joined)
     compactness = sum(edges(patch, patch) / 2 for patch in patches)
-    found = graph_scatters(Stack.pack(patches), np.array(means), labels, n_rivals)
+    found = graph_scatters(Ragged.pack(patches), np.array(means), labels, n_rivals)
     assert_allclose(found, [separation, compactness], atol=1e-9)
 
 

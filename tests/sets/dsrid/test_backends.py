@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from fastsets import CHISD, DARG, DSRID, MMD, set_distances
-from fastsets._core.stacks import Stack
+from fastsets._core.stacks import Ragged
 from fastsets._core.threads import report_progress
 from fastsets._core.tiles import pair_matrix
 
@@ -29,7 +29,7 @@ def processes():
     def tile(left, right, diagonal):
         return np.full((len(left), len(right)), os.getpid())
 
-    return set(pair_matrix(tile, Stack.pack(SETS)).flat)
+    return set(pair_matrix(tile, Ragged.pack(SETS)).flat)
 
 
 def assert_runs_elsewhere(expected):

@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import normalize
 
-from fastsets._core.stacks import Stack
+from fastsets._core.stacks import Ragged
 from fastsets.sets.dsrid._kernels.small_kmeans import cluster_points
 from fastsets.sets.dsrid._kernels.small_mixture import refine_small_mixture
 from fastsets.sets.dsrid.clustering import find_substructures
@@ -16,7 +16,7 @@ TRUTH = np.repeat([0, 1, 2], [8, 12, 10])
 
 
 def split(images, space, count):
-    return find_substructures(Stack.pack([images]), space, count, 0)
+    return find_substructures(Ragged.pack([images]), space, count, 0)
 
 
 @pytest.mark.parametrize("space", ["euclidean", "spd"])
@@ -58,7 +58,7 @@ def test_spectral_clustering_follows_its_formula():
         vectors = np.linalg.eigh(scale[:, None] * affinity * scale)[1][:, -4:]
         points = np.ascontiguousarray(normalize(vectors))
         expected.append(cluster_points(points, 4, np.random.default_rng(5).random(4)))
-    found = find_substructures(Stack.pack(sets), "euclidean", 4, 5)
+    found = find_substructures(Ragged.pack(sets), "euclidean", 4, 5)
     assert_array_equal(found, np.concatenate(expected))
 
 

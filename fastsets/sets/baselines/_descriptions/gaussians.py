@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from fastsets._core.linalg.blockwise import block_spreads
-from fastsets._core.stacks import Stack
+from fastsets._core.stacks import Ragged
 from fastsets.sets.baselines._descriptions.runs import (
     block_axes,
     block_means,
@@ -38,18 +38,18 @@ class Gaussians:
     means: Floats
     floors: Floats
     variances: Floats
-    axes: Stack
+    axes: Ragged
 
     @classmethod
     def regularised(
-        cls, means: Floats, variances: Floats, axes: Stack, ridge: float, unit_trace: bool = False
+        cls, means: Floats, variances: Floats, axes: Ragged, ridge: float, unit_trace: bool = False
     ) -> Self:
         """Return Gaussians of covariance ``C + ridge trace(C) I``, over the trace if asked."""
         divisors, floors = regularisers(block_sums(variances, axes), ridge, unit_trace)
         return cls(means, floors, variances / per_row(divisors, axes), axes)
 
     @classmethod
-    def of_sets(cls, sets: Stack, unit: float, ridge: float, unit_trace: bool = False) -> Self:
+    def of_sets(cls, sets: Ragged, unit: float, ridge: float, unit_trace: bool = False) -> Self:
         """Return one Gaussian per set, measured in ``unit``, the :func:`typical_spread`."""
         energies, axes = block_axes(sets)
         variances = energies / per_row(sets.lengths, axes) / unit**2
@@ -62,12 +62,12 @@ class Gaussians:
     def log_determinants(self) -> Floats:
         return self.means.shape[1] * np.log(self.floors) + block_sums(self.log_gains(), self.axes)
 
-    def factors(self, weights: Floats) -> Stack:
+    def factors(self, weights: Floats) -> Ragged:
         """Return ``F`` with ``F'F = axes' diag(weights) axes`` for each Gaussian."""
-        return Stack(np.sqrt(weights)[:, None] * self.axes.rows, self.axes.offsets)
+        return Ragged(np.sqrt(weights)[:, None] * self.axes.rows, self.axes.offsets)
 
 
-def _total_variances(sets: Stack) -> Floats:
+def _total_variances(sets: Ragged) -> Floats:
     return block_spreads(sets.rows, sets.offsets) / sets.lengths
 
 

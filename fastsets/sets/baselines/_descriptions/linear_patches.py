@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastsets._core.stacks import Stack
+from fastsets._core.stacks import Ragged
 from fastsets.parameters import COUNT, POSITIVE
 from fastsets.sets.baselines._kernels.linear_patches import divide_sets
 from fastsets.typing import Floats, Ints
@@ -12,8 +12,8 @@ PATCH_RULES = {"n_neighbors": COUNT, "max_nonlinearity": POSITIVE, "min_patch_si
 
 
 def linear_patches(
-    sets: Stack, n_neighbors: int, max_nonlinearity: float, min_patch_size: int
-) -> tuple[Stack, Ints]:
+    sets: Ragged, n_neighbors: int, max_nonlinearity: float, min_patch_size: int
+) -> tuple[Ragged, Ints]:
     """Return the patches of all sets and the offsets of each set's, by divisive clustering.
 
     A patch's nonlinearity is the mean ratio of geodesic to straight distance between its images.
@@ -25,7 +25,7 @@ def linear_patches(
         require_memory(24 * longest**2, f"The geodesics of a set of {longest} images")
     rule = int(n_neighbors), float(max_nonlinearity), int(min_patch_size)
     order, offsets, firsts = divide_sets(readonly(sets.rows), sets.offsets, *rule)
-    return Stack(sets.rows.take(order, axis=0), offsets), firsts
+    return Ragged(sets.rows.take(order, axis=0), offsets), firsts
 
 
 def match_patches(distances: Floats, rows: Ints, columns: Ints, matching: str) -> Floats:

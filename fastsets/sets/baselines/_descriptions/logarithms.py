@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from fastsets._core.stacks import Bundle, Stack
+from fastsets._core.stacks import Bundle, Ragged
 from fastsets.geometry.lowrank import factor_products, with_patches
 from fastsets.sets.baselines._descriptions.gaussians import Gaussians
 from fastsets.sets.baselines._descriptions.runs import block_sums, singles
@@ -21,8 +21,8 @@ class Logarithms(Bundle):
     ``positive`` has a block ``P`` for each, and ``negative`` a block ``N`` unless all are empty.
     """
 
-    positive: Stack
-    negative: Stack | None
+    positive: Ragged
+    negative: Ragged | None
     shifts: Floats
     traces: Floats
     squares: Floats
@@ -48,7 +48,7 @@ def embedding_logarithms(gaussians: Gaussians) -> Logarithms:
     )
     # The determinant is one, so the whole logarithm has no trace.
     traces = block_sums(gaussians.log_gains(), axes) - np.log(gaussians.floors)
-    factors = Stack(positive, axes.offsets + np.arange(len(axes) + 1))
+    factors = Ragged(positive, axes.offsets + np.arange(len(axes) + 1))
     return Logarithms(factors, singles(negative), -traces / size, traces, squares)
 
 

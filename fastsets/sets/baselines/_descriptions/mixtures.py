@@ -7,7 +7,7 @@ import numpy as np
 
 from fastsets._core.arrays import squared_distances
 from fastsets._core.linalg.decompositions import block_square_sums
-from fastsets._core.stacks import Bundle, Stack, join
+from fastsets._core.stacks import Bundle, Ragged, join
 from fastsets._core.tiles import pair_matrix
 from fastsets.sets.baselines._descriptions.gaussians import Gaussians
 from fastsets.sets.baselines._descriptions.runs import block_projections, per_row
@@ -16,8 +16,8 @@ from fastsets.typing import Floats, Ints
 
 
 def fit_mixtures(
-    patches: Stack, firsts: Ints, ridge: float, n_steps: int
-) -> tuple[Stack, Gaussians]:
+    patches: Ragged, firsts: Ints, ridge: float, n_steps: int
+) -> tuple[Ragged, Gaussians]:
     """Return each set's mixing proportions, and all components, after at most ``n_steps`` of EM.
 
     Set ``i`` starts with a component for each of ``patches[firsts[i]:firsts[i + 1]]``.
@@ -27,17 +27,17 @@ def fit_mixtures(
         fit_low_rank_mixture(each.rows, each.offsets, float(ridge), int(n_steps)) for each in sets
     ]
     priors, means, variances, rows, offsets = zip(*fitted, strict=True)
-    axes = join(list(map(Stack, rows, offsets)))
+    axes = join(list(map(Ragged, rows, offsets)))
     components = Gaussians.regularised(np.vstack(means), np.concatenate(variances), axes, ridge)
-    return Stack.pack(priors), components
+    return Ragged.pack(priors), components
 
 
 @dataclass(frozen=True)
 class Precisions(Bundle):
     """For each ``inv C = (I - A'A) / floor``: ``A``, ``A mean``, the mean and the floor."""
 
-    factors: Stack
-    projections: Stack
+    factors: Ragged
+    projections: Ragged
     means: Floats
     floors: Floats
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastsets._core.linalg.blockwise import block_scatters
-from fastsets._core.stacks import Stack
+from fastsets._core.stacks import Ragged
 from fastsets._core.tiles import pair_matrix
 from fastsets.sets.baselines._descriptions.gaussians import Gaussians, regularisers
 from fastsets.sets.baselines._descriptions.runs import (
@@ -45,16 +45,16 @@ class SteinGallery:
         self.full = 2 * sum(map(len, sets)) > len(sets) * sets[0].shape[1]
         self.covariances = self._describe(sets, n_jobs)
 
-    def _low_rank(self, sets: Stack) -> SetVectors:
+    def _low_rank(self, sets: Ragged) -> SetVectors:
         gaussians = Gaussians.of_sets(sets, self.unit, self.ridge, self.unit_trace)
         heads = np.column_stack([gaussians.floors, gaussians.log_determinants()])
         own = interleave(
-            Stack(heads.ravel(), 2 * np.arange(len(sets) + 1)),
-            Stack(gaussians.variances, gaussians.axes.offsets),
+            Ragged(heads.ravel(), 2 * np.arange(len(sets) + 1)),
+            Ragged(gaussians.variances, gaussians.axes.offsets),
         )
         return SetVectors(gaussians.factors(gaussians.variances), own)
 
-    def _full(self, sets: Stack) -> SetVectors:
+    def _full(self, sets: Ragged) -> SetVectors:
         matrices, width = block_scatters(sets.rows, sets.offsets), sets.rows.shape[1]
         diagonals, scales = np.einsum("ijj->ij", matrices), sets.lengths * self.unit**2
         divisors, floors = regularisers(diagonals.sum(axis=1) / scales, self.ridge, self.unit_trace)
@@ -62,7 +62,7 @@ class SteinGallery:
         diagonals += floors[:, None]
         matrices = readonly(matrices)
         own = midpoint_log_determinants(matrices, matrices, np.eye(len(sets), dtype=bool))
-        rows = Stack(matrices.reshape(-1, width), width * np.arange(len(sets) + 1))
+        rows = Ragged(matrices.reshape(-1, width), width * np.arange(len(sets) + 1))
         return SetVectors(rows, singles(own.diagonal()))
 
     def _describe(self, sets: list[Floats], n_jobs: int | None) -> SetVectors:

@@ -7,7 +7,7 @@ import numpy as np
 
 from fastsets._core.linalg.decompositions import centred, positive_eigenpairs
 from fastsets._core.linalg.gram import axes_from_smaller_gram, gram_matrix
-from fastsets._core.stacks import Stack, inner_products
+from fastsets._core.stacks import Ragged, inner_products
 from fastsets._core.threads import thread_map
 from fastsets._core.tiles import pair_matrix
 from fastsets.sets.baselines._descriptions.runs import block_axes, block_means
@@ -54,7 +54,7 @@ def pooled_axes(
         n_parts = min(max(n // width, 2), len(sets), _MOST_PARTS)
         _, axes = _leading(_pooled_scatter(sets, centre, n_parts, n_jobs), energy, most)
     else:
-        rows = Stack.pack(sets, n_jobs).rows
+        rows = Ragged.pack(sets, n_jobs).rows
         rows = centred(readonly(rows)) if centre else rows
         _, axes = axes_from_smaller_gram(
             rows, lambda side: _leading(gram_matrix(side, n_jobs), energy, most), n_jobs
@@ -62,7 +62,7 @@ def pooled_axes(
     return axes if len(axes) else np.eye(1, width)
 
 
-def flats(sets: Stack, energy: float) -> tuple[Floats, Stack]:
+def flats(sets: Ragged, energy: float) -> tuple[Floats, Ragged]:
     """Return each set's mean image, and the axes of its truncated affine hull.
 
     Two flats whose dimensions add up to that of the space always meet, so a flat gets fewer than
@@ -71,11 +71,11 @@ def flats(sets: Stack, energy: float) -> tuple[Floats, Stack]:
     return block_means(sets), block_axes(sets, energy, (sets.rows.shape[1] - 1) // 2)[1]
 
 
-def tile_correlations(left: Stack, right: Stack, diagonal: bool = False) -> Floats:
+def tile_correlations(left: Ragged, right: Ragged, diagonal: bool = False) -> Floats:
     """Return :func:`correlation_sums` for two stacks small enough to multiply at once."""
     return align_blocks(inner_products(left, right), left.offsets, right.offsets, False)
 
 
-def correlation_sums(left: Stack, right: Stack, n_jobs: int | None) -> Floats:
+def correlation_sums(left: Ragged, right: Ragged, n_jobs: int | None) -> Floats:
     """Return the sums of the cosines of the principal angles between orthonormal bases."""
     return pair_matrix(tile_correlations, left, right, n_jobs=n_jobs, tile_rows=256)
