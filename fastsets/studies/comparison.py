@@ -37,10 +37,10 @@ def _as_dataset(X: Any, y: Any, kind: Kind | None) -> Dataset:
         return X if y is None else replace(X, y=y)
     is_collection = isinstance(X, list | tuple) or getattr(X, "dtype", None) == np.dtype(object)
     try:
-        samples = [_numbers(sample) for sample in X] if is_collection else _numbers(X)
+        samples: Any = [_numbers(sample) for sample in X] if is_collection else _numbers(X)
     except (ValueError, TypeError) as error:
         raise InputError(f"X must hold arrays of numbers: {error}") from error
-    if np.ndim(samples[0] if np.iterable(samples) and len(samples) else 0) == 0:
+    if np.ndim(samples[0] if (is_collection or samples.ndim) and len(samples) else 0) == 0:
         raise InputError("X must hold vectors, images or image sets, one for each label.")
     if kind is None and samples[0].ndim == 1:
         kind = "vectors"
@@ -52,7 +52,7 @@ def _as_dataset(X: Any, y: Any, kind: Kind | None) -> Dataset:
     shapes = {sample.shape for sample in samples}
     if kind != "sets" and len(shapes) > 1:
         raise InputError(f"The {kind} in X differ in shape: {sorted(shapes)[:3]}.")
-    return Dataset("data", kind, samples, check_labels(y, len(samples)))  # type: ignore[arg-type]
+    return Dataset("data", kind, samples, check_labels(y, len(samples)))
 
 
 def _with_grid_if(method: Method, tune: bool) -> Method:
