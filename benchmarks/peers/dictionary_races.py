@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
 from benchmarks.peers.plain_tadl import plain_objective, pose, pymanopt_ascent, settings
@@ -14,6 +15,7 @@ from benchmarks.peers.race import Race, Rival
 from fastsets._core.arrays import unit_rows
 from fastsets.datasets import load_dataset
 from fastsets.dictionary import ADLSVM, DPL, TADL, SparLow
+from fastsets.dictionary.svm import fit_svm
 from fastsets.studies import PerClass
 from fastsets.studies.papers.tadl import random_faces
 from fastsets.typing import Floats, Ints
@@ -107,6 +109,27 @@ def scoring(name: str, ours: TADL, rival: DPL, queries: Floats, truth: Ints) -> 
     )
 
 
+def linear_svm(name: str, model: ADLSVM, X: Floats, y: Ints) -> Race:
+    """Race ADL+SVM's classifier against both of LIBLINEAR's solvers, to about one objective."""
+    codes, signs = model._encode(X), np.where(y[:, None] == np.unique(y), 1.0, -1.0)
+
+    def peer(**options: Any) -> tuple[Floats, Floats]:
+        svm = LinearSVC(C=model.C, random_state=0, **options).fit(codes, y)
+        return svm.coef_, svm.intercept_
+
+    def quality(result: tuple[Floats, Floats]) -> str:
+        weights, intercepts = result
+        loss = np.sum(np.maximum(1.0 - signs * (codes @ weights.T + intercepts), 0.0) ** 2)
+        penalty = (np.sum(weights**2) + intercepts @ intercepts) / 2
+        return f"objective {penalty + model.C * loss:.1f}"
+
+    rivals = {
+        "LinearSVC, dual": Rival(partial(peer, dual=True, tol=1e-2), 1.5),
+        "LinearSVC, primal": Rival(partial(peer, dual=False, tol=1e-3), 1.5),
+    }
+    return Race(f"Linear SVM, {name}", partial(fit_svm, codes, y, model.C), rivals, quality, 3)
+
+
 def races(data: Path) -> Iterator[Race]:
     """Yield the races on YaleB and Scene15; 50 atoms a class is the paper's size for the latter."""
     for name, per_class, sizes, n_atoms, sparlow in (
@@ -127,6 +150,7 @@ def races(data: Path) -> Iterator[Race]:
         with threadpool_limits(1):
             for model in rivals.values():
                 model.fit(X[train], y[train])
+            yield linear_svm(name, rivals["ADL+SVM"], X[train], y[train])
             for size in sizes:
                 yield from fitting(name, X[train], y[train], size)
                 ours = TADL(n_atoms=size).fit(X[train], y[train])

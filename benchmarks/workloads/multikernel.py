@@ -11,7 +11,7 @@ from fastsets.geometry import spd_log, spd_mean
 from fastsets.multikernel.bank import KernelBank
 from fastsets.multikernel.one_against_one import Effort, PairwiseSVM
 from fastsets.multikernel.selection import start_solver
-from fastsets.multikernel.solver import Settings
+from fastsets.multikernel.solver import EnsembleSettings
 from fastsets.typing import Floats, Ints
 
 Call = Callable[[], object]
@@ -73,7 +73,7 @@ def elimination_round(size: str) -> Call:
     X, codes = overlapping_classes({"small": 250, "large": 750}[size])
 
     def run() -> Floats:
-        bank, solver = start_solver(X, codes, 26, Settings(max_solves=1))
+        bank, solver = start_solver(X, codes, 26, EnsembleSettings(max_solves=1))
         solver.fit(10.0)
         return bank.importances(solver)
 

@@ -86,9 +86,9 @@ class ADLSVM(UnitClassifier):
         self.n_rounds = n_rounds
         self.random_state = random_state
 
-    def _fit_unit(self, X: Floats, codes: Ints) -> None:
+    def _fit_unit(self, X: Floats, labels: Ints) -> None:
         require_memory(40 * self.n_atoms * sum(X.shape), f"Learning {self.n_atoms} atoms")
-        whitening = Whitening(X, codes, self.ridge, factor=_RIDGE_FACTOR)
+        whitening = Whitening(X, labels, self.ridge, factor=_RIDGE_FACTOR)
         self.ridge_, samples = whitening.ridge, whitening.samples
         regression = whitening.pull_back(whitening.whiten(samples))
         rng = np.random.default_rng(draw_seed(self.random_state))
@@ -99,7 +99,7 @@ class ADLSVM(UnitClassifier):
                 total += keep_largest(samples[rows] @ atoms.T, self.density).T @ regression[rows]
             atoms = unit_rows(total)
         self.dictionary_ = whitening.to_input(atoms)
-        self.coef_, self.intercept_ = fit_svm(self._in_batches(self._encode, X), codes, self.C)
+        self.coef_, self.intercept_ = fit_svm(self._in_batches(self._encode, X), labels, self.C)
 
     def _encode(self, X: Floats) -> Floats:
         return unit_rows(keep_largest(X @ self.dictionary_.T, self.density))

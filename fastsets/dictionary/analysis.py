@@ -22,8 +22,8 @@ class Scatters:
     ``Sb = between.T between``, and ``times_gram(rows)`` gives ``rows X.T X``.
     """
 
-    def __init__(self, X: Floats, codes: Ints, times_gram: Callable[[Floats], Floats]) -> None:
-        means, shares = class_means(X, codes)
+    def __init__(self, X: Floats, labels: Ints, times_gram: Callable[[Floats], Floats]) -> None:
+        means, shares = class_means(X, labels)
         self.between = between_factor(means, shares)
         self.means = np.sqrt(shares)[:, None] * means
         self.times_gram, self.n_samples = times_gram, len(X)
@@ -73,6 +73,7 @@ def analysis_problem(
     single = value > _LEAST_SINGLE and value * max(1.0, barrier, anchor) < _MOST_SINGLE
     start = Pair(atoms.astype(np.float32) if single else atoms, basis)
     problem = penalise(AnalysisQuotient(scatters, guard), start, value, barrier, anchor)
-    # Along the atoms the anchor gives the curvature; without a firm one, no ratio is known.
+    # Steps of the basis are scaled by the atoms' curvature over its own. The former is known only
+    # when a strong anchor dominates it.
     ratio = anchor * n_components / (_BASIS_CURVATURE * len(atoms))
     return replace(problem, basis_pace=ratio) if anchor >= 10 else problem

@@ -29,15 +29,15 @@ class UnitClassifier(MatrixClassifier):
     n_jobs: int | None = None
 
     @abstractmethod
-    def _fit_unit(self, X: Floats, codes: Ints) -> None:
+    def _fit_unit(self, X: Floats, labels: Ints) -> None:
         """Learn from unit-length samples."""
 
     @abstractmethod
     def _score_unit(self, X: Floats) -> Floats:
         """Score a batch of unit-length samples."""
 
-    def _fit(self, X: Floats, codes: Ints, /) -> None:
-        self._fit_unit(unit_rows(X), codes)
+    def _fit(self, X: Floats, labels: Ints, /) -> None:
+        self._fit_unit(unit_rows(X), labels)
 
     def _in_batches(self, function: Callable[[Floats], Array], X: Floats) -> Array:
         if len(X) <= self._batch_size:
@@ -49,7 +49,7 @@ class UnitClassifier(MatrixClassifier):
         return self._in_batches(lambda rows: self._score_unit(unit_rows(rows)), X)
 
 
-class Gallery:
+class EmbeddedSamples:
     """Embedded training samples, which give each class the score of its best match.
 
     With ``rule="nearest"`` the score is a negated squared distance. With ``"angle"`` it is the
@@ -58,18 +58,18 @@ class Gallery:
     embeds two classes would show only two directions.
     """
 
-    def __init__(self, embedded: Floats, codes: Ints, rule: str) -> None:
+    def __init__(self, embedded: Floats, labels: Ints, rule: str) -> None:
         self.by_angle = rule == "angle"
         self.centre = embedded.mean(axis=0)
         points = embedded - self.centre
         if self.by_angle:
-            points = 0.5 * (points + class_means(points, codes)[0][codes])
+            points = 0.5 * (points + class_means(points, labels)[0][labels])
             self.height = np.sqrt(np.mean(points**2))
             points = directions_from_above(points, np.zeros_like(self.centre), self.height)
         else:
             points = np.c_[2.0 * points, -squared_lengths(points)]
-        self.points = points[np.argsort(codes, kind="stable")]
-        self.bounds = offsets_of(np.bincount(codes))
+        self.points = points[np.argsort(labels, kind="stable")]
+        self.bounds = offsets_of(np.bincount(labels))
 
     def _best_products(self, queries: Floats) -> Floats:
         best = np.empty((len(queries), len(self.bounds) - 1))
@@ -89,7 +89,7 @@ class Gallery:
 class EmbeddingClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, UnitClassifier):
     """A transformer that also classifies, by matching against its embedded training samples."""
 
-    gallery_: Gallery
+    gallery_: EmbeddedSamples
 
     @abstractmethod
     def _embed(self, X: Floats) -> Floats:

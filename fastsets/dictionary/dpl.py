@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from fastsets._core.arrays import squared_lengths, unit_rows
 from fastsets.dictionary._kernels.dpl import renew_pair
 from fastsets.dictionary.base import UnitClassifier
-from fastsets.dictionary.filters import class_filters, principal_mixtures
+from fastsets.dictionary.class_atoms import class_filters, principal_mixtures
 from fastsets.dictionary.whitening import RIDGE, Whitening
 from fastsets.parameters import COUNT, POSITIVE, Rule, draw_seed
 from fastsets.typing import Floats, Ints, Seed
@@ -91,18 +91,18 @@ class DPL(UnitClassifier):
         tags.classifier_tags.poor_score = True  # In two dimensions every class spans the plane.
         return tags
 
-    def _fit_unit(self, X: Floats, codes: Ints) -> None:
-        size = min(self.n_atoms, np.bincount(codes).max(), X.shape[1])
+    def _fit_unit(self, X: Floats, labels: Ints) -> None:
+        size = min(self.n_atoms, np.bincount(labels).max(), X.shape[1])
         shape = (len(self.classes_), size, X.shape[1])
         require_memory(32 * math.prod(shape), f"{size} atoms for each of {shape[0]} classes")
-        whitening = Whitening(X, codes, self.ridge, factor=_RIDGE_FACTOR, weight=self.suppression)
+        whitening = Whitening(X, labels, self.ridge, factor=_RIDGE_FACTOR, weight=self.suppression)
         self.ridge_ = whitening.ridge * self.suppression
         whitened = whitening.whiten(whitening.samples)
         rng = np.random.default_rng(draw_seed(self.random_state))
         analysis, self.synthesis_ = np.zeros((*shape[:2], whitened.shape[1])), np.zeros(shape)
-        for code in range(shape[0]):
-            filters, atoms = self._class_pair(X[codes == code], whitened[codes == code], rng)
-            analysis[code, : len(atoms)], self.synthesis_[code, : len(atoms)] = filters, atoms
+        for label in range(shape[0]):
+            filters, atoms = self._class_pair(X[labels == label], whitened[labels == label], rng)
+            analysis[label, : len(atoms)], self.synthesis_[label, : len(atoms)] = filters, atoms
         filters = whitening.pull_back(analysis.reshape(-1, whitened.shape[1]))
         self.analysis_ = whitening.to_input(filters).reshape(shape)
 

@@ -4,20 +4,20 @@ from typing import ClassVar
 
 import numpy as np
 
-from fastsets.dictionary.base import RULE, EmbeddingClassifier, Gallery
+from fastsets.dictionary.base import RULE, EmbeddedSamples, EmbeddingClassifier
 from fastsets.dictionary.whitening import RIDGE, Whitening
 from fastsets.parameters import Rule
 from fastsets.solvers.discriminant import class_means, class_scatters, leading_eigenvectors
 from fastsets.typing import Floats, Ints
 
 
-def discriminants_in_span(rows: Floats, X: Floats, codes: Ints, ridge: float) -> Floats:
+def discriminants_in_span(rows: Floats, X: Floats, labels: Ints, ridge: float) -> Floats:
     """Return, as rows, the best ridge discriminants of ``X`` among combinations of ``rows``."""
     space = np.linalg.qr(rows.T)[0]
-    between, within = class_scatters(X @ space, codes)
+    between, within = class_scatters(X @ space, labels)
     # The second term keeps the metric definite in floating point, however small the ridge.
     within += (ridge / len(X) + 1e-14 * np.trace(within)) * np.eye(len(within))
-    return leading_eigenvectors(between, int(codes.max()), within)[1].T @ space.T
+    return leading_eigenvectors(between, int(labels.max()), within)[1].T @ space.T
 
 
 class RidgeLDA(EmbeddingClassifier):
@@ -52,15 +52,15 @@ class RidgeLDA(EmbeddingClassifier):
         self.ridge = ridge
         self.rule = rule
 
-    def _fit_unit(self, X: Floats, codes: Ints) -> None:
-        whitening = Whitening(X, codes, self.ridge)
+    def _fit_unit(self, X: Floats, labels: Ints) -> None:
+        whitening = Whitening(X, labels, self.ridge)
         self.ridge_ = whitening.ridge
         # Sw differs from the second moment only along the class means, so the regression on the
         # class indicators spans every discriminant.
-        means = class_means(whitening.samples, codes)[0]
+        means = class_means(whitening.samples, labels)[0]
         candidates = whitening.to_input(whitening.pull_back(whitening.whiten(means)))
-        self.components_ = discriminants_in_span(candidates, X, codes, self.ridge_)
-        self.gallery_ = Gallery(self._embed(X), codes, self.rule)
+        self.components_ = discriminants_in_span(candidates, X, labels, self.ridge_)
+        self.gallery_ = EmbeddedSamples(self._embed(X), labels, self.rule)
 
     def _embed(self, X: Floats) -> Floats:
         return X @ self.components_.T

@@ -10,7 +10,7 @@ from fastsets._core.linalg.gram import gram_matrix, threaded_product
 from fastsets._core.threads import chunks, thread_map
 from fastsets.base import warn_unconverged
 from fastsets.dictionary._kernels.supports import solve_on_supports
-from fastsets.dictionary.base import RULE, EmbeddingClassifier, Gallery
+from fastsets.dictionary.base import RULE, EmbeddedSamples, EmbeddingClassifier
 from fastsets.dictionary.manifold import Evaluation, Pair
 from fastsets.dictionary.quotient import (
     best_subspace,
@@ -171,27 +171,29 @@ class SparLow(EmbeddingClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _starting_atoms(self, X: Floats, codes: Ints) -> Floats:
+    def _starting_atoms(self, X: Floats, labels: Ints) -> Floats:
         seed = draw_seed(self.random_state)
 
-        def centres(code: int) -> Floats:
-            return kmeans(X[codes == code], self.n_atoms, random_state=seed)[0]
+        def centres(label: int) -> Floats:
+            return kmeans(X[labels == label], self.n_atoms, random_state=seed)[0]
 
         atoms = np.vstack(thread_map(centres, range(len(self.classes_)), self.n_jobs))
         atoms[squared_lengths(atoms) == 0, 0] = 1.0  # A zero centre has no direction.
         return unit_rows(atoms)
 
-    def _fit_unit(self, X: Floats, codes: Ints) -> None:
-        size = np.minimum(np.bincount(codes), self.n_atoms).sum()
+    def _fit_unit(self, X: Floats, labels: Ints) -> None:
+        size = np.minimum(np.bincount(labels), self.n_atoms).sum()
         check_dictionary_size(size, X.shape[1])
         require_memory(48 * size * len(X), f"The codes of {len(X)} samples on {size} atoms")
-        quotient = SynthesisQuotient(X, codes, self.alpha, self.ridge, self.n_jobs)
-        start, value = quotient.start(self._starting_atoms(X, codes), self.guard)
+        quotient = SynthesisQuotient(X, labels, self.alpha, self.ridge, self.n_jobs)
+        start, value = quotient.start(self._starting_atoms(X, labels), self.guard)
         problem = penalise(quotient, start, value, self.barrier, self.anchor, self.n_jobs)
         ascent = problem.solve(self.n_steps, 0)
         self.dictionary_, self.basis_ = ascent.point
         self.objective_, self.n_iter_ = ascent.values, len(ascent.values) - 1
-        self.gallery_ = Gallery(quotient.encode(self.dictionary_) @ self.basis_, codes, self.rule)
+        self.gallery_ = EmbeddedSamples(
+            quotient.encode(self.dictionary_) @ self.basis_, labels, self.rule
+        )
         self.gram_ = quotient.gram
 
     def _embed(self, X: Floats) -> Floats:

@@ -54,14 +54,14 @@ def _step_lengths(weights: Floats, step: Floats, gaps: Floats, gains: Floats, C:
     return length
 
 
-def fit_svm(X: Floats, codes: Ints, C: float) -> tuple[Floats, Floats]:
+def fit_svm(X: Floats, labels: Ints, C: float) -> tuple[Floats, Floats]:
     """Return weights ``(n_classes, n_features)`` and intercepts ``(n_classes,)``.
 
     With ``y`` at 1 for a class and -1 for the rest, they minimise
     ``(|w|^2 + b^2) / 2 + C sum_i max(0, 1 - y_i (w . x_i + b))^2``.
     """
     X = np.c_[X, np.ones(len(X))]
-    signs = 2.0 * one_hot(codes, codes.max() + 1).T.copy() - 1.0
+    signs = 2.0 * one_hot(labels, labels.max() + 1).T.copy() - 1.0
     weights, gaps = np.zeros((len(signs), X.shape[1])), np.ones(signs.shape)
     rounding = 1e-15 * C * len(X)
     for _ in range(_MAX_NEWTON_STEPS):

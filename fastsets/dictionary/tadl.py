@@ -10,8 +10,8 @@ from fastsets._core.blas_limit import single_threaded_blas
 from fastsets.base import warn_unconverged
 from fastsets.dictionary._kernels.scoring import add_block_shares, round_unit_rows
 from fastsets.dictionary.analysis import Scatters, analysis_problem
-from fastsets.dictionary.base import RULE, EmbeddingClassifier, Gallery
-from fastsets.dictionary.filters import structured_dictionary
+from fastsets.dictionary.base import RULE, EmbeddedSamples, EmbeddingClassifier
+from fastsets.dictionary.class_atoms import structured_dictionary
 from fastsets.dictionary.lda import discriminants_in_span
 from fastsets.dictionary.quotient import Problem, check_dictionary_size
 from fastsets.dictionary.whitening import RIDGE, Whitening
@@ -131,25 +131,25 @@ class TADL(EmbeddingClassifier):
         self.max_iter = max_iter
         self.tol = tol
 
-    def _pose(self, X: Floats, codes: Ints) -> tuple[Problem, Whitening]:
+    def _pose(self, X: Floats, labels: Ints) -> tuple[Problem, Whitening]:
         """Learn the first layer, and return the problem that the second one solves."""
-        check_dictionary_size(np.minimum(np.bincount(codes), self.n_atoms).sum(), min(X.shape))
-        whitening = Whitening(X, codes, self.ridge, factor=_RIDGE_FACTOR, weight=self.suppression)
+        check_dictionary_size(np.minimum(np.bincount(labels), self.n_atoms).sum(), min(X.shape))
+        whitening = Whitening(X, labels, self.ridge, factor=_RIDGE_FACTOR, weight=self.suppression)
         self.ridge_ = whitening.ridge * self.suppression
         samples, whitened = whitening.samples, whitening.whiten(whitening.samples)
-        blocks = structured_dictionary(samples, whitened, codes, self.n_atoms, self.suppression)
+        blocks = structured_dictionary(samples, whitened, labels, self.n_atoms, self.suppression)
         self.block_starts_ = offsets_of(list(map(len, blocks)))[:-1]
         atoms = np.vstack(blocks)
         if self.whiten:
-            scatters = Scatters(whitened, codes, whitening.times_whitened_gram)
+            scatters = Scatters(whitened, labels, whitening.times_whitened_gram)
         else:
             atoms = whitening.pull_back(atoms)
-            scatters = Scatters(samples, codes, lambda rows: rows @ whitening.gram)
+            scatters = Scatters(samples, labels, lambda rows: rows @ whitening.gram)
         weights = self.guard, self.barrier, self.anchor
         return analysis_problem(unit_rows(atoms), scatters, *weights), whitening
 
-    def _fit_unit(self, X: Floats, codes: Ints) -> None:
-        problem, whitening = self._pose(X, codes)
+    def _fit_unit(self, X: Floats, labels: Ints) -> None:
+        problem, whitening = self._pose(X, labels)
         (atoms, basis), self.objective_, self.converged_ = problem.solve(self.max_iter, self.tol)
         self.n_iter_ = len(self.objective_) - 1
         warn_unconverged(int(self.max_iter > 0 and not self.converged_), 1)
@@ -158,8 +158,8 @@ class TADL(EmbeddingClassifier):
         self._rounded = (self.dictionary_ / np.linalg.norm(self.dictionary_)).astype(np.float32)
         self.components_ = basis.T @ self.dictionary_
         if self.whiten:
-            self.components_ = discriminants_in_span(self.components_, X, codes, whitening.ridge)
-        self.gallery_ = Gallery(self._embed(X), codes, self.rule)
+            self.components_ = discriminants_in_span(self.components_, X, labels, whitening.ridge)
+        self.gallery_ = EmbeddedSamples(self._embed(X), labels, self.rule)
 
     def _embed(self, X: Floats) -> Floats:
         return X @ self.components_.T

@@ -28,7 +28,7 @@ def _tridiagonalise(matrix: Floats, rows: Floats) -> tuple[Floats, Floats, Float
     return diagonal, beside, np.ascontiguousarray(np.vstack([rows.T[:1], rest]))
 
 
-def choose_ridge(X: Floats, gram: Floats, codes: Ints) -> float:
+def choose_ridge(X: Floats, gram: Floats, labels: Ints) -> float:
     """Return the ridge with the least leave-one-out error in a regression on class indicators.
 
     The error is exact, and is summed over a few hundred samples spread evenly through the classes.
@@ -40,9 +40,9 @@ def choose_ridge(X: Floats, gram: Floats, codes: Ints) -> float:
     if width == 1:
         return float(ridges[0])
     places = np.linspace(0, n_samples - 1, min(n_samples, _MOST_LEFT_OUT)).astype(np.int64)
-    left_out = np.argsort(codes, kind="stable")[places]
-    sums = class_means(X, codes)[0] * np.bincount(codes)[:, None]
-    targets = one_hot(codes[left_out], len(sums))
+    left_out = np.argsort(labels, kind="stable")[places]
+    sums = class_means(X, labels)[0] * np.bincount(labels)[:, None]
+    targets = one_hot(labels[left_out], len(sums))
     diagonal, beside, columns = _tridiagonalise(gram, np.vstack([sums, X[left_out]]))
     whitened = np.empty_like(columns)
     moments, samples = whitened.T[: len(sums)], whitened.T[len(sums) :]
@@ -63,7 +63,7 @@ class Whitening:
     """
 
     def __init__(
-        self, X: Floats, codes: Ints, ridge: float | str, *, factor: float = 1, weight: float = 1
+        self, X: Floats, labels: Ints, ridge: float | str, *, factor: float = 1, weight: float = 1
     ) -> None:
         require_memory(32 * (min(X.shape) ** 2 + X.size), f"Factorising data of shape {X.shape}")
         self.reflectors = None
@@ -73,7 +73,7 @@ class Whitening:
             X = np.ascontiguousarray(np.tril(self.reflectors[0][: len(X)].T))
         self.samples, self.gram = X, X.T @ X
         if isinstance(ridge, str):
-            self.ridge = factor * choose_ridge(X, self.gram, codes)
+            self.ridge = factor * choose_ridge(X, self.gram, labels)
         else:
             self.ridge = max(ridge / weight, NEGLIGIBLE * len(X))
         shifted = self.gram.copy().T

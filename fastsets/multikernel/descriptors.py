@@ -101,12 +101,12 @@ class TextureClassifier(ImageClassifier):
             grey = to_grey(batch)
             if self._kind == "pixels":
                 return grey.reshape(len(grey), -1)
-            codes = pattern_codes(grey, _N_POINTS, _RADIUS, rotation_invariant=True)
+            labels = pattern_codes(grey, _N_POINTS, _RADIUS, rotation_invariant=True)
             if self._kind == "histogram":
-                return code_histograms(codes, N_BINS)
-            matrices = self._palette.covariances(batch, grey, codes, _N_POINTS)
+                return code_histograms(labels, N_BINS)
+            matrices = self._palette.covariances(batch, grey, labels, _N_POINTS)
             if self._kind == "logarithm":
                 return spd_log(matrices)
-            return np.hstack([code_histograms(codes, N_BINS), matrices.reshape(len(batch), -1)])
+            return np.hstack([code_histograms(labels, N_BINS), matrices.reshape(len(batch), -1)])
 
         return images.map(describe, self.n_jobs)

@@ -71,28 +71,28 @@ class EliminationClassifier(EnsembleClassifier):
     }
 
     def _eliminate(
-        self, samples: Floats, codes: Ints, learn: FeatureLearner, tangent_start: int | None
+        self, samples: Floats, labels: Ints, learn: FeatureLearner, tangent_start: int | None
     ) -> None:
-        order = np.argsort(codes, kind="stable")
-        samples, codes = samples[order], codes[order]
+        order = np.argsort(labels, kind="stable")
+        samples, labels = samples[order], labels[order]
         penalties, rounds = ascending(self.C), [int(n) for n in ascending(self.n_rounds)]
         n_folds = self.n_folds if len(penalties) > 1 or len(rounds) > 1 else 0
         folds, X, self._feature_map = make_folds(
-            samples, codes, learn, n_folds, self.random_state, self.n_jobs
+            samples, labels, learn, n_folds, self.random_state, self.n_jobs
         )
         settings = self._settings()
         self.C_ = choose_penalty(penalties, folds, tangent_start, settings)
 
         def trial(fold: Fold, n_jobs: int | None) -> Iterator[int]:
             own = replace(settings, n_jobs=n_jobs)
-            bank, solver = start_solver(fold.X, fold.codes, tangent_start, own)
+            bank, solver = start_solver(fold.X, fold.labels, tangent_start, own)
             path = islice(elimination_path(bank, solver, self.C_, self.step), rounds[-1] + 1)
             for n_rounds, stage in enumerate(path):
                 if n_rounds in rounds or len(stage.columns) == 1:
                     yield fold.hits(stage.scores(solver.predictor(), fold.held_X, n_jobs))
 
         def final_stages() -> Iterator[tuple[EnsembleSolver, Ints]]:
-            bank, solver = start_solver(X, codes, tangent_start, settings)
+            bank, solver = start_solver(X, labels, tangent_start, settings)
             for stage in elimination_path(bank, solver, self.C_, self.step):
                 self._bank = stage
                 yield solver, stage.columns
@@ -101,7 +101,10 @@ class EliminationClassifier(EnsembleClassifier):
         stages: list[tuple[EnsembleSolver, Ints]] = []
 
         def catch_up(leaders: list[int], n_jobs: int | None = None) -> None:
-            # A leader loses only to more rounds, so the final fit never goes too far.
+            """Advance the fit on all samples to the fewest rounds that score best so far.
+
+            Candidates are scored in rising order, so that number never falls.
+            """
             settings.n_jobs = n_jobs
             stages.extend(islice(remaining, leaders[0] + 1 - len(stages)))
 
@@ -196,12 +199,12 @@ class KernelRFE(EliminationClassifier, MatrixClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _fit(self, X: Floats, codes: Ints, /) -> None:
+    def _fit(self, X: Floats, labels: Ints, /) -> None:
         start = self.tangent_start
         if start is not None and start >= X.shape[1]:
             raise InputError(f"tangent_start must be below the {X.shape[1]} features, got {start}.")
-        require_kernel_memory(codes, 3 + (start is not None), self.n_jobs, "samples")
-        self._eliminate(X, codes, as_given, start)
+        require_kernel_memory(labels, 3 + (start is not None), self.n_jobs, "samples")
+        self._eliminate(X, labels, as_given, start)
 
     def _scores(self, X: Floats, /) -> Floats:
         return self._sample_scores(X)

@@ -10,7 +10,7 @@ from fastsets.base import Classifier, warn_unconverged
 from fastsets.errors import InputError
 from fastsets.geometry.spd import check_symmetric
 from fastsets.multikernel.matrices import require_kernel_memory
-from fastsets.multikernel.solver import EnsembleSolver, Settings
+from fastsets.multikernel.solver import EnsembleSettings, EnsembleSolver
 from fastsets.parameters import BOOLEAN, COUNT, NON_NEGATIVE, POSITIVE, Rule
 from fastsets.typing import Floats, Ints
 from fastsets.validation import check_floats, readonly
@@ -36,8 +36,8 @@ class EnsembleClassifier(Classifier):
         "max_iter": COUNT,
     }
 
-    def _settings(self) -> Settings:
-        return Settings(
+    def _settings(self) -> EnsembleSettings:
+        return EnsembleSettings(
             float(self.sharing),
             float(self.evenness),
             int(self.max_solves),
@@ -148,17 +148,17 @@ class KernelEnsembleSVM(EnsembleClassifier):
             raise InputError(f"X has {kernels.shape[2]} kernels, expected {len(self.weights_)}.")
         return kernels
 
-    def _fit(self, X: Floats, codes: Ints, /) -> None:
+    def _fit(self, X: Floats, labels: Ints, /) -> None:
         n, _, n_kernels = X.shape
-        require_kernel_memory(codes, n_kernels, self.n_jobs, "samples")
-        self._order = order = np.argsort(codes, kind="stable")
+        require_kernel_memory(labels, n_kernels, self.n_jobs, "samples")
+        self._order = order = np.argsort(labels, kind="stable")
         kernels = np.empty((n_kernels, n, n))
         for i, kernel in enumerate(kernels):
             name = f"Kernel {i} of X"
             kernel[...] = check_symmetric(X[order, :, i].take(order, axis=1), name, (2,))
             if kernel.mean() - kernel.diagonal().mean() > 1e-6 * abs(kernel.mean()):
                 raise InputError(f"{name} is not positive semidefinite; does it hold distances?")
-        solver = EnsembleSolver(codes[order], n_kernels, self._settings())
+        solver = EnsembleSolver(labels[order], n_kernels, self._settings())
         solver.use(kernels, self.normalize)
         solver.fit(self.C)
         self._keep(solver)

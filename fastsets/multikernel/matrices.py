@@ -17,10 +17,10 @@ def row_chunks(n_rows: int, n_columns: int) -> list[slice]:
     return even_chunks(n_rows, int(max(n_fitting, min(128, 16 * n_fitting))))
 
 
-def require_kernel_memory(codes: Ints, n_kernels: int, n_jobs: int | None, samples: str) -> None:
+def require_kernel_memory(labels: Ints, n_kernels: int, n_jobs: int | None, samples: str) -> None:
     """Refuse a fit whose kernels, three work matrices, row caches and duals cannot be held."""
-    sizes = np.sort(np.bincount(codes)).astype(float)
-    n, n_classes = len(codes), len(sizes)
+    sizes = np.sort(np.bincount(labels)).astype(float)
+    n, n_classes = len(labels), len(sizes)
     caches = sizes[-2:].sum() ** 2 * (1 if n_jobs in (None, 1) else n_classes - 1)
     n_values = (n_kernels + 3) * n**2 + min(caches, 2 * n**2) + 2 * n_classes * n + 6 * n_classes**2
     require_memory(8 * n_values, f"The kernels of {n} {samples}")

@@ -19,7 +19,7 @@ from fastsets.multikernel.selection import (
     make_folds,
     start_solver,
 )
-from fastsets.multikernel.solver import EnsembleSolver, Settings
+from fastsets.multikernel.solver import EnsembleSettings, EnsembleSolver
 from fastsets.parameters import COUNT, Rule, one_of
 from fastsets.typing import Floats, Ints, Seed
 
@@ -94,22 +94,22 @@ class MKLSVM(TextureClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _fit(self, X: Stacks, codes: Ints, /) -> None:
+    def _fit(self, X: Stacks, labels: Ints, /) -> None:
         tangent_start = N_BINS if self.features == "joint" else None
-        require_kernel_memory(codes, 3 + (tangent_start is not None), self.n_jobs, "images")
-        order = np.argsort(codes, kind="stable")
-        samples, codes = self._describe_training(X, self.features)[order], codes[order]
+        require_kernel_memory(labels, 3 + (tangent_start is not None), self.n_jobs, "images")
+        order = np.argsort(labels, kind="stable")
+        samples, labels = self._describe_training(X, self.features)[order], labels[order]
         learn = partial(learn_features, kind=self.features)
-        settings = Settings(
+        settings = EnsembleSettings(
             sharing=0.0, max_solves=int(self.max_solves), max_iter=self.max_iter, n_jobs=self.n_jobs
         )
         penalties = ascending(self.C)
         n_folds = self.n_folds if len(penalties) > 1 else 0
         folds, features, self._feature_map = make_folds(
-            samples, codes, learn, n_folds, self.random_state, self.n_jobs
+            samples, labels, learn, n_folds, self.random_state, self.n_jobs
         )
         self.C_ = choose_penalty(penalties, folds, tangent_start, settings, SimplexSolver)
-        self._bank, solver = start_solver(features, codes, tangent_start, settings, SimplexSolver)
+        self._bank, solver = start_solver(features, labels, tangent_start, settings, SimplexSolver)
         solver.fit(self.C_)
         self._predictor, self.weights_ = solver.predictor(), solver.weights
         self.n_iter_ = settings.effort.n_steps

@@ -6,13 +6,13 @@ import numpy as np
 
 from fastsets._core.arrays import offsets_of
 from fastsets._core.threads import chunks, thread_map
-from fastsets.multikernel._kernels.smo import count_votes, expand_duals, solve_pairs
+from fastsets.multikernel._kernels.smo import count_votes, expand_duals, solve_class_pairs
 from fastsets.multikernel.matrices import row_chunks
 from fastsets.typing import Bools, Floats, Ints
 from fastsets.validation import readonly
 
 _SAMPLES_PER_TASK = 1024
-# Steps times samples in one kernel call: a fraction of a second.
+# Steps times samples in one compiled call: a fraction of a second, so that Ctrl-C is heard.
 _WORK_PER_CALL = 10**8
 
 
@@ -38,11 +38,11 @@ class PairwiseSVM:
     ``b``. The first class of a pair is its positive one.
     """
 
-    def __init__(self, codes: Ints) -> None:
-        self.codes, sizes = codes, np.bincount(codes)
+    def __init__(self, labels: Ints) -> None:
+        self.labels, sizes = labels, np.bincount(labels)
         self.bounds = offsets_of(sizes)
         self.pairs = np.column_stack(np.triu_indices(len(sizes), 1))
-        self.duals = np.zeros((len(sizes), len(codes)))
+        self.duals = np.zeros((len(sizes), len(labels)))
         self.intercepts = np.zeros(len(self.pairs))
         self.largest = int(np.sort(sizes)[-2:].sum())
 
@@ -61,7 +61,7 @@ class PairwiseSVM:
         burst = _WORK_PER_CALL // max(self.largest, 8 * _SAMPLES_PER_TASK)
 
         def advance(part: slice) -> int:
-            return solve_pairs(
+            return solve_class_pairs(
                 kernel,
                 self.bounds,
                 self.pairs[part],

@@ -93,10 +93,10 @@ class RMKLRFE(EliminationClassifier, TextureClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _fit(self, X: Stacks, codes: Ints, /) -> None:
-        require_kernel_memory(codes, 4, self.n_jobs, "images")
+    def _fit(self, X: Stacks, labels: Ints, /) -> None:
+        require_kernel_memory(labels, 4, self.n_jobs, "images")
         learn = partial(learn_features, metric=self.metric)
-        self._eliminate(self._describe_training(X), codes, learn, N_BINS)
+        self._eliminate(self._describe_training(X), labels, learn, N_BINS)
 
     def _scores(self, X: Stacks, /) -> Floats:
         return self._sample_scores(self._describe(X))

@@ -12,7 +12,7 @@ import numpy as np
 from fastsets._core.arrays import stratified_folds
 from fastsets._core.threads import thread_map
 from fastsets.multikernel.bank import KernelBank
-from fastsets.multikernel.solver import EnsembleSolver, Settings
+from fastsets.multikernel.solver import EnsembleSettings, EnsembleSolver
 from fastsets.parameters import POSITIVE, draw_seed, integer, sequence_of
 from fastsets.typing import Bools, Floats, Ints, Seed
 
@@ -40,29 +40,29 @@ class Fold:
     """Features learned from one part of the training data, and the part held out."""
 
     X: Floats
-    codes: Ints
+    labels: Ints
     held_X: Floats
-    held_codes: Ints
+    held_labels: Ints
 
     def hits(self, scores: Floats) -> int:
         """Count the held-out samples whose best score is their own class's."""
-        return int(np.sum(scores.argmax(axis=1) == self.held_codes))
+        return int(np.sum(scores.argmax(axis=1) == self.held_labels))
 
 
 # Takes a fold and the threads that it may use; yields the hits of one candidate after another.
 Trial: TypeAlias = Callable[[Fold, int | None], Iterator[int]]
 
 
-def _held_out(codes: Ints, n_folds: int, random_state: Seed) -> list[Bools]:
+def _held_out(labels: Ints, n_folds: int, random_state: Seed) -> list[Bools]:
     """Return a mask for each random fold; there are none if every class has one sample."""
-    draws = np.random.default_rng(draw_seed(random_state)).random(len(codes))
-    places = stratified_folds(codes, draws, int(n_folds))
+    draws = np.random.default_rng(draw_seed(random_state)).random(len(labels))
+    places = stratified_folds(labels, draws, int(n_folds))
     return [places == place for place in np.unique(places[places >= 0])]
 
 
 def make_folds(
     samples: Floats,
-    codes: Ints,
+    labels: Ints,
     learn: FeatureLearner,
     n_folds: int,
     random_state: Seed,
@@ -72,10 +72,10 @@ def make_folds(
 
     def fold(held: Bools) -> Fold:
         X, feature_map = learn(samples[~held])
-        return Fold(X, codes[~held], feature_map(samples[held]), codes[held])
+        return Fold(X, labels[~held], feature_map(samples[held]), labels[held])
 
     n_jobs = n_jobs if len(samples) >= _FEWEST_SHARED else None
-    parts = _held_out(codes, n_folds, random_state) if n_folds else []
+    parts = _held_out(labels, n_folds, random_state) if n_folds else []
     tasks: list[Callable[[], Any]] = [partial(fold, held) for held in parts]
     tasks.append(partial(learn, samples))
     *folds, (X, feature_map) = thread_map(lambda task: task(), tasks, n_jobs)
@@ -114,7 +114,8 @@ def best_candidates(
     """Return the candidates with the most hits over the folds; without folds, all.
 
     Small folds advance side by side, a candidate at a time, so that three can keep two threads
-    busy. ``meanwhile`` then has turns among them, and is told the best candidates so far.
+    busy, which one task for each fold cannot.
+    ``meanwhile`` then has turns among them, and is told the best candidates so far.
     """
     if len(candidates) == 1 or not folds:
         return list(candidates)
@@ -144,14 +145,14 @@ def choose(candidates: Sequence[Any], folds: list[Fold], trial: Trial, n_jobs: i
 
 def start_solver(
     X: Floats,
-    codes: Ints,
+    labels: Ints,
     tangent_start: int | None,
-    settings: Settings,
+    settings: EnsembleSettings,
     kind: type[EnsembleSolver] = EnsembleSolver,
 ) -> tuple[KernelBank, EnsembleSolver]:
     """Return the bank of all columns of ``X``, and a solver that is ready to fit its kernels."""
     bank = KernelBank.fit(X, tangent_start)
-    solver = kind(codes, bank.n_kernels, settings)
+    solver = kind(labels, bank.n_kernels, settings)
     solver.use(bank.training_kernels(settings.n_jobs))
     return bank, solver
 
@@ -160,14 +161,14 @@ def choose_penalty(
     candidates: list[float],
     folds: list[Fold],
     tangent_start: int | None,
-    settings: Settings,
+    settings: EnsembleSettings,
     kind: type[EnsembleSolver] = EnsembleSolver,
 ) -> float:
     """Choose among ascending values of ``C``, each fit starting from the one before."""
 
     def trial(fold: Fold, n_jobs: int | None) -> Iterator[int]:
         own = replace(settings, n_jobs=n_jobs)
-        bank, solver = start_solver(fold.X, fold.codes, tangent_start, own, kind)
+        bank, solver = start_solver(fold.X, fold.labels, tangent_start, own, kind)
         for C in candidates:
             solver.fit(C)
             yield fold.hits(bank.scores(solver.predictor(), fold.held_X, n_jobs))

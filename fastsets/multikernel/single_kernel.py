@@ -135,10 +135,10 @@ class SingleKernelSVM(TextureClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _fit(self, X: Stacks, codes: Ints, /) -> None:
-        require_kernel_memory(codes, 1, self.n_jobs, "images")
-        order = np.argsort(codes, kind="stable")
-        samples, codes = self._describe_training(X, self.features)[order], codes[order]
+    def _fit(self, X: Stacks, labels: Ints, /) -> None:
+        require_kernel_memory(labels, 1, self.n_jobs, "images")
+        order = np.argsort(labels, kind="stable")
+        samples, labels = self._describe_training(X, self.features)[order], labels[order]
         learn = partial(learn_features, kind=self.features)
         penalties, effort = ascending(self.C), Effort()
         gammas = ascending(_GAMMAS[self.kernel] if self.gamma is None else self.gamma)
@@ -148,7 +148,7 @@ class SingleKernelSVM(TextureClassifier):
             for gamma in gammas:
                 kernel, svm = (
                     _Kernel(fold.X, self.kernel, gamma, standardize),
-                    PairwiseSVM(fold.codes),
+                    PairwiseSVM(fold.labels),
                 )
                 square, rows = (
                     kernel.training_matrix(fold.X, n_jobs),
@@ -162,12 +162,12 @@ class SingleKernelSVM(TextureClassifier):
         grid = list(product(gammas, penalties))
         n_folds = self.n_folds if len(grid) > 1 else 0
         folds, features, self._feature_map = make_folds(
-            samples, codes, learn, n_folds, self.random_state, self.n_jobs
+            samples, labels, learn, n_folds, self.random_state, self.n_jobs
         )
         self.gamma_, self.C_ = choose(grid, folds, trial, self.n_jobs)
         self._kernel = kernel = _Kernel(features, self.kernel, self.gamma_, standardize)
         square = kernel.training_matrix(features, self.n_jobs)
-        self._svm = PairwiseSVM(codes)
+        self._svm = PairwiseSVM(labels)
         self._svm.solve(square, kernel.gain * self.C_, _TOL, _MAX_ITER, effort, self.n_jobs)
         warn_unconverged(effort.n_unconverged, effort.n_problems, "lower C")
 

@@ -31,7 +31,7 @@ _NO_MATRIX = np.empty((0, 0))
 
 
 @dataclass
-class Settings:
+class EnsembleSettings:
     """The solver's parameters, as :class:`KernelEnsembleSVM` describes them, and its tally."""
 
     sharing: float = 1.0
@@ -50,12 +50,12 @@ class EnsembleSolver:
     ``sqrt(mu) B'B K_w``, where ``B`` stacks the pairs' signed duals. All other rows are zero.
     """
 
-    def __init__(self, codes: Ints, n_kernels: int, settings: Settings) -> None:
+    def __init__(self, labels: Ints, n_kernels: int, settings: EnsembleSettings) -> None:
         self.settings = settings
-        self.svm = PairwiseSVM(codes)
+        self.svm = PairwiseSVM(labels)
         self.weights = np.full(n_kernels, 1.0 / n_kernels)
-        self.mu = settings.sharing / len(codes)
-        self._work = np.empty((3, len(codes), len(codes)))
+        self.mu = settings.sharing / len(labels)
+        self._work = np.empty((3, len(labels), len(labels)))
         self._unshared, self._mixed, self._effective = self._work
 
     def use(self, kernels: Floats, normalize: bool = True) -> None:
@@ -122,7 +122,7 @@ class EnsembleSolver:
 
         def least(rows: slice) -> Floats:
             values = svm.pair_values(self._unshared[rows]) + np.dot(shared, self._mixed[rows].T)
-            positive, negative = svm.pairs.T[:, :, None] == svm.codes[rows]
+            positive, negative = svm.pairs.T[:, :, None] == svm.labels[rows]
             return np.where(positive, values, np.where(negative, -values, np.inf)).min(axis=0)
 
         return self._in_parts(least)
@@ -159,14 +159,14 @@ class EnsembleSolver:
             members = np.flatnonzero(active)
             if len(members) > _LARGEST_SHARE * n:
                 return False
-            subset = PairwiseSVM(svm.codes[members])
+            subset = PairwiseSVM(svm.labels[members])
             subset.duals[...] = svm.duals[:, members]
             self._run(subset, self._kernel_among(members), C)
             svm.duals[:, members], svm.intercepts = subset.duals, subset.intercepts
             margins = self._margins()
             if np.all(active | (margins >= 1.0 - self.settings.tol)):
                 return True
-            # Once the arbitrary first set is gone, sets only grow, so the loop ends.
+            # Only the first guess, every fourth sample, is dropped. Then sets grow, so this ends.
             active, trial = (margins < _NEAR_MARGIN) | (active & (not trial)), False
 
     def _alignments(self) -> Floats:
@@ -181,7 +181,7 @@ class EnsembleSolver:
             dual_products(duals, bounds, support[rows], mixed, own, shared)
             return alignments(self.kernels, support[rows], own, shared)
 
-        # A task repeats a sum over each class that it touches, so it should not be short.
+        # Tasks that share a class each recompute its pairs' products, so keep them few.
         parts = even_chunks(len(support), _SUPPORT_PER_TASK, split=self.own.size > 2**17)
         totals = sum(thread_map(task, parts, self.settings.n_jobs), np.zeros((2, len(self.gains))))
         return totals * self.gains * [[1.0], [np.sqrt(self.mu)]]

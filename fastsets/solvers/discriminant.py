@@ -11,14 +11,14 @@ from fastsets._core.arrays import peak_signs
 from fastsets.typing import Floats, Ints
 
 
-def class_means(X: Floats, codes: Ints, weights: Floats | None = None) -> tuple[Floats, Floats]:
+def class_means(X: Floats, labels: Ints, weights: Floats | None = None) -> tuple[Floats, Floats]:
     """Return the mean of each class, ``(n_classes, n_features)``, and its share of the weight.
 
-    Every class from 0 to ``codes.max()`` must have a positive total weight.
+    Every class from 0 to ``labels.max()`` must have a positive total weight.
     """
     weights = np.ones(len(X)) if weights is None else weights
-    totals = np.bincount(codes, weights)
-    averaging = scipy.sparse.csr_array((weights / totals[codes], (codes, np.arange(len(X)))))
+    totals = np.bincount(labels, weights)
+    averaging = scipy.sparse.csr_array((weights / totals[labels], (labels, np.arange(len(X)))))
     return averaging @ X, totals / totals.sum()
 
 
@@ -27,11 +27,11 @@ def between_factor(means: Floats, shares: Floats) -> Floats:
     return np.sqrt(shares)[:, None] * (means - shares @ means)
 
 
-def class_scatters(X: Floats, codes: Ints, weights: Floats | None = None) -> tuple[Floats, Floats]:
+def class_scatters(X: Floats, labels: Ints, weights: Floats | None = None) -> tuple[Floats, Floats]:
     """Return the between-class and within-class scatters, whose sum is the covariance of ``X``."""
-    means, shares = class_means(X, codes, weights)
+    means, shares = class_means(X, labels, weights)
     factor = between_factor(means, shares)
-    deviations = X - means[codes]
+    deviations = X - means[labels]
     deviations *= len(X) ** -0.5 if weights is None else np.sqrt(weights / weights.sum())[:, None]
     return factor.T @ factor, deviations.T @ deviations
 

@@ -30,7 +30,7 @@ def _centred(kernel: Floats, shares: Floats) -> tuple[Floats, Floats]:
 
 
 def kernel_discriminant(
-    kernel: Floats, codes: Ints, ridge: float, weights: Floats | None = None
+    kernel: Floats, labels: Ints, ridge: float, weights: Floats | None = None
 ) -> KernelMap:
     """Return the map to at most ``n_classes - 1`` discriminant directions of unit length.
 
@@ -44,8 +44,8 @@ def kernel_discriminant(
     values, vectors = np.linalg.eigh(roots * centred * roots.T)
     kept = values > _NEGLIGIBLE * np.abs(kernel).max() * len(kernel)
     values, vectors = values[kept, None], vectors[:, kept]
-    totals = np.bincount(codes, weights)
-    indicators = roots * one_hot(codes, len(totals)) / np.sqrt(totals)
+    totals = np.bincount(labels, weights)
+    indicators = roots * one_hot(labels, len(totals)) / np.sqrt(totals)
     damping = 1.0 / np.sqrt(values**2 + ridge)
     whitened = values * damping * (vectors.T @ indicators)
     directions, strengths, _ = np.linalg.svd(whitened, full_matrices=False)

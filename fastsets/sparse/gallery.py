@@ -22,7 +22,7 @@ _VALUES_PER_TASK = 2**17
 _QUERIES_PER_TASK = 128
 
 
-class Gallery:
+class SampleDictionaries:
     """One dictionary for each part of the samples, with its atoms sorted by class.
 
     ``describe`` turns samples into rows of unit-length parts, laid side by side. ``shape`` is the
@@ -32,18 +32,18 @@ class Gallery:
     def __init__(
         self,
         samples: Floats,
-        codes: Ints,
+        labels: Ints,
         describe: Callable[[Floats], Floats],
         shape: tuple[int, int],
         n_jobs: int | None,
     ) -> None:
         self.describe, self.shape = describe, shape
-        self.bounds = offsets_of(np.bincount(codes))
+        self.bounds = offsets_of(np.bincount(labels))
         self.keeps_grams = 8 * shape[0] * len(samples) ** 2 <= _MOST_KEPT_BYTES
         # Threads share out the parts if these are many and quick, and else the work within each.
         self.splits_parts = self.keeps_grams and shape[0] > 1
         outer, inner = self._threads(n_jobs)
-        self.atoms = self._parts(samples, np.argsort(codes, kind="stable"), n_jobs)
+        self.atoms = self._parts(samples, np.argsort(labels, kind="stable"), n_jobs)
         self.grams = thread_map(
             lambda atoms: gram_matrix(atoms, inner) if self.keeps_grams else None, self.atoms, outer
         )

@@ -52,9 +52,9 @@ class NearestNeighbor(_DirectionClassifier):
     def __init__(self, *, n_jobs: int | None = None) -> None:
         self.n_jobs = n_jobs
 
-    def _fit(self, X: Floats, codes: Ints) -> None:
-        self._directions = unit_rows(X[np.argsort(codes, kind="stable")])
-        self._labels = np.sort(codes)
+    def _fit(self, X: Floats, labels: Ints) -> None:
+        self._directions = unit_rows(X[np.argsort(labels, kind="stable")])
+        self._labels = np.sort(labels)
 
     def _reduce(self, products: Floats) -> Floats:
         return best_per_class(products, self._labels)
@@ -87,14 +87,14 @@ class NearestSubspace(_DirectionClassifier):
         self.n_components = n_components
         self.n_jobs = n_jobs
 
-    def _fit(self, X: Floats, codes: Ints) -> None:
+    def _fit(self, X: Floats, labels: Ints) -> None:
         most = self.n_components or max(X.shape[1] // 4, 1)
 
         def span(rows: Ints) -> Floats:
             directions = principal_axes(unit_rows(X[rows]), most)[1]
             return directions if len(directions) else np.zeros_like(X[:1])
 
-        members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+        members = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
         n_jobs = self.n_jobs if X.size >= _LEAST_SHARED_CLASS * len(members) else None
         blocks = thread_map(span, members, n_jobs)
         self._directions = np.vstack(blocks)

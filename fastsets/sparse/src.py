@@ -8,7 +8,7 @@ from fastsets._core.arrays import unit_rows
 from fastsets.base import MatrixClassifier
 from fastsets.parameters import Rule
 from fastsets.sparse.encoding import LASSO_RULES
-from fastsets.sparse.gallery import Gallery
+from fastsets.sparse.gallery import SampleDictionaries
 from fastsets.typing import Floats, Ints
 
 
@@ -50,8 +50,8 @@ class SRC(MatrixClassifier):
         self.max_residual = max_residual
         self.n_jobs = n_jobs
 
-    def _fit(self, X: Floats, codes: Ints) -> None:
-        self._gallery = Gallery(X, codes, unit_rows, (1, X.shape[1]), self.n_jobs)
+    def _fit(self, X: Floats, labels: Ints) -> None:
+        self._gallery = SampleDictionaries(X, labels, unit_rows, (1, X.shape[1]), self.n_jobs)
 
     def _scores(self, X: Floats) -> Floats:
         lasso = {name: getattr(self, name) for name in LASSO_RULES}

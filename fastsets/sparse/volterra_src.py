@@ -9,7 +9,7 @@ from fastsets.base import ImageClassifier
 from fastsets.features.volterra import VolterraFeatures
 from fastsets.parameters import Rule, one_of
 from fastsets.sparse.encoding import LASSO_RULES
-from fastsets.sparse.gallery import Gallery
+from fastsets.sparse.gallery import SampleDictionaries
 from fastsets.typing import Floats, Ints
 
 
@@ -102,18 +102,18 @@ class VolterraSRC(ImageClassifier):
 
     @classmethod
     def as_published(cls) -> "VolterraSRC":
-        """Return the paper's reading: one linear kernel a patch, plain pixels, and voting."""
+        """Return the paper's reading: one linear filter a patch, plain pixels, and voting."""
         return cls(
             alpha=0.01, combine="vote", order=1, n_kernels=1, ridge=1e-6, gamma=1.0, normalize=False
         )
 
-    def _fit(self, images: Floats, codes: Ints) -> None:
+    def _fit(self, images: Floats, labels: Ints) -> None:
         shared = {name: getattr(self, name) for name in [*VolterraFeatures._rules, "n_jobs"]}
-        self.features_ = features = VolterraFeatures(**shared).fit(images, self.classes_[codes])
+        self.features_ = features = VolterraFeatures(**shared).fit(images, self.classes_[labels])
         features.n_jobs = None  # From here on, the gallery shares out the work.
         n_patches, n_kernels, _ = features.kernels_.shape
         shape = n_patches, n_kernels * math.prod(features.patch_shape_)
-        self._gallery = Gallery(images, codes, features.transform, shape, self.n_jobs)
+        self._gallery = SampleDictionaries(images, labels, features.transform, shape, self.n_jobs)
 
     def _scores(self, images: Floats) -> Floats:
         lasso = {name: getattr(self, name) for name in LASSO_RULES}

@@ -15,7 +15,7 @@ class Adaptation:
 
     def __init__(self, discrepancy: JointDiscrepancy, propagation: Propagation | None) -> None:
         self.discrepancy, self.propagation = discrepancy, propagation
-        self.indicators = one_hot(discrepancy.source_groups, discrepancy.n_classes)
+        self.indicators = one_hot(discrepancy.source_labels, discrepancy.n_classes)
         self.beta, self.labels = 0.0, np.empty(0, np.int64)
 
     def __call__(self, codes: Floats) -> Coupling:

@@ -78,7 +78,7 @@ class CodingClassifier(TransformerMixin, MatrixClassifier):
     graph_weight: float = 0.0
     n_neighbors: int = 0
 
-    def _coupler(self, X: Floats, source_groups: Ints, graph: csr_array) -> Coupler | None:
+    def _coupler(self, X: Floats, source_labels: Ints, graph: csr_array) -> Coupler | None:
         """Return what builds the discrepancy terms from the current codes, if there are any."""
         return None
 
@@ -92,21 +92,21 @@ class CodingClassifier(TransformerMixin, MatrixClassifier):
 
         Without ``X_target`` there is no discrepancy term, and ``transduction_`` is empty.
         """
-        X, groups = self._start_fit(X, y)
+        X, labels = self._start_fit(X, y)
         if X_target is not None:
             try:
                 X_target = self._convert(X_target, fitting=False)
             except ValueError as error:
                 raise InputError(f"X_target is not usable: {error}") from error
-        self._fit(X, groups, X_target)
+        self._fit(X, labels, X_target)
         return self
 
-    def _fit(self, X: Floats, groups: Ints, target: Floats | None = None) -> None:
+    def _fit(self, X: Floats, labels: Ints, target: Floats | None = None) -> None:
         n_source, rng = len(X), np.random.default_rng(draw_seed(self.random_state))
         X = X if target is None else np.vstack([X, target])
         # A pass treats neighbouring rows alike, so rows stored by class would leak their labels.
         order = np.r_[rng.permutation(n_source), n_source + rng.permutation(len(X) - n_source)]
-        X, groups = X[order], groups[order[:n_source]]
+        X, labels = X[order], labels[order[:n_source]]
         self.offset_ = _excess_mean(X)
         X -= self.offset_
         self.scale_ = float(np.sqrt(np.vdot(X, X) / len(X))) or 1.0
@@ -120,14 +120,14 @@ class CodingClassifier(TransformerMixin, MatrixClassifier):
         atoms = starting_atoms(X, n_atoms, self.init, rng)
         index = NeighborIndex(X) if self.n_neighbors else None
         graph = None if index is None else adjacency(index.search_own(self.n_neighbors_))
-        couple = None if graph is None else self._coupler(X, groups, graph)
+        couple = None if graph is None else self._coupler(X, labels, graph)
         solvers = self.code_solver, self.dictionary_solver
         solver = Solver(self.alpha, self.tol, *solvers, graph, self.graph_weight)
         coding = solver.alternate(X, atoms, self.n_iter, rng, couple)
         self.dictionary_, codes, self.objective_, self.n_unconverged_ = coding
         # The classifier knows nothing of unused atoms, so new rows must not use them either.
         self.dictionary_[~codes.any(axis=0)] = 0.0
-        self._fit_logistic(codes[:n_source], groups)
+        self._fit_logistic(codes[:n_source], labels)
         scores = self._conclude(self._linear(codes[n_source:]), couple)
 
         restore = np.argsort(order)
@@ -137,13 +137,13 @@ class CodingClassifier(TransformerMixin, MatrixClassifier):
         pull = self.graph_weight * self.n_neighbors_
         self._gram = self.dictionary_ @ self.dictionary_.T + pull * np.eye(len(atoms))
 
-    def _fit_logistic(self, codes: Floats, groups: Ints) -> None:
+    def _fit_logistic(self, codes: Floats, labels: Ints) -> None:
         # The minimiser is unchanged, but L-BFGS needs a fraction of the steps on centred codes
         # whose weights have about the intercept's curvature.
         mean = codes.mean(axis=0)
         factor = _CODE_LENGTH / max(float(np.sqrt(codes.var(axis=0).sum())), 1e-3)
         model = LogisticRegression(C=self.C / factor**2, max_iter=1000)
-        self._weights = factor * model.fit(factor * (codes - mean), groups).coef_.T
+        self._weights = factor * model.fit(factor * (codes - mean), labels).coef_.T
         self._offsets = model.intercept_ - mean @ self._weights
         if len(self.classes_) == 2:
             self._weights, self._offsets = self._weights * [0, 1], self._offsets * [0, 1]

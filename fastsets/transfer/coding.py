@@ -14,16 +14,19 @@ from fastsets.base import warn_unconverged
 from fastsets.errors import InputError
 from fastsets.solvers.lasso.solver import lasso_gram
 from fastsets.transfer._kernels.coding import sweep_rows
-from fastsets.transfer._kernels.greedy import LANES
+from fastsets.transfer._kernels.greedy_lasso import CODE_PADDING
 from fastsets.transfer.atoms import DICTIONARY_SOLVERS, moments
 from fastsets.typing import Array, Floats, Ints
 from fastsets.validation import readonly
 
 
 class Coupling(NamedTuple):
-    """The n x n matrix ``matrix[groups][:, groups]``, which is never formed."""
+    """The n x n matrix ``matrix[cohorts][:, cohorts]``, which is never formed.
 
-    groups: Ints
+    A cohort is the rows of one domain, or of one class within a domain.
+    """
+
+    cohorts: Ints
     matrix: Floats
 
 
@@ -40,9 +43,9 @@ class Coding(NamedTuple):
 
 
 def _descent_arrays(gram: Floats) -> tuple[Array, Array]:
-    """Return the ``gram`` and ``work`` of :func:`fastsets.transfer._kernels.greedy.descend`."""
+    """Return the ``gram`` and ``work`` of :func:`._kernels.greedy_lasso.descend`."""
     size = len(gram)
-    table = aligned_zeros((size + 5, -(-size // LANES) * LANES), np.float32)
+    table = aligned_zeros((size + 5, -(-size // CODE_PADDING) * CODE_PADDING), np.float32)
     table[:size, :size], table[size, :size] = gram, np.diag(gram)
     np.fill_diagonal(table[:size], 0.0)
     return table[: size + 1], table[size + 1 :]
@@ -79,14 +82,14 @@ class Solver:
                 penalty += self.alpha * float(np.abs(result.codes).sum())
             return n_unconverged, penalty
 
-        groups, matrix = coupling or Coupling(np.zeros(n_samples, np.int64), np.zeros((1, 1)))
+        cohorts, matrix = coupling or Coupling(np.zeros(n_samples, np.int64), np.zeros((1, 1)))
         graph = csr_array((n_samples, n_samples)) if self.graph is None else self.graph
         starts, neighbors = graph.indptr.astype(np.int64), graph.indices.astype(np.int64)
         alpha, tol = float(self.alpha), float(self.tol)
-        sums = group_sums(codes, groups, len(matrix))
+        sums = group_sums(codes, cohorts, len(matrix))
         exact = self.code_solver == "feature-sign"
         problem = *_descent_arrays(gram), gram if exact else None
-        ties = starts, neighbors, float(self.graph_weight), groups, matrix, sums
+        ties = starts, neighbors, float(self.graph_weight), cohorts, matrix, sums
         for rows in chunks(n_samples, min(2 ** (20 if exact else 24) // n_atoms**2, 1024)):
             correlations = X[rows] @ atoms.T
             failed, share = sweep_rows(

@@ -1,4 +1,4 @@
-"""How far the graph term lets groups of codes move, which decides the cap on beta."""
+"""How far the graph term lets cohorts of codes move, which decides the cap on beta."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 
 from fastsets._core.arrays import group_sums, one_hot
 from fastsets.transfer._kernels.diffusion import conjugate_step
-from fastsets.transfer.graph import SparseOperator, padded
+from fastsets.transfer.graph import SparseOperator, pad_columns
 from fastsets.typing import Floats, Ints
 
 # Added to the Laplacian, which is singular.
@@ -25,14 +25,14 @@ class _WarmSystem:
     def __init__(self, off_diagonal: SparseOperator, right: Floats) -> None:
         self.off_diagonal = off_diagonal
         self.right, self.solution, self.residual, self.product = (
-            padded(np.zeros(right.shape)) for _ in range(4)
+            pad_columns(np.zeros(right.shape)) for _ in range(4)
         )
 
     def solve(self, right: Floats) -> tuple[Floats, Floats]:
         """Return the solution and its residual."""
-        n_columns, right = right.shape[1], padded(right)
+        n_columns, right = right.shape[1], pad_columns(right)
         self.residual += right - self.right
-        self.right, direction = right, padded(self.residual)
+        self.right, direction = right, pad_columns(self.residual)
         error = float(np.vdot(direction, direction))
         # The floor ends the search where a right side of zero has only rounding left.
         enough = _RESIDUAL**2 * np.vdot(right, right) + 1e-20
@@ -45,7 +45,7 @@ class _WarmSystem:
 
 
 class Compliance:
-    """Gives ``E' inv(graph_weight L + 1e-6 I) E`` for indicator matrices ``E`` of changing groups.
+    """Gives ``E' inv(graph_weight L + 1e-6 I) E`` for indicator matrices ``E`` of changing cohorts.
 
     Factors of a neighbour graph fill in almost completely, so conjugate gradients solve instead.
     The connected components, on which they would be slowest, are handled in closed form.
@@ -59,8 +59,8 @@ class Compliance:
         self.components = components.astype(np.int64)
         self.systems: list[_WarmSystem] = []
 
-    def __call__(self, groups: Ints, n_groups: int) -> Floats:
-        indicators = one_hot(groups, n_groups)
+    def __call__(self, cohorts: Ints, n_cohorts: int) -> Floats:
+        indicators = one_hot(cohorts, n_cohorts)
         counts = group_sums(indicators, self.components, self.n_components)
         means = counts / counts.sum(axis=1, keepdims=True)
         right = self.scales * (indicators - means[self.components])

@@ -1,6 +1,6 @@
-"""Maximum mean discrepancies between groups of codes, and the cap on the subtracted one.
+"""Maximum mean discrepancies between cohorts of codes, and the cap on the subtracted one.
 
-Each term is ``|v' S|^2`` for the groups' sums of codes ``S``, and is held as the column ``v``.
+Each term is ``|v' S|^2`` for the cohorts' sums of codes ``S``, and is held as the column ``v``.
 Groups ``0..C-1`` are the source classes and ``C..2C-1`` the target's pseudo-classes.
 """
 
@@ -16,12 +16,12 @@ _SHARE_OF_CAP = 0.9
 def marginal(n_source: int, n_target: int, weight: float) -> Coupling:
     """Return ``weight M0``, which measures the distance between the domains' mean codes."""
     column = np.array([1.0 / n_source, -1.0 / n_target])
-    groups = np.repeat(np.arange(2), [n_source, n_target])
-    return Coupling(groups, weight * np.outer(column, column))
+    cohorts = np.repeat(np.arange(2), [n_source, n_target])
+    return Coupling(cohorts, weight * np.outer(column, column))
 
 
 def discrepancy_columns(sizes: Ints, ratios: Floats | float = 1.0) -> tuple[Floats, Floats]:
-    """Return the columns of ``M0 + sum_c Mc`` and those of ``Mb``, given the groups' sizes.
+    """Return the columns of ``M0 + sum_c Mc`` and those of ``Mb``, given the cohorts' sizes.
 
     ``ratios`` holds each class's share of the target over its share of the source. It weighs the
     source's rows in ``M0``, and weakens ``Mc`` for a class that the target hardly has.
@@ -58,27 +58,29 @@ class JointDiscrepancy:
 
     def __init__(
         self,
-        source_groups: Ints,
+        source_labels: Ints,
         weight: float,
         beta: float,
         compliance: Compliance | None,
         ratios: Floats | float = 1.0,
     ) -> None:
-        self.source_groups, self.weight, self.beta = source_groups, weight, beta
+        self.source_labels, self.weight, self.beta = source_labels, weight, beta
         self.compliance, self.ratios = compliance, ratios
-        self.n_classes = int(source_groups.max()) + 1
+        self.n_classes = int(source_labels.max()) + 1
 
     def __call__(self, pseudo_labels: Ints) -> tuple[Coupling, float]:
         """Return the coupling and the beta in it."""
-        groups = np.r_[self.source_groups, pseudo_labels + self.n_classes]
-        sizes = np.bincount(groups, minlength=2 * self.n_classes)
+        cohorts = np.r_[self.source_labels, pseudo_labels + self.n_classes]
+        sizes = np.bincount(cohorts, minlength=2 * self.n_classes)
         added, subtracted = discrepancy_columns(sizes, self.ratios)
         beta = self.beta
         if self.compliance is not None and beta * self.weight > 0:
             root = np.sqrt(self.weight)
-            cap = largest_beta(self.compliance(groups, len(sizes)), root * added, root * subtracted)
+            cap = largest_beta(
+                self.compliance(cohorts, len(sizes)), root * added, root * subtracted
+            )
             beta = min(beta, _SHARE_OF_CAP * cap)
         matrix = added @ added.T - beta * subtracted @ subtracted.T
         if self.compliance is None:
             matrix *= (sizes @ added[:, 0] ** 2) / np.sqrt(sizes @ matrix**2 @ sizes)
-        return Coupling(groups, self.weight * matrix), beta
+        return Coupling(cohorts, self.weight * matrix), beta

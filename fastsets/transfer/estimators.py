@@ -125,8 +125,8 @@ class TSC(CodingClassifier):
         self.C = C
         self.random_state = random_state
 
-    def _coupler(self, X: Floats, source_groups: Ints, graph: csr_array) -> Coupler | None:
-        n_source, n_target = len(source_groups), len(X) - len(source_groups)
+    def _coupler(self, X: Floats, source_labels: Ints, graph: csr_array) -> Coupler | None:
+        n_source, n_target = len(source_labels), len(X) - len(source_labels)
         # The term adds weight / n^2 to each row's curvature, and would freeze a small domain.
         self.mmd_weight_ = _weight(self.mmd_weight, min(1e5, 5.0 * min(n_source, n_target) ** 2))
         if n_target == 0:
@@ -262,20 +262,20 @@ class KATSC(CodingClassifier):
         self.C = C
         self.random_state = random_state
 
-    def _coupler(self, X: Floats, source_groups: Ints, graph: csr_array) -> Adaptation | None:
-        n_source, n_target = len(source_groups), len(X) - len(source_groups)
+    def _coupler(self, X: Floats, source_labels: Ints, graph: csr_array) -> Adaptation | None:
+        n_source, n_target = len(source_labels), len(X) - len(source_labels)
         # What it costs to move a class's codes as a whole grows with the size of the class.
         class_size = n_source * n_target / (len(X) * len(self.classes_))
         self.mmd_weight_ = _weight(self.mmd_weight, 30.0 * class_size)
-        self.class_shares_ = np.bincount(source_groups) / n_source
+        self.class_shares_ = np.bincount(source_labels) / n_source
         if n_target == 0:
             return None
         compliance = Compliance(self.graph_weight * graph) if self.beta_mode == "capped" else None
-        terms = source_groups, self.mmd_weight_, self.beta, compliance
+        terms = source_labels, self.mmd_weight_, self.beta, compliance
         if self.pseudo_labels == "ridge":
             return Adaptation(JointDiscrepancy(*terms), None)
         settings = self.n_neighbors_, self.class_balance, self.class_shares == "auto"
-        propagation = Propagation(X, source_groups, graph, *settings)
+        propagation = Propagation(X, source_labels, graph, *settings)
         self.class_shares_ = propagation.shares
         return Adaptation(JointDiscrepancy(*terms, propagation.ratios), propagation)
 

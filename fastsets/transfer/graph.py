@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 from fastsets._core.alignment import aligned_zeros
 from fastsets._core.arrays import squared_lengths
 from fastsets._core.threads import chunks
-from fastsets.transfer._kernels.diffusion import LANES, add_sparse_product
-from fastsets.transfer._kernels.neighbors import Shortlists, keep_nearest
+from fastsets.transfer._kernels.diffusion import COLUMN_PADDING, add_sparse_product
+from fastsets.transfer._kernels.shortlists import Shortlists, keep_nearest
 from fastsets.typing import Array, Floats, Ints
 
 _TILE = 512
@@ -84,15 +84,15 @@ def adjacency(neighbors: Ints) -> csr_array:
     return edges.maximum(edges.T)
 
 
-def padded(values: Floats) -> Floats:
+def pad_columns(values: Floats) -> Floats:
     """Return a copy with the zero columns that :class:`SparseOperator` needs."""
-    result = aligned_zeros((len(values), -(-values.shape[1] // LANES) * LANES))
+    result = aligned_zeros((len(values), -(-values.shape[1] // COLUMN_PADDING) * COLUMN_PADDING))
     result[:, : values.shape[1]] = values
     return result
 
 
 class SparseOperator:
-    """A square sparse matrix, made ready for many products with a few :func:`padded` columns."""
+    """A square sparse matrix, made ready for many products with :func:`pad_columns` output."""
 
     def __init__(self, matrix: csr_array) -> None:
         self.parts = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data

@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from fastsets._core.alignment import aligned_zeros
 from fastsets._core.arrays import one_hot, squared_lengths, unit_rows
-from fastsets.transfer.graph import NeighborIndex, SparseOperator, directed_edges, padded
+from fastsets.transfer.graph import NeighborIndex, SparseOperator, directed_edges, pad_columns
 from fastsets.typing import Floats, Ints
 
 _ROUNDS = 3
@@ -18,7 +18,8 @@ _CODE_WEIGHT = 1.5
 # Total variation between the source's class shares and those estimated for the target. A change
 # of domain alone gives up to about the first value; from the second on, the estimate is believed.
 _DOUBTED_SHIFT, _BELIEVED_SHIFT = 0.22, 0.32
-# Beyond this contact the codes need less and less help from shares that may be wrong.
+# Once more than this share of the target's edges reach the source, the codes are reliable, and the
+# pull towards the estimated class shares fades out.
 _SLIGHT_CONTACT = 0.15
 
 
@@ -78,15 +79,15 @@ class Propagation:
     def __init__(
         self,
         X: Floats,
-        source_groups: Ints,
+        source_labels: Ints,
         graph: csr_array,
         n_neighbors: int,
         balance: float,
         estimate_shares: bool,
     ) -> None:
-        n_source, self.n_classes = len(source_groups), int(source_groups.max()) + 1
+        n_source, self.n_classes = len(source_labels), int(source_labels.max()) + 1
         source, target = X[:n_source], X[n_source:]
-        indicators = one_hot(source_groups, self.n_classes)
+        indicators = one_hot(source_labels, self.n_classes)
         crossing = graph[n_source:, :n_source]
         self.contact = crossing.nnz / graph[n_source:].nnz
         edges = directed_edges(NeighborIndex(target).search_own(n_neighbors), len(target))
@@ -108,17 +109,17 @@ class Propagation:
         trust = float(np.interp(shift, [_DOUBTED_SHIFT, _BELIEVED_SHIFT], [0.0, 1.0]))
         for _ in range(2 if trust else 0):
             self.ratios = 1.0 + trust * (estimate / self.shares - 1.0)
-            centred = _centred(source, self.ratios[source_groups])
+            centred = _centred(source, self.ratios[source_labels])
             chosen, choosing = _choices(centred, target, n_neighbors)
             estimate = self._estimate(direct, _tally(chosen, indicators))
         self.shares = self.shares * self.ratios
         # Source rows vote too, as far as their class is thought to be in the target.
-        weights = self.ratios[source_groups] * (len(target) / n_source)
+        weights = self.ratios[source_labels] * (len(target) / n_source)
         self.beliefs = _tally(chosen + choosing * weights, indicators)
 
     def _spread(self, beliefs: Floats) -> Floats:
-        spread = padded(_standardized(beliefs))
-        restart, spare = padded((1.0 - _PERSISTENCE) * spread), aligned_zeros(spread.shape)
+        spread = pad_columns(_standardized(beliefs))
+        restart, spare = pad_columns((1.0 - _PERSISTENCE) * spread), aligned_zeros(spread.shape)
         for _ in range(_STEPS):
             spread, spare = self.walk(spread, restart, spare), spread
         return spread[:, : self.n_classes]

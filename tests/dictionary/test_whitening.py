@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import RidgeCV
 
-from fastsets.dictionary.filters import class_filters
+from fastsets.dictionary.class_atoms import class_filters
 from fastsets.dictionary.whitening import Whitening
 
 

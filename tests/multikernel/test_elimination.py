@@ -11,7 +11,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from fastsets.multikernel import KernelRFE
 from fastsets.multikernel.bank import KernelBank
 from fastsets.multikernel.selection import as_given, make_folds, start_solver
-from fastsets.multikernel.solver import Settings
+from fastsets.multikernel.solver import EnsembleSettings
 
 
 def problem(n=60, n_features=9, seed=0):
@@ -36,7 +36,7 @@ def test_the_kernels_agree_with_scikit_learn():
 @pytest.mark.parametrize("tangent_start", [None, 5])
 def test_importances_are_derivatives_of_the_margin_term(tangent_start):
     X, y = problem()
-    bank, solver = start_solver(X, y, tangent_start, Settings(sharing=5.0))
+    bank, solver = start_solver(X, y, tangent_start, EnsembleSettings(sharing=5.0))
     solver.fit(10.0)
     B, centre = solver.svm.expand(np.eye(len(y))), np.eye(len(y)) - 1 / len(y)
 
@@ -87,7 +87,7 @@ def test_folds_hold_each_sample_out_once_and_train_on_every_class(sizes, n_folds
     held = sorted(index for fold in folds for index in fold.held_X)
     assert held == [i for i, code in enumerate(codes) if sizes[code] > 1]
     for fold in folds:
-        assert len(set(fold.codes)) == len(sizes)
+        assert len(set(fold.labels)) == len(sizes)
         assert not set(fold.X) & set(fold.held_X)
 
 

@@ -83,7 +83,7 @@ def test_the_weights_minimise_the_penalised_objective(monkeypatch):
     best = KernelEnsembleSVM(tol=1e-9, max_solves=200).fit(train, y).weights_
 
     def penalised(weights):
-        fixed = solver.EnsembleSolver(y[order], 3, solver.Settings(max_solves=1, tol=1e-9))
+        fixed = solver.EnsembleSolver(y[order], 3, solver.EnsembleSettings(max_solves=1, tol=1e-9))
         fixed.use(train[order][:, order].transpose(2, 0, 1))
         fixed.weights = weights
         fixed.fit(10.0)
@@ -125,7 +125,7 @@ def test_every_dtype_and_layout_gives_one_result_without_recompiling(tmp_path):
     for form in [*forms, np.load(tmp_path / "kernels.npy", mmap_mode="r"), train + 1e6]:
         model = pickle.loads(pickle.dumps(KernelEnsembleSVM().fit(form, y)))
         assert_allclose(model.decision_function(form), expected, atol=2e-3)
-    assert len(smo.solve_pairs.signatures) == 1
+    assert len(smo.solve_class_pairs.signatures) == 1
 
 
 @pytest.mark.parametrize("labels", [["a", "b", "é"], [-7, -1, 40], np.uint8([3, 200, 255])])

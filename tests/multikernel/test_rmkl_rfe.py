@@ -11,9 +11,9 @@ from fastsets.errors import TooLargeError
 from fastsets.features import LBP, RegionCovariance, Resize
 from fastsets.multikernel import MKLSVM, RMKLRFE, SingleKernelSVM, SPDProjection, descriptors
 from fastsets.multikernel.mkl import SimplexSolver
-from fastsets.multikernel.projection import learn_projection, neighbour_moments
 from fastsets.multikernel.selection import start_solver
-from fastsets.multikernel.solver import Settings
+from fastsets.multikernel.solver import EnsembleSettings
+from fastsets.multikernel.spd_projection import learn_projection, neighbour_moments
 from fastsets.studies.protocols import Fraction
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -126,7 +126,7 @@ def test_single_kernel_baselines_are_plain_scikit_learn(features, kernel):
 def test_ordinary_mkl_closes_its_duality_gap(monkeypatch):
     monkeypatch.setattr("fastsets.multikernel.solver._WEIGHT_TOL", 1e-6)
     X, y = np.random.default_rng(0).normal(size=(45, 4)), np.repeat([0, 1, 2], 15)
-    settings = Settings(sharing=0.0, max_solves=1000, tol=1e-8)
+    settings = EnsembleSettings(sharing=0.0, max_solves=1000, tol=1e-8)
     _, solver = start_solver(X + y[:, None], y, None, settings, SimplexSolver)
     solver.fit(1.0)
     B = solver.svm.expand(np.eye(45))

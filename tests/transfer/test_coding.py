@@ -20,8 +20,8 @@ def problem(seed=0, n_rows=24, n_atoms=9):
     rng = np.random.default_rng(seed)
     X, atoms = (unit_rows(rng.normal(0.5, 1, (n, 6))) for n in (n_rows, n_atoms))
     graph, factor = adjacency(NeighborIndex(X).search_own(3)), rng.normal(0, 0.2, (4, 2))
-    groups, matrix = coupling = Coupling(np.arange(n_rows) % 4, factor @ factor.T)
-    return X, atoms, graph, coupling, 0.5 * laplacian(graph.toarray()) + matrix[groups][:, groups]
+    cohorts, matrix = coupling = Coupling(np.arange(n_rows) % 4, factor @ factor.T)
+    return X, atoms, graph, coupling, 0.5 * laplacian(graph.toarray()) + matrix[cohorts][:, cohorts]
 
 
 @pytest.mark.parametrize("code_solver", CODE_SOLVERS)

@@ -43,9 +43,9 @@ def test_the_cap_is_where_the_objective_loses_its_bound(
     graph = graph_weight * adjacency(NeighborIndex(X).search_own(4))
     discrepancy = JointDiscrepancy(SOURCE, weight, 1e9, Compliance(graph))
     discrepancy(rng.integers(3, size=40))  # What it remembers must not matter.
-    (groups, matrix), beta = discrepancy(guesses)
+    (cohorts, matrix), beta = discrepancy(guesses)
     marginal, conditional, between = (weight * term for term in dense_terms(guesses))
-    assert_allclose(matrix[groups][:, groups], marginal + conditional - beta * between, atol=1e-9)
+    assert_allclose(matrix[cohorts][:, cohorts], marginal + conditional - beta * between, atol=1e-9)
     added = laplacian(graph.toarray()) + 1e-6 * np.eye(100) + marginal + conditional
     least = [np.linalg.eigvalsh(added - share * beta / 0.9 * between)[0] for share in (0.98, 1.02)]
     assert least[0] > 0 > least[1]
@@ -58,10 +58,10 @@ def test_a_beta_below_the_cap_is_kept():
 
 def test_the_rescaled_matrix_has_the_norm_of_the_marginal_one():
     guesses = np.arange(25) % 3
-    (groups, matrix), beta = JointDiscrepancy(SOURCE, 7.0, 0.1, None)(guesses)
+    (cohorts, matrix), beta = JointDiscrepancy(SOURCE, 7.0, 0.1, None)(guesses)
     marginal, conditional, between = dense_terms(guesses)
     full = marginal + conditional - 0.1 * between
     assert beta == pytest.approx(0.1)
     assert_allclose(
-        matrix[groups][:, groups], 7 * full * np.linalg.norm(marginal) / np.linalg.norm(full)
+        matrix[cohorts][:, cohorts], 7 * full * np.linalg.norm(marginal) / np.linalg.norm(full)
     )

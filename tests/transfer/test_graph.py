@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import random_array
 from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 
-from fastsets.transfer.graph import NeighborIndex, SparseOperator, adjacency, padded
+from fastsets.transfer.graph import NeighborIndex, SparseOperator, adjacency, pad_columns
 
 
 @pytest.mark.parametrize(("n_rows", "shift"), [(7, 0), (513, 0), (1300, 1e6)])
@@ -45,5 +45,7 @@ def test_few_equal_rows_are_all_joined_but_not_to_themselves(n_rows):
 def test_the_sparse_product_is_scipys(width):
     matrix = random_array((50, 50), density=0.05, format="csr", random_state=0)
     values, constant = np.random.default_rng(0).normal(size=(2, 50, width))
-    result = SparseOperator(matrix)(padded(values), padded(constant), padded(0 * values))
+    result = SparseOperator(matrix)(
+        pad_columns(values), pad_columns(constant), pad_columns(0 * values)
+    )
     assert_allclose(result[:, :width], constant + matrix @ values)

@@ -13,7 +13,8 @@ from fastsets.typing import Bools, Floats, Ints
 _INDEX_MASK = 2**20 - 1
 _NOBODY = -(2**63)
 _LEAST_CURVATURE = 1e-12
-# A slow problem alternates between all its samples and those still moving: steps for each sample.
+# A slow problem alternates between all its samples and only those whose duals still move.
+# These are the lengths of the two phases, in steps per sample.
 _STEPS_ON_ALL, _STEPS_ON_MOVING = 2, 30
 
 
@@ -134,7 +135,7 @@ def _intercept(state: Floats, n: int) -> float:
 
 
 @jit
-def solve_pairs(
+def solve_class_pairs(
     kernel: Floats,
     bounds: Ints,
     pairs: Ints,

@@ -14,7 +14,7 @@ from fastsets.validation import readonly
 
 # Where no code comes close enough, this share of the largest useful penalty gives least squares.
 _LEAST_PENALTY = 1e-8
-# Early working sets are mostly wrong guesses, which are dropped. Later ones only grow, so they end.
+# Unused atoms leave the working set for this many rounds. After that it only grows, so solves end.
 _PRUNED_ROUNDS = 3
 _NOTHING, _NO_ROWS = readonly(np.empty(0)), readonly(np.empty((0, 0)))
 
@@ -139,7 +139,7 @@ def lasso_working_sets(
 ) -> LassoResult:
     """Code each sample on a few atoms, adding those that break the optimality conditions.
 
-    ``X`` and ``atoms`` are in the kernels' form. The problem is that of :func:`lasso_gram` or,
+    ``X`` and ``atoms`` are C-ordered float64. The problem is that of :func:`lasso_gram` or,
     given ``max_residual``, of :func:`bounded_lasso_gram`, but no whole Gram matrix is formed.
     """
     shape = len(X), len(atoms)
@@ -162,7 +162,7 @@ def lasso_working_sets(
             chosen, code, n_rounds = larger, np.empty((1, len(larger))), n_rounds + 1
             if len(chosen) > room:
                 active, search = workspace(room := 2 * len(chosen))
-            # The kernel reads zeros past the last atom, where a larger set has left values.
+            # The solver reads zeros past the last atom, where a larger set has left values.
             search.products[len(chosen) :] = search.residual[len(chosen) :] = 0.0
             gram.flags.writeable = rows.flags.writeable = False
             start, cap = _NO_ROWS if bounded else rows[1:], _step_cap(max_iter, len(chosen))

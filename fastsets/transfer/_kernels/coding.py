@@ -7,8 +7,8 @@ import numpy as np
 from fastsets._core.compiler import jit
 from fastsets._core.linalg.lapack import product
 from fastsets.solvers.lasso._kernels.atom_search import correlate_residual
-from fastsets.transfer._kernels.feature_sign import feature_sign
-from fastsets.transfer._kernels.greedy import descend, list_used
+from fastsets.transfer._kernels.feature_sign_lasso import feature_sign
+from fastsets.transfer._kernels.greedy_lasso import descend, list_used
 from fastsets.typing import Array, Floats, Ints
 
 _BLOCK = 8
@@ -25,7 +25,7 @@ def sweep_rows(
     starts: Ints,
     neighbors: Ints,
     graph_weight: float,
-    groups: Ints,
+    cohorts: Ints,
     coupling: Floats,
     sums: Floats,
     alpha: float,
@@ -34,35 +34,37 @@ def sweep_rows(
     """Minimise over each code from row ``first`` on in turn, all the others being fixed.
 
     The codes are tied by ``graph_weight`` times the Laplacian of a CSR graph, and by
-    ``coupling[g, h]`` between all rows of groups ``g`` and ``h``; ``sums`` follows each group's
+    ``coupling[g, h]`` between all rows of cohorts ``g`` and ``h``; ``sums`` follows each cohort's
     sum of codes. ``gram`` and ``work`` are those of :func:`descend`; with an ``exact_gram`` rows
     are solved by feature-sign search instead.
 
     Returns the number of unconverged rows, and these rows' share of the l1 and graph penalties.
     """
     n_atoms = codes.shape[1]
-    linear, from_groups = np.empty(n_atoms), np.empty(n_atoms)
+    linear, from_cohorts = np.empty(n_atoms), np.empty(n_atoms)
     used = np.empty(n_atoms, np.int64)
-    every_group, edge_weights = np.empty(len(sums), np.int64), np.empty(len(codes))
-    for group in range(len(sums)):
-        every_group[group] = group
+    every_cohort, edge_weights = np.empty(len(sums), np.int64), np.empty(len(codes))
+    for cohort in range(len(sums)):
+        every_cohort[cohort] = cohort
     n_unconverged, penalty = 0, 0.0
     for i in range(first, first + len(correlations)):
-        code, group, degree = codes[i], groups[i], starts[i + 1] - starts[i]
+        code, cohort, degree = codes[i], cohorts[i], starts[i + 1] - starts[i]
         for j in range(n_atoms):
-            sums[group, j] -= code[j]
+            sums[cohort, j] -= code[j]
         for edge in range(degree):
             edge_weights[edge] = -graph_weight
         own = correlations[i - first]
-        correlate_residual(sums, own, every_group, coupling[group], len(sums), from_groups)
-        correlate_residual(codes, from_groups, neighbors[starts[i] :], edge_weights, degree, linear)
-        shift = graph_weight * degree + coupling[group, group]
+        correlate_residual(sums, own, every_cohort, coupling[cohort], len(sums), from_cohorts)
+        correlate_residual(
+            codes, from_cohorts, neighbors[starts[i] :], edge_weights, degree, linear
+        )
+        shift = graph_weight * degree + coupling[cohort, cohort]
         if exact_gram is None:
             n_unconverged += not descend(gram, shift, linear, code, alpha, tol, work, used)
         else:
             n_unconverged += not feature_sign(exact_gram, shift, linear, code, alpha)
         for j in range(n_atoms):
-            sums[group, j] += code[j]
+            sums[cohort, j] += code[j]
             penalty += alpha * abs(code[j])
         for edge in range(starts[i], starts[i + 1]):
             other = neighbors[edge]

@@ -1,6 +1,6 @@
 """Products of a sparse matrix with a few columns, for which SciPy does not vectorise.
 
-The columns are padded to a multiple of ``LANES``.
+The columns are padded to a multiple of ``COLUMN_PADDING``.
 """
 
 from typing import TypeAlias
@@ -11,8 +11,8 @@ from fastsets.typing import Floats, Ints
 
 #: The row starts, column numbers and weights of a CSR matrix.
 Sparse: TypeAlias = tuple[Ints, Ints, Floats]
-LANES = 8
-_BAND = 2 * LANES
+COLUMN_PADDING = 8
+_BAND = 2 * COLUMN_PADDING
 
 
 @inner
@@ -34,10 +34,10 @@ def add_sparse_product(matrix: Sparse, values: Floats, constant: Floats, out: Fl
     """Set ``out = constant + matrix @ values``."""
     # Wide bands, because the end of each row costs a mispredicted branch.
     width = values.shape[1]
-    for offset in range(0, width - LANES, _BAND):
+    for offset in range(0, width - COLUMN_PADDING, _BAND):
         _add_band(matrix, values, constant, out, offset, _BAND)
     if width % _BAND:
-        _add_band(matrix, values, constant, out, width - LANES, LANES)
+        _add_band(matrix, values, constant, out, width - COLUMN_PADDING, COLUMN_PADDING)
 
 
 @jit

@@ -17,7 +17,7 @@ from fastsets._core.lanes import (
 )
 from fastsets.typing import Array, Floats, Ints
 
-LANES = 32
+CODE_PADDING = 32
 _MAX_STEPS_PER_ATOM = 200
 _INFINITY_BITS = 0x7F800000
 
@@ -27,15 +27,15 @@ def _keep_worst(typing: Any, worst: Any, errors: Any, first: Any, mask: Any) -> 
     """Number float32 lanes from ``first`` in the bits of ``mask``; keep the larger in each lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits = ir.VectorType(ir.IntType(32), LANES)
+        bits = ir.VectorType(ir.IntType(32), CODE_PADDING)
 
         def spread(number: Any) -> Any:
             low = builder.trunc(number, bits.element)
             single = builder.insert_element(bits(ir.Undefined), low, bits.element(0))
-            return builder.shuffle_vector(single, single, bits([0] * LANES))
+            return builder.shuffle_vector(single, single, bits([0] * CODE_PADDING))
 
         old, new = (builder.bitcast(vector, bits) for vector in arguments[:2])
-        numbers = builder.add(spread(arguments[2]), bits(list(range(LANES))))
+        numbers = builder.add(spread(arguments[2]), bits(list(range(CODE_PADDING))))
         keys = builder.or_(builder.and_(new, builder.not_(spread(arguments[3]))), numbers)
         # Positive floats sort like their bits, and integers compare in a quarter of the time.
         larger = builder.select(builder.icmp_signed(">", old, keys), old, keys)
@@ -49,8 +49,11 @@ def _worst_bits(typing: Any, worst: Any) -> Any:
     """Return the bits of the largest lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits = ir.VectorType(ir.IntType(32), LANES)
-        kind, name = ir.FunctionType(bits.element, [bits]), f"llvm.vector.reduce.smax.v{LANES}i32"
+        bits = ir.VectorType(ir.IntType(32), CODE_PADDING)
+        kind, name = (
+            ir.FunctionType(bits.element, [bits]),
+            f"llvm.vector.reduce.smax.v{CODE_PADDING}i32",
+        )
         function = builder.module.declare_intrinsic(name, fnty=kind)
         return builder.call(function, [builder.bitcast(arguments[0], bits)])
 
@@ -82,7 +85,7 @@ def descend(
 
     Each step soft-thresholds the weight that is furthest from optimal, which takes a fraction of
     the steps of a cyclic order. ``gram`` is ``G`` with its diagonal moved to a further row. It and
-    the four rows of ``work`` are float32, and padded with zeros to a multiple of ``LANES``.
+    the four rows of ``work`` are float32, and padded with zeros to a multiple of ``CODE_PADDING``.
     """
     n_atoms, width = len(code), gram.shape[1]
     # A weight is optimal when its thresholded pull equals `held`, the weight times its curvature.
@@ -92,25 +95,31 @@ def descend(
         pull[j], held[j] = linear[j], curvature * code[j]
         softness[j] = np.float32(1.0) / curvature if curvature != 0.0 else np.float32(0.0)
     n_used = list_used(code, used)
-    for at in range(0, width, LANES):
-        values = load(pull, at, LANES)
+    for at in range(0, width, CODE_PADDING):
+        values = load(pull, at, CODE_PADDING)
         for p in range(n_used):
-            values = add_product(values, load(gram, used[p] * width + at, LANES), -code[used[p]])
+            values = add_product(
+                values, load(gram, used[p] * width + at, CODE_PADDING), -code[used[p]]
+            )
         store(pull, at, values)
-    index_bits = LANES - 1
+    index_bits = CODE_PADDING - 1
     while index_bits < width - 1:
         index_bits = 2 * index_bits + 1
     bound, enough = np.float32(alpha), np.float32(tol).view(np.int32) | index_bits
     atom, step, converged = 0, np.float32(0.0), False
     for _ in range(_MAX_STEPS_PER_ATOM * n_atoms):
         # With the index in its low bits, the search for the worst error is a plain maximum.
-        worst = load(zeros, 0, LANES)
-        for at in range(0, width, LANES):
-            values = add_product(load(pull, at, LANES), load(gram, atom * width + at, LANES), step)
+        worst = load(zeros, 0, CODE_PADDING)
+        for at in range(0, width, CODE_PADDING):
+            values = add_product(
+                load(pull, at, CODE_PADDING), load(gram, atom * width + at, CODE_PADDING), step
+            )
             store(pull, at, values)
             clipped = where_less(values, bound, values, bound)
             clipped = where_less(-bound, clipped, clipped, -bound)
-            errors = add_product(add_product(values, load(held, at, LANES), -1.0), clipped, -1.0)
+            errors = add_product(
+                add_product(values, load(held, at, CODE_PADDING), -1.0), clipped, -1.0
+            )
             worst = _keep_worst(worst, magnitude(errors), at, index_bits)
         key = _worst_bits(worst)
         converged = bool(key <= enough)

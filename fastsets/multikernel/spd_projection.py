@@ -36,21 +36,21 @@ class _Points:
 class _NearestRule:
     """Scores a class by its nearest projected logarithm."""
 
-    def __init__(self, U: Floats, logs: Floats, codes: Ints) -> None:
+    def __init__(self, U: Floats, logs: Floats, labels: Ints) -> None:
         self.U, self.points = U, _Points(U.T @ logs @ U)
-        self.codes = codes
+        self.labels = labels
 
     def scores(self, logs: Floats, n_jobs: int | None) -> Floats:
         def task(rows: slice) -> Floats:
             queries = upper_triangles(self.U.T @ logs[rows] @ self.U)
-            best = best_per_class(self.points.closeness(queries), self.codes)
+            best = best_per_class(self.points.closeness(queries), self.labels)
             return best - squared_lengths(queries)[:, None]
 
         return np.vstack(thread_map(task, row_chunks(len(logs), len(self.points.vectors)), n_jobs))
 
 
 def neighbour_moments(
-    logs: Floats, codes: Ints, n_neighbors: int, n_jobs: int | None = None
+    logs: Floats, labels: Ints, n_neighbors: int, n_jobs: int | None = None
 ) -> Floats:
     """Return ``sum +-D_ab D_cd`` as ``(d, d, d, d)``, over differences ``D`` between neighbours.
 
@@ -62,7 +62,7 @@ def neighbour_moments(
     def moments(rows: slice) -> Floats:
         gaps = -points.closeness(points.vectors[rows])
         np.fill_diagonal(gaps[:, rows], np.inf)
-        same = codes[rows, None] == codes
+        same = labels[rows, None] == labels
         total = np.zeros((size**2, size**2))
         for sign, allowed in [(1.0, same), (-1.0, ~same)]:
             table = np.where(allowed, gaps, np.inf)
@@ -139,21 +139,21 @@ class SPDProjection(TextureClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _fit(self, X: Stacks, codes: Ints, /) -> None:
-        order = np.argsort(codes, kind="stable")
-        logs, codes = self._describe_training(X, "logarithm")[order], codes[order]
+    def _fit(self, X: Stacks, labels: Ints, /) -> None:
+        order = np.argsort(labels, kind="stable")
+        logs, labels = self._describe_training(X, "logarithm")[order], labels[order]
         sizes = [logs.shape[1] - int(n) for n in ascending(self.n_dropped)]
 
         def trial(fold: Fold, n_jobs: int | None) -> Iterator[int]:
-            moments = neighbour_moments(fold.X, fold.codes, self.n_neighbors, n_jobs)
+            moments = neighbour_moments(fold.X, fold.labels, self.n_neighbors, n_jobs)
             for size in sizes:
-                rule = _NearestRule(learn_projection(moments, size), fold.X, fold.codes)
+                rule = _NearestRule(learn_projection(moments, size), fold.X, fold.labels)
                 yield fold.hits(rule.scores(fold.held_X, n_jobs))
 
-        folds, _, _ = make_folds(logs, codes, as_given, self.n_folds, self.random_state)
-        moments = neighbour_moments(logs, codes, self.n_neighbors, self.n_jobs)
+        folds, _, _ = make_folds(logs, labels, as_given, self.n_folds, self.random_state)
+        moments = neighbour_moments(logs, labels, self.n_neighbors, self.n_jobs)
         self.components_ = learn_projection(moments, choose(sizes, folds, trial, self.n_jobs))
-        self._rule = _NearestRule(self.components_, logs, codes)
+        self._rule = _NearestRule(self.components_, logs, labels)
 
     def _scores(self, X: Stacks, /) -> Floats:
         return self._rule.scores(self._describe(X), self.n_jobs)

@@ -36,7 +36,7 @@ def class_filters(whitened: Floats, suppression: float, responses: Floats | None
 
 
 def structured_dictionary(
-    samples: Floats, whitened: Floats, codes: Ints, n_atoms: int, suppression: float
+    samples: Floats, whitened: Floats, labels: Ints, n_atoms: int, suppression: float
 ) -> list[Floats]:
     """Return each class's block of atoms, which act on whitened samples.
 
@@ -44,11 +44,11 @@ def structured_dictionary(
     stays near zero on all other samples.
     """
     blocks = []
-    for code in range(codes.max() + 1):
-        rows = np.flatnonzero(codes == code)
+    for label in range(labels.max() + 1):
+        rows = np.flatnonzero(labels == label)
         mixtures = principal_mixtures(samples[rows])[1]
         own = whitened[rows]
-        if len(mixtures) < len(rows):  # Fewer rows then hold the whole class.
+        if len(mixtures) < len(rows):  # The samples are dependent: use a basis of them.
             own, mixtures = mixtures @ own, np.eye(len(mixtures))
         block = class_filters(own, suppression, mixtures[:n_atoms])
         block[~block.any(axis=1), 0] = 1.0  # A class of zero samples has no direction.
