@@ -12,6 +12,7 @@ from contextlib import chdir
 from pathlib import Path
 
 from fastsets.errors import InputError
+from fastsets.tracking import require_asv
 
 BROKEN, REGRESSION = 1, 3
 FACTOR = 1.03
@@ -83,6 +84,7 @@ def _judge(arguments: argparse.Namespace) -> tuple[int, str]:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    require_asv()
     _check(arguments)
     status, page = _judge(arguments)
     if arguments.summary:

@@ -1,6 +1,6 @@
-"""Show the papers' timing tables across commits, from asv's results.
+"""Show tables of times across commits, from asv's results.
 
-The last table names the commits at which a time changed.
+The last table names the commits at which a time changed, over the whole history.
 """
 
 import argparse
@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fastsets.errors import InputError
+from fastsets.tracking import require_asv
 
 if TYPE_CHECKING:
+    from fastsets.studies.reporting.markup import TextTable
     from fastsets.tracking.history import Series
     from fastsets.tracking.results import Run
 
@@ -19,9 +21,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--results",
         type=Path,
-        default="benchmarks/results",
         metavar="DIR",
-        help="asv's results (default: benchmarks/results)",
+        help="asv's results (default: the configuration's results_dir)",
+    )
+    parser.add_argument(
+        "--config", type=Path, metavar="FILE", help="asv's configuration (default: asv.conf.json)"
     )
     parser.add_argument("--machine", metavar="NAME", help="needed if several have results")
     parser.add_argument(
@@ -35,7 +39,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _save(out: Path, groups: dict[str, list["Series"]], runs: list["Run"], factor: float) -> None:
+def _save(
+    out: Path,
+    groups: dict[str, list["Series"]],
+    runs: list["Run"],
+    changes: "TextTable",
+    factor: float,
+) -> None:
     import matplotlib
 
     from fastsets.studies.escaping import markdown_text
@@ -47,19 +57,18 @@ def _save(out: Path, groups: dict[str, list["Series"]], runs: list["Run"], facto
     about["commits"] = [run.commit for run in runs]
     folder.RunFolder(out, "fastsets history").save_environment(about)
     (out / folder.PLOTS).mkdir(exist_ok=True)
-    changes = history.change_table(groups, runs, factor)
     latex, page = [], ["# Times across commits"]
     page.append(
-        f"Written by `fastsets history`. Median times on embedded data, on one thread of the "
-        f"machine {markdown_text(runs[0].machine)}. Bold figures and rings mark changes; "
+        "Written by `fastsets history`. Median times on the machine "
+        f"{markdown_text(runs[0].machine)}. Bold figures and rings mark changes; "
         "in a crowded plot, times that never changed are grey."
     )
     page.append(changes.markdown() if changes.rows else "No time changed.")
     for name, group in groups.items():
         plot = f"{folder.PLOTS}/{re.sub(r'[^A-Za-z0-9-]', '_', name)}.png"
         with matplotlib.rc_context(STYLE):
-            history.draw_group(group, runs, factor).savefig(out / plot)
-        tables = list(history.timing_tables(group, runs, factor))
+            history.draw_group(group, runs).savefig(out / plot)
+        tables = list(history.timing_tables(group, runs))
         page += [
             f"## {markdown_text(name)}",
             f"![{markdown_text(name)}: times against commits]({plot})",
@@ -70,27 +79,43 @@ def _save(out: Path, groups: dict[str, list["Series"]], runs: list["Run"], facto
     folder.write_text(out / folder.TABLES, "\n\n".join(latex) + "\n")
 
 
+def _results_dir(config: Path | None) -> Path:
+    from fastsets.tracking.project import has_config, load_config
+
+    if config is None and not has_config():
+        return Path("benchmarks/results")
+    return (config.parent if config else Path()) / load_config(config).results_dir
+
+
 def run(arguments: argparse.Namespace) -> int:
+    require_asv()
     from fastsets.commands._run_options import print_table
     from fastsets.tracking import history
     from fastsets.tracking.results import read_runs
 
     factor = arguments.factor
-    if arguments.last < 1 or not factor > 1:
+    if arguments.last < 1 or not 1 < factor < float("inf"):
         raise InputError("--last must be at least 1, and --factor above 1.")
-    if not (runs := read_runs(arguments.results)):
+    results = arguments.results or _results_dir(arguments.config)
+    if not (runs := read_runs(results)):
         raise InputError(
-            f"There are no results in {arguments.results}. Record some with `asv run` in a clone "
-            "of fastsets, or give their folder with --results."
+            f"There are no results in {results}. Record some with `asv run`, "
+            "or give their folder with --results."
         )
-    runs = history.select_runs(runs, arguments.machine, arguments.last)
-    groups = history.timing_series(runs)
+    runs = history.select_runs(runs, arguments.machine)
+    whole = history.timing_series(runs, factor)
+    changes, runs = history.change_table(whole, runs, factor), runs[-arguments.last :]
+    groups = {
+        name: shown
+        for name, group in whole.items()
+        if (shown := [end for series in group if any((end := series.latest(len(runs))).points)])
+    }
     if arguments.out:
-        _save(arguments.out, groups, runs, factor)
+        _save(arguments.out, groups, runs, changes, factor)
     for group in groups.values():
-        for table in history.timing_tables(group, runs, factor):
+        for table in history.timing_tables(group, runs):
             print_table(table)
-    if (changes := history.change_table(groups, runs, factor)).rows:
+    if changes.rows:
         print_table(changes)
     else:
         print("No time changed.")

@@ -4,6 +4,7 @@ asv builds the commits and defines the benchmarks. Each benchmark is then measur
 processes after another, until its case is clear.
 """
 
+import math
 import re
 import sys
 import tempfile
@@ -20,8 +21,9 @@ from fastsets.tracking.sampling import Pair, Sampler
 from fastsets.tracking.verdicts import LOOKS, Outcome, Verdict, direction, judge_time, judge_value
 
 # The pairs that an open case has after each round. Every round starts new servers.
-_ROUNDS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 28, 32, 40, 48)
-# One slow, noisy benchmark is given up at the first look after so many seconds.
+_ROUNDS = (1, 2, 3, 4, 6, *LOOKS)
+# One slow, noisy benchmark is given up at the first look after so many seconds. They are
+# counted at its quickest pair, which neither compiled nor met a busy spell.
 _PATIENCE = 30
 _FAILS_AT_BASE = "fails at the base"
 
@@ -45,13 +47,13 @@ class Comparison:
 class _Inquiry:
     sampler: Sampler
     pairs: list[Pair] = field(default_factory=list)
-    seconds: float = 0
+    quickest: float = math.inf
 
     def extend(self, n_pairs: int) -> None:
-        start = time.perf_counter()
-        self.pairs += [self.sampler.measure() for _ in range(n_pairs - len(self.pairs))]
-        if n_pairs > 1:  # The first pair may have compiled something.
-            self.seconds += time.perf_counter() - start
+        while len(self.pairs) < n_pairs:
+            start = time.perf_counter()
+            self.pairs.append(self.sampler.measure())
+            self.quickest = min(self.quickest, time.perf_counter() - start)
 
     def judge(self, factor: float, n_benchmarks: int) -> Verdict:
         case = self.sampler.case
@@ -62,7 +64,7 @@ class _Inquiry:
     def is_exhausted(self) -> bool:
         most = LOOKS[-1] if self.sampler.case.timed else LOOKS[0]
         n_pairs = len(self.pairs)
-        return n_pairs == most or (n_pairs in LOOKS and self.seconds > _PATIENCE)
+        return n_pairs == most or (n_pairs in LOOKS and n_pairs * self.quickest > _PATIENCE)
 
 
 def _try_once(runner: Runner, case: Case) -> NoResultError | None:

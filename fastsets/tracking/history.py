@@ -1,8 +1,7 @@
-"""The papers' timing tables across commits, and the commits at which a time changed."""
+"""Tables and plots of times across commits, and the commits at which a time changed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
 
 import matplotlib
 import numpy as np
@@ -13,6 +12,7 @@ from fastsets.studies.escaping import plot_text
 from fastsets.studies.reporting.markup import Bold, TextTable
 from fastsets.studies.reporting.plots import label_log_axis
 from fastsets.tracking.results import Measurement, Run, format_value
+from fastsets.tracking.steps import Step, find_steps
 
 _SEPARATOR = " / "
 _MOST_NAMED = 30
@@ -20,51 +20,59 @@ _MOST_NAMED = 30
 
 @dataclass(frozen=True)
 class Series:
-    """One time at each commit. A title "dsrid / CDL / test time" gives group, row and phase."""
+    """One time at each commit, and its changes.
 
+    A pretty name such as "dsrid / CDL / test time" gives group, row and phase. Any other is a row
+    in the group of its benchmark's file, with no phase.
+    """
+
+    title: str
     group: str
     row: str
     phase: str
     points: list[Measurement | None]
+    steps: list[Step]
 
-    def steps(self, factor: float) -> list[tuple[int, int, float]]:
-        """Return each change as the last position before it, the first after it, and the ratio.
+    @property
+    def caption(self) -> str:
+        """What the rows of one table have in common."""
+        return f"{self.group}: {self.phase}" if self.phase else self.group
 
-        Both the fast and the slow quartile must move, and the ranges must be ``factor`` apart.
-        """
-        measured = [(index, point) for index, point in enumerate(self.points) if point]
-        return [
-            (start, end, after.value / before.value)
-            for (start, before), (end, after) in pairwise(measured)
-            if before.value
-            and after.value
-            and (after.low > factor * before.high or before.low > factor * after.high)
-        ]
+    def latest(self, n_commits: int) -> "Series":
+        """Return the end of the series, with the changes that were complete within it."""
+        cut = max(0, len(self.points) - n_commits)
+        steps = [Step(s.start - cut, s.end - cut, s.ratio) for s in self.steps if s.end >= cut]
+        return replace(self, points=self.points[cut:], steps=steps)
 
 
-def select_runs(runs: Sequence[Run], machine: str | None, last: int) -> list[Run]:
-    """Return the latest runs that can be compared: one machine, in its latest environment."""
+def select_runs(runs: Sequence[Run], machine: str | None) -> list[Run]:
+    """Return the runs that can be compared: one machine, in its latest environment."""
     machines = sorted({run.machine for run in runs})
     if machine not in machines and (machine or len(machines) > 1):
         raise InputError(f"There are results from {', '.join(machines)}; choose with --machine.")
     runs = [run for run in runs if machine in (None, run.machine)]
-    return [run for run in runs if run.environment == runs[-1].environment][-last:]
+    return [run for run in runs if run.environment == runs[-1].environment]
 
 
-def timing_series(runs: Sequence[Run]) -> dict[str, list[Series]]:
-    """Return the times by group, with the papers before the kernels and the start-up."""
+def timing_series(runs: Sequence[Run], factor: float) -> dict[str, list[Series]]:
+    """Return the times by group, with groups that have a training time first."""
     groups: dict[str, list[Series]] = {}
-    titles = {t for run in runs for t, each in run.measurements.items() if each.unit == "seconds"}
-    for title in sorted(titles, key=lambda title: ("training" not in title, title.casefold())):
+    times = {key: each for run in runs for key, each in run.measurements.items()}
+    order = sorted(
+        times, key=lambda key: ("training" not in times[key].title, times[key].title.casefold())
+    )
+    for key in order:
+        found = (run.measurements.get(key) for run in runs)
+        points = [point if point and point.is_valid else None for point in found]
+        if times[key].unit != "seconds" or not any(points):
+            continue
+        title = times[key].title
         group, _, rest = title.partition(_SEPARATOR)
         row, _, phase = rest.rpartition(_SEPARATOR)
-        found = (run.measurements.get(title) for run in runs)
-        points = [point if point and point.is_valid else None for point in found]
-        if any(points):
-            series = (
-                Series(group, row, phase, points) if row else Series("other", title, "", points)
-            )
-            groups.setdefault(series.group, []).append(series)
+        if not row:
+            group, row, phase = times[key].benchmark.partition(".")[0], title, ""
+        series = Series(title, group, row, phase, points, find_steps(points, factor))
+        groups.setdefault(group, []).append(series)
     return groups
 
 
@@ -73,32 +81,30 @@ def _by_phase(group: Sequence[Series]) -> dict[str, list[Series]]:
     return {phase: [series for series in group if series.phase == phase] for phase in phases}
 
 
-def timing_tables(
-    group: Sequence[Series], runs: Sequence[Run], factor: float
-) -> Iterator[TextTable]:
+def timing_tables(group: Sequence[Series], runs: Sequence[Run]) -> Iterator[TextTable]:
     """Yield a table for each phase, with a column for each commit and changes in bold."""
-    for phase, members in _by_phase(group).items():
+    for members in _by_phase(group).values():
         rows = []
         for series in members:
             cells = [format_value(p.value or 0, p.unit) if p else "" for p in series.points]
-            for _, end, _ in series.steps(factor):
-                cells[end] = Bold(cells[end])
+            for step in series.steps:
+                cells[step.end] = Bold(cells[step.end])
             rows.append([series.row, *cells])
         header = ["", *(run.commit[:8] for run in runs)]
-        yield TextTable(header, rows, "l" + "r" * len(runs), f"{members[0].group}: {phase}")
+        yield TextTable(header, rows, "l" + "r" * len(runs), members[0].caption)
 
 
 def change_table(groups: dict[str, list[Series]], runs: Sequence[Run], factor: float) -> TextTable:
     """List the changes. Each happened after the first commit given, and by the second."""
     changes = [
-        (end, start, ratio, series)
+        (step.end, step.start, step.ratio, series)
         for group in groups.values()
         for series in group
-        for start, end, ratio in series.steps(factor)
+        for step in series.steps
     ]
     rows = [
         [
-            _SEPARATOR.join([series.group, series.row, series.phase]),
+            series.title,
             runs[start].commit[:8],
             runs[end].commit[:8],
             f"{ratio:.2f}x slower" if ratio > 1 else f"{1 / ratio:.2f}x faster",
@@ -109,19 +115,19 @@ def change_table(groups: dict[str, list[Series]], runs: Sequence[Run], factor: f
     return TextTable(header, rows, "lllr", f"Times that changed by more than {factor - 1:.0%}")
 
 
-def draw_group(group: Sequence[Series], runs: Sequence[Run], factor: float) -> Figure:
+def draw_group(group: Sequence[Series], runs: Sequence[Run]) -> Figure:
     """Draw each time against the commits, with a ring where it changed.
 
     Of more rows than colours can tell apart, those that never changed are grey and unnamed.
     """
     phases, rows = _by_phase(group), sorted({series.row for series in group}, key=str.casefold)
     if len(rows) > _MOST_NAMED:
-        changed = {series.row for series in group if series.steps(factor)}
+        changed = {series.row for series in group if series.steps}
         rows = [row for row in rows if row in changed]
     figure = Figure(figsize=(10, max(4.5, 0.2 * len(rows) + 0.6)), layout="constrained")
     lines = {}
     panels = figure.subplots(1, len(phases), squeeze=False).flat
-    for axes, (phase, members) in zip(panels, phases.items(), strict=True):
+    for axes, members in zip(panels, phases.values(), strict=True):
         for series in members:
             times = np.array([1000 * (p.value or np.nan) if p else np.nan for p in series.points])
             if series.row not in rows:
@@ -130,9 +136,9 @@ def draw_group(group: Sequence[Series], runs: Sequence[Run], factor: float) -> F
             index = rows.index(series.row)
             colour, marker = matplotlib.colormaps["tab10"](index % 10), "os^Dv"[index // 10 % 5]
             (lines[series.row],) = axes.plot(times, color=colour, marker=marker, markersize=4)
-            ends = [end for _, end, _ in series.steps(factor)]
+            ends = [step.end for step in series.steps]
             axes.scatter(ends, times[ends], s=130, facecolor="none", edgecolor="black", zorder=3)
-        axes.set(title=plot_text(f"{group[0].group}: {phase}"), ylabel="ms", yscale="log")
+        axes.set(title=plot_text(members[0].caption), ylabel="ms", yscale="log")
         axes.set_xticks(range(len(runs)), [run.commit[:8] for run in runs], rotation=45, ha="right")
         label_log_axis(axes.yaxis)
         axes.grid(axis="y", color="0.9")

@@ -11,15 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fastsets.errors import InputError
+from asv import environment, util
+from asv.config import Config
+from asv.plugin_manager import plugin_manager
+from asv.repo import NoSuchNameError, get_repo
 
-try:
-    from asv import environment, util
-    from asv.config import Config
-    from asv.plugin_manager import plugin_manager
-    from asv.repo import NoSuchNameError, get_repo
-except ModuleNotFoundError as error:
-    raise InputError("asv is not installed; run `pip install asv virtualenv`.") from error
+from fastsets.errors import InputError
 
 # A shallow clone usually follows one branch, so deepening it would not bring in the others.
 UNSHALLOW = 'git fetch --unshallow origin "+refs/heads/*:refs/remotes/origin/*"'

@@ -2,8 +2,8 @@
 
 import json
 import math
+import re
 import subprocess
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product, zip_longest
@@ -19,8 +19,7 @@ from fastsets.errors import InputError
 class Measurement:
     """One benchmark at one commit. ``value`` is ``None`` if it failed and NaN if it was skipped.
 
-    For a time, ``value`` is the median of the samples, ``low`` and ``high`` are their quartiles,
-    and ``best`` is the least, if the samples were kept.
+    For a time, ``value`` is the median of the samples, and ``low`` and ``high`` their quartiles.
     """
 
     benchmark: str
@@ -29,7 +28,6 @@ class Measurement:
     value: float | None
     low: float
     high: float
-    best: float
 
     @property
     def is_valid(self) -> bool:
@@ -39,7 +37,7 @@ class Measurement:
 
 @dataclass(frozen=True)
 class Run:
-    """What one machine measured at one commit, in one environment, by the benchmarks' titles."""
+    """What one machine measured at one commit, in one environment, by name and parameters."""
 
     commit: str
     date: int
@@ -61,15 +59,18 @@ def format_value(value: float, unit: str) -> str:
     return f"{value:.3g} {unit}"
 
 
-def _measurements(name: str, about: dict[str, Any], row: dict[str, Any]) -> Iterator[Measurement]:
+def _measurements(name: str, about: dict[str, Any], row: dict[str, Any]) -> dict[str, Measurement]:
     combinations = list(product(*row.get("params") or []))
-    columns = (row.get(key) or [] for key in ("result", "stats_q_25", "stats_q_75", "samples"))
-    for parameters, value, low, high, samples in zip_longest(combinations, *columns):
-        title = about.get("pretty_name") or name
-        title += f" ({', '.join(parameters)})" if parameters else ""
+    columns = (row.get(key) or [] for key in ("result", "stats_q_25", "stats_q_75"))
+    found = {}
+    for parameters, value, low, high in zip_longest(combinations, *columns):
+        suffix = f" ({', '.join(parameters)})" if parameters else ""
+        title = (about.get("pretty_name") or name) + suffix
         known = math.nan if value is None else value
-        best = min(samples or [known])
-        yield Measurement(name, title, about["unit"], value, low or known, high or known, best)
+        found[name + suffix] = Measurement(
+            name, title, about["unit"], value, low or known, high or known
+        )
+    return found
 
 
 def _read_run(path: Path, benchmarks: dict[str, Any]) -> Run:
@@ -78,11 +79,12 @@ def _read_run(path: Path, benchmarks: dict[str, Any]) -> Run:
     for name, values in content["results"].items():
         # asv leaves off a row's trailing empty columns.
         row = dict(zip(content["result_columns"], values, strict=False))
+        # asv forgets a benchmark that has left the suite, but its results still stand.
+        unit = "seconds" if re.match("[Tt]ime", name.rpartition(".")[2]) else ""
+        about = benchmarks.get(name, {"unit": unit, "version": row.get("version")})
         # Another version of a benchmark measured something else.
-        if name in benchmarks and row.get("version") in (None, benchmarks[name]["version"]):
-            measurements |= {
-                each.title: each for each in _measurements(name, benchmarks[name], row)
-            }
+        if row.get("version") in (None, about["version"], *about.get("version_alts", ())):
+            measurements |= _measurements(name, about, row)
     commit, date = content["commit_hash"], content["date"]
     return Run(commit, date, path.parent.name, content["env_name"], measurements)
 

@@ -112,9 +112,14 @@ class Runner:
         cached = self._caches.get(case.cache_key or "")
         self._start("measure", cached, case.timeout, name=case.name, index=case.index)
 
-    def ask(self, *, number: int | None) -> dict[str, Any]:
-        """Time ``number`` calls of the open benchmark or, given ``None``, get its value."""
+    def request(self, *, number: int | None) -> None:
+        """Have ``number`` calls of the open benchmark timed or, given ``None``, its value found."""
         self._send({"number": number})
+        self._unread = True
+
+    def ask(self, *, number: int | None) -> dict[str, Any]:
+        """Make a request and wait for the answer."""
+        self.request(number=number)
         return self.reply()
 
     def close(self) -> None:

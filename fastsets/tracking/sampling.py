@@ -8,14 +8,15 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from statistics import median
+from typing import Any
 
 import psutil
 
 from fastsets.tracking.runner import Case, Runner
 
-# In seconds: a turn, and all the turns of one process.
-_TURN, _ALL_TURNS = 0.001, 0.04
-_LEAST_TURNS, _SLOW_TURN = 3, 0.4
+# In seconds: a turn; all the turns of a process; and when even three turns are too many.
+_TURN, _ALL_TURNS, _SLOW_TURNS = 0.001, 0.04, 0.08
+_LEAST_TURNS = 3
 _TICK = 1e-9
 
 
@@ -33,7 +34,7 @@ class Sampler:
     def __init__(self, base: tuple[Runner, Case], head: tuple[Runner, Case]) -> None:
         self.sides, self.case = (base, head), head[1]
         self.runners = (base[0], head[0])
-        self._number, self._turns, self._serial = 0, 0, False
+        self._number, self._serial = 0, False
 
     def measure(self) -> Pair:
         """Start both processes, measure and end them."""
@@ -47,39 +48,52 @@ class Sampler:
             for runner, state in zip(self.runners, ready, strict=True):
                 if not state["warm"]:
                     runner.ask(number=1)
-            if not self._number:
-                self._calibrate()
-            if self._serial:
-                _share_a_core([state["pid"] for state in ready])
-            return self._take_turns()
+            return self._take_turns([state["pid"] for state in ready])
+
+    def _turn(self, *, together: bool) -> list[dict[str, Any]]:
+        """Take a sample of each commit. Together, the scheduler alternates them within a call."""
+        order = random.sample(self.runners, 2)
+        if together:
+            for runner in order:
+                runner.request(number=self._number)
+            return [runner.reply() for runner in self.runners]
+        samples = {runner: runner.ask(number=self._number) for runner in order}
+        return [samples[runner] for runner in self.runners]
 
     def _calibrate(self) -> None:
-        """Choose the calls in a turn and the number of turns, the same for both commits."""
+        """Choose the number of calls in a turn, and find out whether CPU time tells all."""
         self._number = 1
-        while True:
-            samples = [runner.ask(number=self._number) for runner in self.runners]
-            cost = sum(sample["cost"] for sample in samples) / 2
-            if cost > _TURN / 2:
-                break
-            self._number *= min(10, math.ceil(_TURN / cost))
-        self._serial = all(sample["serial"] for sample in samples)
-        self._turns = 1 if cost > _SLOW_TURN else max(_LEAST_TURNS, round(_ALL_TURNS / cost))
+        while (cost := _cost(samples := self._turn(together=False))) < _TURN / 2:
+            self._number *= min(10, math.ceil(_TURN / max(cost, _TICK)))
+        self._serial = all(sample["cpu"] for sample in samples)
 
-    def _take_turns(self) -> Pair:
-        befores, ratios = [], []
-        # Strict alternation: each sample finds the caches as the other commit left them.
-        order = random.sample(self.runners, 2)
-        for _ in range(self._turns):
-            samples = {runner: runner.ask(number=self._number) for runner in order}
-            clock = "cpu" if all(sample["cpu"] for sample in samples.values()) else "value"
-            before, after = (max(samples[runner][clock], _TICK) for runner in self.runners)
+    def _take_turns(self, pids: Sequence[int]) -> Pair:
+        if not self._number:
+            self._calibrate()
+        if together := self._serial:
+            _share_a_core(pids)
+        befores: list[float] = []
+        ratios, spent = [], 0.0
+        while spent < _ALL_TURNS or (len(befores) < _LEAST_TURNS and spent < _SLOW_TURNS):
+            samples = self._turn(together=together)
+            clock = "cpu" if all(sample["cpu"] for sample in samples) else "value"
+            if together and clock != "cpu":
+                # A call waited after all, and its wall time now includes the other commit's work.
+                together = False
+                continue
+            before, after = (max(sample[clock], _TICK) for sample in samples)
             befores.append(before)
             ratios.append(math.log(after / before))
+            spent += _cost(samples)
         return Pair(median(befores), median(befores) * math.exp(median(ratios)))
 
 
+def _cost(samples: Sequence[dict[str, Any]]) -> float:
+    return sum(sample["cost"] for sample in samples) / len(samples)
+
+
 def _share_a_core(pids: Sequence[int]) -> None:
-    """Cores differ from moment to moment, above all virtual ones."""
+    """A core's speed changes from moment to moment, above all that of a virtual one."""
     if sys.platform == "linux":
         core = psutil.Process().cpu_num()
         for pid in pids:

@@ -48,7 +48,7 @@ class Verdict:
 
 def _trimmed_mean(values: Sequence[float]) -> tuple[float, float, int]:
     """Return Tukey and McLaughlin's trimmed mean, its standard error and degrees of freedom."""
-    # None of the first eight is dropped: it could be the only sign of a second speed.
+    # Trimming starts late, since among few values it would hide a second speed.
     ordered, cut = np.sort(values), max(0, len(values) - 4) // 5
     kept = ordered[cut : len(ordered) - cut]
     squares = len(ordered) * np.clip(ordered, kept[0], kept[-1]).var()
@@ -59,7 +59,8 @@ def _trimmed_mean(values: Sequence[float]) -> tuple[float, float, int]:
 
 def judge_time(pairs: Sequence[Pair], factor: float, n_benchmarks: int) -> Verdict:
     """Test the log ratios, with Bonferroni's correction for every benchmark and every look."""
-    change, error, freedom = _trimmed_mean([math.log(p.after / p.before) for p in pairs])
+    ratios = [math.log(pair.after / pair.before) for pair in pairs]
+    change, error, freedom = _trimmed_mean(ratios)
     limit = math.log(factor)
     band = min(_HALF_BAND, 2 / 3 * limit)
     margin = -error * stdtrit(freedom, _FALSE_ALARM / n_benchmarks / len(LOOKS))
@@ -67,7 +68,9 @@ def judge_time(pairs: Sequence[Pair], factor: float, n_benchmarks: int) -> Verdi
     least = _LEAST_TO_PRAISE if change < -limit else _LEAST_TO_CLEAR
     outcome = Outcome.UNDECIDED
     if change > limit:
-        if len(pairs) in LOOKS and change - margin > limit - band:
+        # At the first look a single pair may be the only sign of a second speed.
+        floor = change - margin if len(pairs) > LOOKS[0] else min(change - margin, *ratios)
+        if len(pairs) in LOOKS and floor > limit - band:
             outcome = Outcome.WORSE
     elif ceiling < limit + band and len(pairs) >= least:
         is_better = change < -limit and change + margin < band - limit

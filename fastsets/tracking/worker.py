@@ -22,7 +22,6 @@ import pickle
 import random
 import signal
 import time
-import timeit
 import traceback
 from functools import partial
 from pathlib import Path
@@ -36,6 +35,7 @@ if sys.platform == "linux":
     import resource
 
 _CACHE = Path("cache.pickle")
+_ORDINARY_CLOCKS = (time.perf_counter, time.process_time, time.thread_time)
 
 
 class _Channel:
@@ -96,7 +96,7 @@ def _time(benchmark: Any, number: int) -> dict[str, Any]:
     """Time ``number`` calls by the benchmark's clock and, if that is as good, in CPU seconds."""
     if not hasattr(benchmark, "timer"):  # A timeraw benchmark, which starts its own process.
         vars(benchmark).update(number=number, repeat=1, warmup_time=0, min_run_count=1)
-        return {"value": benchmark.do_run()["samples"][0], "cpu": None, "serial": False}
+        return {"value": benchmark.do_run()["samples"][0], "cpu": None}
     clock, call = benchmark.timer, partial(benchmark.func, *benchmark._current_params)
     # As in asv, no call sees what an earlier one did to the setup's data.
     batches, calls = (number, range(1)) if benchmark._setups else (1, range(number))
@@ -115,8 +115,8 @@ def _time(benchmark: Any, number: int) -> dict[str, Any]:
         gc.enable()
     # For one thread that never waits, the wall clock only adds the turns of other processes.
     serial = not waits and total < 1.02 * own + 5e-6 * batches
-    cpu = own / number if serial and clock is timeit.default_timer else None
-    return {"value": value / number, "cpu": cpu, "serial": serial}
+    cpu = own / number if serial and clock in _ORDINARY_CLOCKS else None
+    return {"value": value / number, "cpu": cpu}
 
 
 def _measure(benchmark: Any, channel: _Channel, timeout: float) -> None:
@@ -132,7 +132,7 @@ def _measure(benchmark: Any, channel: _Channel, timeout: float) -> None:
         channel.send(pid=os.getpid(), warm=getattr(benchmark, "warmup_time", 0) == 0)
         while request := channel.receive():
             _limit(timeout)
-            start = time.perf_counter()
+            wall, cpu = time.perf_counter(), time.process_time()
             if request["number"]:
                 reply = _time(benchmark, request["number"])
             elif math.isnan(value := float(benchmark.do_run())):
@@ -140,7 +140,8 @@ def _measure(benchmark: Any, channel: _Channel, timeout: float) -> None:
             else:
                 reply = {"value": value}
             _limit(0)
-            channel.send(**reply, cost=time.perf_counter() - start)
+            cost = time.process_time() - cpu if reply.get("cpu") else time.perf_counter() - wall
+            channel.send(**reply, cost=cost)
     except SkipNotImplemented:
         channel.send(skipped=True)
     finally:

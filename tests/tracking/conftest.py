@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-COLUMNS = ["result", "params", "version", "stats_q_25", "stats_q_75", "samples"]
+COLUMNS = ["result", "params", "version", "stats_q_25", "stats_q_75"]
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def record(tmp_path):
             benchmarks[title] = {"pretty_name": title, "unit": unit, "version": "1"}
             results[title] = [None if value is None else [value], [], version]
             if value is not None and unit == "seconds":
-                results[title] += [[value * (1 - spread)], [value * (1 + spread)], [[value] * 3]]
+                results[title] += [[value * (1 - spread)], [value * (1 + spread)]]
         (folder / machine).mkdir(parents=True, exist_ok=True)
         (folder / machine / "machine.json").write_text("{}")
         (folder / "benchmarks.json").write_text(json.dumps(benchmarks))

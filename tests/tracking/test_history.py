@@ -1,4 +1,6 @@
+import json
 import math
+from pathlib import Path
 
 import pytest
 
@@ -27,8 +29,8 @@ def test_tables_name_the_commit_where_a_time_changed(record, tmp_path, capsys):
 def test_scattered_samples_and_other_versions_are_no_change(record):
     record("a", {TRAIN: 1.0}, spread=0.2)
     record("b", {TRAIN: 1.5}, spread=0.2)
-    (series,) = timing_series(read_runs(record("c", {TRAIN: 9.0}, version="0")))["paper"]
-    assert series.steps(1.2) == []
+    (series,) = timing_series(read_runs(record("c", {TRAIN: 9.0}, version="0")), 1.2)["paper"]
+    assert series.steps == []
     assert series.points[2] is None
 
 
@@ -52,3 +54,47 @@ def test_a_damaged_file_is_named(record, content):
     (folder / "box/a.json").write_text(content)
     with pytest.raises(ValueError, match=r"a\.json is not in asv's format"):
         read_runs(folder)
+
+
+def test_a_slow_climb_is_found_before_the_commits_shown(record, capsys):
+    for index in range(16):
+        folder = record(f"c{index:02}", {TRAIN: 1.03 ** min(index, 10)})
+    assert main(["history", "--results", str(folder), "--last", "2"]) == 0
+    table, _, change = capsys.readouterr().out.partition("Times that changed")
+    assert "c13" not in table
+    assert change.count("x slower") == 1
+
+
+def test_another_project_gets_its_own_folder_and_words(record, tmp_path, monkeypatch, capsys):
+    record("a", {"sorting.time_sort": 1.0})
+    record("b", {"sorting.time_sort": 2.0}).rename(tmp_path / "kept")
+    config = '{"version": 1, "repo": ".", // Comment\n "results_dir": "kept"}'
+    (tmp_path / "asv.conf.json").write_text(config)
+    assert main(["history", "--config", str(tmp_path / "asv.conf.json")]) == 0
+    assert "sorting.time_sort a b 2.00x slower" in " ".join(capsys.readouterr().out.split())
+    monkeypatch.chdir(tmp_path)
+    assert main(["history", "--out", "out"]) == 0
+    page = Path("out/README.md").read_text("utf-8")
+    assert "## sorting" in page
+    assert "embedded" not in page
+
+
+def test_rows_follow_pretty_names_and_outlive_their_benchmarks(record, capsys):
+    folder = record("a", {"m.time_a": 1.0, "m.time_b": 2.0, "m.time_retired": 3.0})
+    about = {"pretty_name": "paper / KA-TSC (fastsets) / test time", "unit": "seconds"}
+    listed = dict.fromkeys(["m.time_a", "m.time_b"], about | {"version": "1"})
+    (folder / "benchmarks.json").write_text(json.dumps(listed))
+    assert main(["history", "--results", str(folder)]) == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "KA-TSC (fastsets) 1 s KA-TSC (fastsets) 2 s" in printed
+    assert "m.time_retired 3 s" in printed
+
+
+def test_the_released_history_opens_whole():
+    folder = Path(__file__).parents[2] / "benchmarks/results"
+    (path,) = folder.glob("*/378126b1-*.json")
+    stored = json.loads(path.read_text("utf-8"))["results"]
+    (run,) = (run for run in read_runs(folder) if run.commit.startswith("378126b1"))
+    assert {name: [each.value] for name, each in run.measurements.items()} == {
+        name: row[0] for name, row in stored.items()
+    }
