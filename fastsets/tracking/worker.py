@@ -115,7 +115,8 @@ def _time(benchmark: Any, number: int) -> dict[str, Any]:
         gc.enable()
     # For one thread that never waits, the wall clock only adds the turns of other processes.
     serial = not waits and total < 1.02 * own + 5e-6 * batches
-    cpu = own / number if serial and clock in _ORDINARY_CLOCKS else None
+    # The inner clock is the smaller, by the cost of reading the outer, unless others took a turn.
+    cpu = min(own, value) / number if serial and clock in _ORDINARY_CLOCKS else None
     return {"value": value / number, "cpu": cpu}
 
 
