@@ -1,9 +1,10 @@
 """The options that say how to read users' data, shared by ``bench`` and ``classify``."""
 
 import argparse
-import os
+import glob
 import re
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -16,6 +17,12 @@ def _size(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2] or match[1])
 
 
+def _split_name(text: str) -> str:
+    if text.isdecimal():
+        raise argparse.ArgumentTypeError("expected a name or 'none'; did you mean --splits?")
+    return text
+
+
 _OPTIONS: dict[str, dict[str, Any]] = {
     "samples": {"metavar": "NAME", "help": "the variable of samples, or the column of image paths"},
     "labels": {"metavar": "NAME", "help": "the variable or column of labels"},
@@ -23,6 +30,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "names": {"metavar": "NAME", "help": "the variable or column that names the samples"},
     "groups": {"metavar": "NAME", "help": "the variable or column that gives each sample's group"},
     "split": {
+        "type": _split_name,
         "metavar": "NAME",
         "help": "the variable or column that says what trains; 'none' pools the data's own split",
     },
@@ -89,10 +97,16 @@ def training_part(data: "Dataset") -> "Dataset":
 
 def read_train_and_queries(arguments: argparse.Namespace) -> tuple["Dataset", "Dataset"]:
     """Read TRAIN and QUERY. Split data that is given as both has its test part labelled."""
-    data = read_data(arguments.train, arguments)
+    from fastsets.datasets.readers.splits import parse_part
+
+    source, query = Path(arguments.train).resolve(), Path(arguments.query).resolve()
+    ignore = arguments.ignore or []
+    if query.parent == source and (part := parse_part(query.name)) and part.role != "train":
+        # The queried part never trains, and need have no classes.
+        ignore = [*ignore, glob.escape(query.name)]
+    data = read_data(arguments.train, arguments, ignore=ignore)
     train = training_part(data)
-    is_same = os.path.realpath(arguments.train) == os.path.realpath(arguments.query)
-    if is_same and data.is_train is not None and not arguments.query_samples:
+    if query == source and data.is_train is not None and not arguments.query_samples:
         return train, data.subset(~data.is_train)
     samples = arguments.query_samples or arguments.samples
     return train, read_data(arguments.query, arguments, like=train, samples=samples)

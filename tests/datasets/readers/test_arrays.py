@@ -205,3 +205,13 @@ def test_objects_matter_only_if_they_are_needed(read):
 def test_a_split_or_groups_that_do_not_fit_are_not_dropped(read, name):
     with pytest.raises(ValueError, match=f"{name} has 3 entries for 4 samples"):
         read("npz", {"X": X, "y": Y, name: [1, 0, 1]})
+
+
+def test_matrices_that_cannot_be_the_samples_are_passed_over(read):
+    variables = {"X": X, "y": Y, "rotation": np.eye(3), "notes": np.empty((4, 2), object)}
+    np.testing.assert_array_equal(read("npz", variables).X, X)
+
+
+def test_labels_name_the_classes_along_an_axis(read):
+    data = read("npz", {"X": IMAGES, "labels": list("pqrs")}, class_axis=1)
+    np.testing.assert_array_equal(data.X[data.y == "q"], IMAGES[1])

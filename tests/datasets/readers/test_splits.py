@@ -171,3 +171,11 @@ def test_classify_trains_on_one_part_and_labels_the_other(tmp_path, capsys, quer
     assert main(["classify", str(tmp_path), str(tmp_path / query), "--method", "NN"]) == 0
     rows = list(csv.DictReader(capsys.readouterr().out.splitlines()))
     assert [row["label"] for row in rows] == ["dog", "dog", "cat", "cat"]
+
+
+def test_a_queried_part_needs_no_classes(tmp_path, capsys):
+    plant(tmp_path, "{part}/{label}", ["train"])
+    plant(tmp_path, "{part}", ["test"])
+    assert main(["classify", str(tmp_path), str(tmp_path / "test"), "--method", "NN"]) == 0
+    rows = list(csv.DictReader(capsys.readouterr().out.splitlines()))
+    assert [row["label"] for row in rows] == ["cat", "cat", "dog", "dog"]

@@ -72,9 +72,14 @@ class _Reading:
         options, samples = self.options, self.roles.samples
         if options.class_axis and options.like is None:
             kind, X, y = classes_along_axis(samples, self.samples, options, self.matlab)
-            class_names = self.class_names()
+            class_names = (
+                self.vector(self.roles.labels) if self.roles.labels else self.class_names()
+            )
             if class_names is not None and len(class_names) != y.max() + 1:
-                raise InputError(f"{samples} has {y.max() + 1} classes, unlike class_names.")
+                raise InputError(
+                    f"{samples} has {y.max() + 1} classes, but {self.roles.labels or 'class_names'} "
+                    f"has {len(class_names)} entries."
+                )
             return Dataset(name, kind, X, y + 1 if class_names is None else class_names[y])
         labels = self.vector(self.roles.labels) if self.roles.labels else None
         count = next((len(each) for each in (self.keys, labels) if each is not None), None)

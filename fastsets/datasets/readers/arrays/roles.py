@@ -15,7 +15,7 @@ from fastsets.datasets.readers.arrays.values import (
 from fastsets.datasets.readers.names import name_key
 from fastsets.datasets.readers.options import NO_SPLIT, ReadOptions, listing, option
 from fastsets.datasets.readers.splits import SPLIT_KEYS
-from fastsets.errors import InputError
+from fastsets.errors import InputError, TooLargeError
 
 ROLE_KEYS: dict[str, Collection[str]] = {
     "labels": {"setlabels", "labels", "label", "y", "gnd", "labelmat", "class", "target"},
@@ -61,6 +61,13 @@ def _choose(
     raise InputError(f"{problem}. The variables are {found}; choose with {option(role)}.")
 
 
+def _may_hold(value: Any, counts: set[int]) -> bool:
+    """Tell whether a matrix could have as many samples as there are labels."""
+    if isinstance(value, Unreadable) and not isinstance(value.error, TooLargeError):
+        return False
+    return is_cell(value) or bool(counts.intersection(value.shape))
+
+
 def _no_labels(variables: dict[str, Any], samples: str) -> InputError:
     value = variables[samples]
     found = listing(describe(*item) for item in variables.items())
@@ -97,15 +104,21 @@ def find_roles(variables: dict[str, Any], options: ReadOptions) -> Roles:
         role: [key for key in free if field_key(key) in keys] for role, keys in ROLE_KEYS.items()
     }
     others = [key for key in free if not any(key in keys for keys in called.values())]
+    counted = [options.labels, options.sets, *called["labels"], *called["sets"]]
+    counts = {n for key in counted if key in variables for n in variables[key].shape}
     matrices = [key for key in others if holds_samples(variables[key])]
+    if options.like is None and options.class_axis is None:
+        matrices = [key for key in matrices if _may_hold(variables[key], counts)] or matrices
     samples = str(_choose(variables, "samples", options.samples, matrices or others, needed=True))
     sets = _choose(variables, "sets", options.sets, called["sets"], needed=False)
     names = [options.names] if options.names in variables else called["names"]
     if options.like is not None:
         return Roles(samples, None, sets, None, None, None, names)
     _choose(variables, "names", options.names, (), needed=False)
-    labels = split = None
-    if options.class_axis is None:
+    split = None
+    if options.class_axis:
+        labels = _choose(variables, "labels", options.labels, called["labels"], needed=False)
+    else:
         others = [key for key in others if key != samples]
         labels = _find_labels(variables, samples, called["labels"], others, options.labels)
     if options.split != NO_SPLIT:

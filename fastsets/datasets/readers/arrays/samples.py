@@ -147,6 +147,10 @@ def read_samples(
     if not is_cell(value):
         return _from_array(name, value, count, options, matlab)
     cells = value.ravel(order="F")
+    if any(map(is_cell, cells)):
+        raise InputError(
+            f"The cells of {name} hold cells. If each is a class, give {option('class_axis', '1')}."
+        )
     if options.views:
         return "vectors", _joined_views(name, cells, count, options)
     if count not in (None, len(cells)):

@@ -10,7 +10,7 @@ from fastsets.datasets.dataset import Dataset, as_collection
 from fastsets.datasets.readers.folders.levels import common_depth, take_split
 from fastsets.datasets.readers.folders.walk import Leaf, Tree, walk
 from fastsets.datasets.readers.images.reader import read_images
-from fastsets.datasets.readers.options import ReadOptions
+from fastsets.datasets.readers.options import NO_SPLIT, ReadOptions
 from fastsets.errors import InputError
 from fastsets.typing import Array
 
@@ -22,6 +22,9 @@ def _text(name: str) -> str:
 
 def read_folder(root: Path, options: ReadOptions) -> Dataset:
     """Read a folder; queries (``options.like``) may lack the class level, or be one file."""
+    named = options.groups or (options.split != NO_SPLIT and options.split)
+    if named and options.like is None:
+        raise InputError(f"{root} is a folder, so it has no column or variable {named}.")
     if root.is_dir():
         tree = walk(root, options)
     else:

@@ -1,5 +1,7 @@
 """Transparent pixels, in files and in arrays."""
 
+from functools import reduce
+
 import numpy as np
 
 from fastsets.typing import Array
@@ -8,13 +10,18 @@ _NEARLY_WHITE = 0.9
 _NEARLY_ALL = 0.9
 
 
-def without_alpha(pixels: Array, white: float) -> Array:
-    """Lay an image ``(h, w, channels)``, whose last channel is alpha, on a plain ground.
+def ground_shade(pixels: Array, white: int) -> int:
+    """Choose what shows through an image ``(h, w, channels)`` whose last channel is alpha.
 
-    The ground is white, as in a viewer, but black for a white mark, which would vanish on it.
+    That is white, as in a viewer, but black for a white mark, which would vanish on it.
     """
-    colours, alpha = pixels[..., :-1], pixels[..., -1:] / np.float32(white)
-    is_white = colours.min(axis=-1, keepdims=True) >= _NEARLY_WHITE * white
-    ground = 0 if alpha[is_white].sum() > _NEARLY_ALL * alpha.sum() else white
-    flat = colours * alpha + ground * (1 - alpha)
+    *colours, alpha = np.moveaxis(pixels, 2, 0)
+    is_white = reduce(np.minimum, colours) >= _NEARLY_WHITE * white
+    return 0 if alpha[is_white].sum(dtype=float) > _NEARLY_ALL * alpha.sum(dtype=float) else white
+
+
+def without_alpha(pixels: Array, white: int) -> Array:
+    """Lay such an image on its ground."""
+    alpha = pixels[..., -1:] / np.float32(white)
+    flat = pixels[..., :-1] * alpha + ground_shade(pixels, white) * (1 - alpha)
     return np.asarray(flat if pixels.dtype.kind == "f" else np.rint(flat), pixels.dtype)

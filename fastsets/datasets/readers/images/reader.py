@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image
 
-from fastsets.datasets.readers.images.alpha import without_alpha
+from fastsets.datasets.readers.images.alpha import ground_shade, without_alpha
 from fastsets.datasets.readers.images.deep import deep_pixels
 from fastsets.datasets.readers.images.files import opened
 from fastsets.datasets.readers.options import ReadOptions, option
@@ -88,7 +88,9 @@ def _decode(path: Path, shape: tuple[int, ...], exif: bool) -> Array:
             return _resized_deep(pixels, turn, shape)
         opaque: Image.Image = image
         if image.has_transparency_data:
-            opaque = Image.fromarray(without_alpha(np.asarray(image.convert("RGBA")), 255))
+            front = image.convert("RGBA")
+            shade = ground_shade(np.asarray(front), 255)
+            opaque = Image.alpha_composite(Image.new("RGBA", front.size, (shade,) * 3), front)
         return _resized(opaque.convert("L" if len(shape) == 2 else "RGB"), turn, shape)
 
 
