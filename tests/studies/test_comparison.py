@@ -131,6 +131,12 @@ def test_other_results_are_set_aside_and_never_reused(tmp_path, monkeypatch, cha
     assert (tmp_path / "superseded" / "1" / "runs.csv").read_text() == before
 
 
+def test_a_file_browsers_litter_does_not_take_a_folder(tmp_path):
+    (tmp_path / ".DS_Store").touch()
+    splits_fitted(tmp_path)
+    assert (tmp_path / "runs.csv").exists()
+
+
 @pytest.mark.parametrize("name", ["notes.txt", "runs.csv", "environment.json"])
 def test_a_folder_of_other_files_is_refused_untouched(tmp_path, name):
     (tmp_path / name).write_text("[]")

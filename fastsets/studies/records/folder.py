@@ -18,6 +18,8 @@ RUNS, ENVIRONMENT = "runs.csv", "environment.json"
 REPORT, TABLES, PLOTS = "README.md", "tables.tex", "plots"
 STUDY_FORMAT, INDEX_FORMAT = "fastsets runs", "fastsets reports"
 LOCK = ".fastsets.lock"
+# A folder with only these is empty. File browsers leave the last three.
+_NO_CONTENT = {f".{ENVIRONMENT}.partial", LOCK, ".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 def write_text(path: Path, text: str) -> None:
@@ -47,7 +49,7 @@ class RunFolder:
         if (found := format_of(self.path)) == self.format:
             if (version := self.environment().get("format_version")) != FORMAT_VERSION:
                 raise InputError(f"{self.path} has format version {version}, not {FORMAT_VERSION}.")
-        elif {entry.name for entry in self.path.glob("*")} - {f".{ENVIRONMENT}.partial", LOCK}:
+        elif {entry.name for entry in self.path.glob("*")} - _NO_CONTENT:
             ours = found in (STUDY_FORMAT, INDEX_FORMAT)
             holds = "the output of another command" if ours else "files that fastsets did not make"
             raise InputError(f"{self.path} holds {holds}; choose a new or empty folder.")

@@ -208,7 +208,13 @@ def test_a_split_or_groups_that_do_not_fit_are_not_dropped(read, name):
 
 
 def test_matrices_that_cannot_be_the_samples_are_passed_over(read):
-    variables = {"X": X, "y": Y, "rotation": np.eye(3), "notes": np.empty((4, 2), object)}
+    variables = {
+        "X": X,
+        "y": Y,
+        "rotation": np.eye(3),
+        "split": 0.8,
+        "notes": np.empty((4, 2), object),
+    }
     np.testing.assert_array_equal(read("npz", variables).X, X)
 
 

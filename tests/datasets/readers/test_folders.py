@@ -191,3 +191,10 @@ def test_sources_and_notes_beside_the_images_are_no_samples(tmp_path):
     for name in ("demo.mp4", "a/s.avi", "a/s/video.mp4", "a/s/1.nef", "a/s/boxes/1.xml"):
         (tmp_path / name).touch()
     assert read_dataset(tmp_path).frame_names[0].tolist() == ["a/s/1.png"]
+
+
+def test_a_class_on_a_missing_drive_does_not_vanish(tmp_path):
+    save(tmp_path / "a/1.png")
+    (tmp_path / "b").symlink_to(tmp_path / "unmounted")
+    with pytest.raises(ValueError, match="b leads nowhere"):
+        read_dataset(tmp_path)

@@ -18,7 +18,8 @@ def _one_hot(name: str, matrix: Array, options: ReadOptions, matlab: bool) -> Ar
     """Return a one-hot matrix with a row for each sample, or ``None`` if it is not one."""
     if matrix.ndim != 2 or matrix.dtype.kind not in "fiub" or not np.isin(matrix, (-1, 0, 1)).all():
         return None
-    hot = matrix == 1
+    if not (hot := matrix == 1).any():
+        return None
     rows, columns = (bool((hot.sum(axis) == 1).all()) for axis in (1, 0))
     if rows and columns and (hot != hot.T).any() and (matlab or options.samples_in):
         rows = in_rows(describe(name, matrix), rows, columns, options)
@@ -30,8 +31,10 @@ def read_labels(
 ) -> Array:
     """Return a vector of labels, from a one-hot matrix too, with their ``class_names``."""
     array = np.squeeze(dense(value, name))
-    if is_cell(array) and all(np.array_equal(cell, array.flat[0]) for cell in array.flat):
-        array = dense(array.flat[0], name)  # Files of views often repeat the labels for each.
+    if is_cell(array):  # Files of views often repeat the labels for each.
+        first, *others = (dense(cell, name) for cell in array.flat)
+        if not any(is_cell(first) or is_cell(y) or not np.array_equal(y, first) for y in others):
+            array = first
     if (hot := _one_hot(name, array, options, matlab)) is not None:
         if class_names is None:
             return np.asarray(hot.argmax(axis=1) + 1)

@@ -40,6 +40,8 @@ class _Reading:
             # Classes of unequal size leave some cells of a grid empty.
             self.filled = np.vectorize(lambda cell: 0 not in cell.shape)(self.samples)
         if self.roles.sets:
+            if options.class_axis and options.like is None:
+                raise InputError(f"With the set index {self.roles.sets}, classes need labels.")
             self.keys = self.vector(self.roles.sets)
 
     def class_names(self) -> Array | None:
@@ -76,10 +78,7 @@ class _Reading:
                 self.vector(self.roles.labels) if self.roles.labels else self.class_names()
             )
             if class_names is not None and len(class_names) != y.max() + 1:
-                raise InputError(
-                    f"{samples} has {y.max() + 1} classes, but {self.roles.labels or 'class_names'} "
-                    f"has {len(class_names)} entries."
-                )
+                raise InputError(f"{samples} has {y.max() + 1} classes, not {len(class_names)}.")
             return Dataset(name, kind, X, y + 1 if class_names is None else class_names[y])
         labels = self.vector(self.roles.labels) if self.roles.labels else None
         count = next((len(each) for each in (self.keys, labels) if each is not None), None)

@@ -115,6 +115,12 @@ def find_roles(variables: dict[str, Any], options: ReadOptions) -> Roles:
     if options.like is not None:
         return Roles(samples, None, sets, None, None, None, names)
     _choose(variables, "names", options.names, (), needed=False)
+    for role in "split", "groups":  # One value, as in split=0.8, is a note about the whole file.
+        called[role] = [
+            key
+            for key in called[role]
+            if isinstance(variables[key], Unreadable) or n_long_axes(variables[key])
+        ]
     split = None
     if options.class_axis:
         labels = _choose(variables, "labels", options.labels, called["labels"], needed=False)

@@ -123,7 +123,7 @@ def cell_sets(name: str, cells: Array, options: ReadOptions) -> Array:
 
 def _joined_views(name: str, cells: Array, count: int | None, options: ReadOptions) -> Array:
     """Join the features that several cells hold for the same samples."""
-    views = _cell_numbers(name, cells)
+    views = [np.atleast_1d(view) for view in _cell_numbers(name, cells)]
     if count is None:  # Queries have no labels to count.
         shared = set.intersection(*({len(view), view.shape[-1]} for view in views))
         widths = options.like.item_shape if options.like is not None else ()

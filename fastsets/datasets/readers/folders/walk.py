@@ -70,6 +70,11 @@ def _contents(folder: Path, options: ReadOptions) -> _Contents:
         is_hidden = path.name.startswith(".") or path.name in _SYSTEM_FOLDERS
         if is_hidden or any(map(path.match, options.ignore)):
             continue
+        if path.is_symlink() and not path.suffix and not path.exists():
+            raise InputError(
+                f"The link {path} leads nowhere. Mend it, or leave it out with "
+                f"{option('ignore', path.name)}."
+            )
         if path.is_dir():
             found.folders.append(path)
         elif path.suffix.lower() in _VIDEOS or path.suffix.lower() in _UNSUPPORTED_IMAGES:
