@@ -12,7 +12,7 @@ from fastsets.transfer.atoms import DICTIONARY_SOLVERS, moments
 from fastsets.transfer.coding import Solver
 from fastsets.transfer.compliance import Compliance
 from fastsets.transfer.discrepancy import marginal
-from fastsets.transfer.graph import NeighborIndex, SparseOperator, adjacency, padded
+from fastsets.transfer.graph import NeighborIndex, SparseOperator, adjacency, pad_columns
 from fastsets.typing import Floats
 from fastsets.validation import readonly
 
@@ -71,7 +71,7 @@ def _atoms(solver: str, size: str) -> Callable[[], object]:
 def _diffusion(size: str) -> Callable[[], object]:
     X = clustered_rows(400 * _SCALE[size])
     operator = SparseOperator(adjacency(NeighborIndex(X).search_own(5)))
-    values, out = padded(X[:, :20]), padded(X[:, :20])
+    values, out = pad_columns(X[:, :20]), pad_columns(X[:, :20])
     return lambda: [operator(values, values, out) for _ in range(1000)]
 
 
