@@ -10,6 +10,7 @@ from .claims import (
 from .comparison import compare
 from .declaration import Claim, Fit, Method, Plot, Published, Quick, Study, Sweep, Task
 from .discovery import load_study, study_names
+from .predictions import Predictions
 from .protocols import Fixed, Folds, Fraction, LeaveOneGroupOut, PerClass, Protocol, Transfer
 from .records.saved import load_results
 from .results import NotRunError, Results
@@ -26,6 +27,7 @@ __all__ = [
     "NotRunError",
     "PerClass",
     "Plot",
+    "Predictions",
     "Protocol",
     "Published",
     "Quick",

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fastsets.studies.declaration import Study
+from fastsets.studies.predictions import Predictions
 from fastsets.typing import Array
 
 
@@ -23,6 +24,8 @@ class Results:
     study: Study
     runs: pd.DataFrame
     environment: Mapping[str, Any] = field(default_factory=dict)
+    #: The answers of each successful run, by its ``key``. Folders of format 1 have none.
+    predictions: Mapping[str, Predictions] = field(default_factory=dict, repr=False)
 
     def rows(self, sweep: str = "") -> pd.DataFrame:
         """Return the successful runs of a sweep, or by default those of the main tables."""

@@ -11,6 +11,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from fastsets.errors import InputError
+from fastsets.studies.predictions import Predictions
+from fastsets.studies.records.answers import PREDICTIONS, SCORES, read_answers, write_answers
 from fastsets.studies.records.runs import HEADER, Row, from_lines, to_line
 
 FORMAT_VERSION = 1
@@ -84,6 +86,10 @@ class RunFolder:
         except ValueError as error:
             raise InputError(f"{self.path / RUNS} is damaged ({error}); move it away.") from error
 
+    def predictions(self) -> dict[str, Predictions]:
+        """Return the saved predictions by the key of their run. Folders of format 1 have none."""
+        return read_answers(self.path)
+
     def ignore_in_git(self) -> None:
         """Keep the whole folder out of version control."""
         write_text(self.path / ".gitignore", "*\n")
@@ -96,7 +102,7 @@ class RunFolder:
         write_text(shelf / ".gitignore", "*\n")
         # The environment stays behind too, because it marks the folder as ours.
         write_text(place / ENVIRONMENT, (self.path / ENVIRONMENT).read_text("utf-8"))
-        for name in (RUNS, REPORT, TABLES, PLOTS):
+        for name in (RUNS, PREDICTIONS, SCORES, REPORT, TABLES, PLOTS):
             with suppress(FileNotFoundError):
                 (self.path / name).rename(place / name)
         return place
@@ -112,7 +118,17 @@ class RunFolder:
         """Write ``runs.csv`` anew."""
         write_text(self.path / RUNS, HEADER + "".join(map(to_line, rows)))
 
-    def append(self, row: Row) -> None:
-        """Add a finished run to ``runs.csv``."""
+    def save_predictions(self, answers: Mapping[str, Predictions]) -> None:
+        """Write the predictions and their scores anew."""
+        for name in (PREDICTIONS, SCORES):
+            partial = self.path / f".{name}.partial"
+            write_answers(partial, name, answers, "wb")
+            partial.replace(self.path / name)
+
+    def append(self, row: Row, predictions: Predictions | None = None) -> None:
+        """Add a finished run. Its row comes last, so that a saved row has its predictions."""
+        if predictions is not None:
+            for name in (SCORES, PREDICTIONS):
+                write_answers(self.path / name, name, {row["key"]: predictions}, "ab")
         with (self.path / RUNS).open("a", encoding="utf-8", newline="\n") as file:
             file.write(to_line(row))

@@ -22,8 +22,10 @@ def load_results(path: str | PathLike[str]) -> Results:
         raise InputError(f"{path} does not hold the runs of a comparison or of one paper.")
     folder = RunFolder(path)
     environment, frame = folder.environment(), runs.to_frame(folder.rows())
+    answers = folder.predictions()
+    answers = {key: answers[key] for key in frame["key"] if key in answers}
     if environment["study"] in study_names():
-        return Results(load_study(environment["study"]), frame, environment)
+        return Results(load_study(environment["study"]), frame, environment, answers)
     # A report needs only the names, so the user's estimators are not imported again.
     tasks = [
         Task(name, name, Fraction(0.5) if facts["resamples"] else Fixed())
@@ -31,4 +33,4 @@ def load_results(path: str | PathLike[str]) -> Results:
     ]
     methods = [Method(name, None) for name in environment["parameters"]]
     study = Study(environment["study"], environment["title"], tasks=tasks, methods=methods)
-    return Results(study, frame, environment)
+    return Results(study, frame, environment, answers)

@@ -1,7 +1,7 @@
 """Running a study's cells through joblib, and saving each as it finishes."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
@@ -15,6 +15,7 @@ from fastsets.errors import InputError
 from fastsets.parameters import BOOLEAN, COUNT, check_parameters, integer
 from fastsets.studies.copies import first_copies
 from fastsets.studies.declaration import Study
+from fastsets.studies.predictions import Predictions
 from fastsets.studies.records import provenance, runs
 from fastsets.studies.records.displacement import would_displace
 from fastsets.studies.records.folder import RunFolder
@@ -90,17 +91,18 @@ def _environment(study: Study, supply: Supply, options: RunOptions) -> dict[str,
 
 def _resume(
     folder: RunFolder, cells: list[Cell], options: RunOptions, monitor: Monitor
-) -> dict[str, runs.Row]:
+) -> tuple[dict[str, runs.Row], dict[str, Predictions]]:
     """Return the saved runs that this run can keep, after setting aside any that it cannot."""
     keys = set() if options.restart else {cell.key for cell in cells}
-    saved = folder.rows()
-    kept = {row["key"]: row for row in saved if row["key"] in keys and not row["error"]}
+    saved, answers = folder.rows(), folder.predictions()
+    whole = keys & answers.keys()
+    kept = {row["key"]: row for row in saved if row["key"] in whole and not row["error"]}
     if any(row["key"] not in keys for row in saved):
         why = "" if options.restart else ", from other code, data or settings,"
         monitor.say(f"Earlier results{why} were moved to {folder.set_aside()}.")
     if kept:
         monitor.say(f"Resuming: {len(kept)} of {len(cells)} runs are already in {folder.path}.")
-    return kept
+    return kept, {key: answers[key] for key in kept}
 
 
 def _run_task(
@@ -189,6 +191,7 @@ def run_study(
             monitor.say(f"{name}: {remark}.")
     cells = {cell.key: cell for plan in plans.values() for cell in plan}
     done: dict[str, runs.Row] = {}
+    answers: dict[str, Predictions] = {}
     if folder:
         saved = folder.environment()["study"] if folder.rows() else study.name
         if saved != study.name:
@@ -198,10 +201,12 @@ def run_study(
                 f"{folder.path} holds full results on real data, which this run would displace; "
                 "choose another folder."
             )
-        if done := _resume(folder, list(cells.values()), options, monitor):
+        done, answers = _resume(folder, list(cells.values()), options, monitor)
+        if done:
             environment |= {key: folder.environment()[key] for key in ("workers", "blas_threads")}
         folder.save_environment(environment)
         folder.save_rows(done.values())
+        folder.save_predictions(answers)
 
     with (
         monitor.counting(len(done), len(cells)),
@@ -213,14 +218,19 @@ def run_study(
             for row in _run_task(todo, data, copies[name], options, monitor) if todo else ():
                 if _note_place(environment, row, is_first=not done) and folder:
                     folder.save_environment(environment)
+                cell = cells[row["key"]]
                 if "traceback" in row:
-                    monitor.traceback(cells[row["key"]].method.name, row["traceback"])
-                done[row["key"]] = _row(study, cells[row["key"]], data, row)
+                    monitor.traceback(cell.method.name, row["traceback"])
+                if "predictions" in row:
+                    answers[cell.key] = replace(row["predictions"], samples=cell.rows.test)
+                done[cell.key] = _row(study, cell, data, row)
                 if folder:
-                    folder.append(done[row["key"]])
+                    folder.append(done[cell.key], answers.get(cell.key))
                 monitor.advance()
 
     ordered = [done[key] for key in cells]
+    answers = {key: answers[key] for key in cells if key in answers}
     if folder:
         folder.save_rows(ordered)
-    return Results(study, runs.to_frame(ordered), environment)
+        folder.save_predictions(answers)  # In one piece they pack far better.
+    return Results(study, runs.to_frame(ordered), environment, answers)

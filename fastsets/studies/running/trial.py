@@ -17,9 +17,11 @@ from fastsets.studies.blame import complaints_as_input_errors
 from fastsets.studies.copies import first_copies, with_copies
 from fastsets.studies.declaration import Fit, Method, Task
 from fastsets.studies.inputs import reduction
+from fastsets.studies.predictions import Predictions
 from fastsets.studies.protocols import Split
+from fastsets.studies.running import scoring
 from fastsets.studies.running.timing import work_clock
-from fastsets.typing import Array, Ints
+from fastsets.typing import Array, Floats, Ints
 
 _INNER_FOLDS = 3
 # A method's first run pays for imports and cold caches, so it is timed again if it is this short.
@@ -30,10 +32,6 @@ _warmed_up: set[str] = set()
 def _set_everywhere(estimator: Any, name: str, value: Any) -> None:
     keys = [key for key in estimator.get_params() if key.rpartition("__")[2] == name]
     estimator.set_params(**dict.fromkeys(keys, value))
-
-
-def _final_step(estimator: Any) -> Any:
-    return estimator[-1] if isinstance(estimator, Pipeline) else estimator
 
 
 def _group_arguments(estimator: Any, groups: Array | None) -> dict[str, Any]:
@@ -90,7 +88,7 @@ class Trial:
 
     @property
     def _is_transductive(self) -> bool:
-        final = _final_step(self.method.estimator)
+        final = scoring.final_step(self.method.estimator)
         return self.task.protocol.transductive and has_fit_parameter(final, "X_target")
 
     def _inner_folds(self) -> list[Split]:
@@ -141,7 +139,7 @@ class Trial:
         if not self._is_transductive:
             self.model.fit(X, y, **_group_arguments(self.model, groups))
             return
-        target, final = self.test_samples(), _final_step(self.model)
+        target, final = self.test_samples(), scoring.final_step(self.model)
         if isinstance(self.model, Pipeline) and len(self.model) > 1:
             steps = self.model[:-1]
             X = steps.fit_transform(X, y, **_group_arguments(steps, groups))
@@ -156,15 +154,31 @@ class Trial:
     def predict(self) -> Array:
         """Return the fitted model's labels for the test samples."""
         if self._is_transductive:
-            return _final_step(self.model).transduction_
+            return scoring.final_step(self.model).transduction_
         return self.model.predict(self.test_samples())
+
+    @complaints_as_input_errors()
+    def _answer(self) -> tuple[Array, Floats | None]:
+        """Return the labels, and the scores if they come at no further cost."""
+        if self._is_transductive or not scoring.predicts_by_scores(self.model):
+            return self.predict(), None
+        scores = scoring.own_scores(self.model, self.test_samples())
+        return self.model.classes_[np.argmax(scores, axis=1)], scores
+
+    def _predictions(self, labels: Array, scores: Floats | None) -> Predictions:
+        if scores is None and not self._is_transductive:
+            scores = scoring.any_scores(self.model, self.test_samples())
+        classes = np.union1d(self.train.y, self.test.y)
+        if scores is not None:
+            scores = scoring.for_classes(scores, self.model.classes_, classes)
+        return Predictions.of(classes, np.arange(len(labels)), self.test.y, labels, scores)
 
     def error_rate(self) -> float:
         """Return the fraction of test samples that the fitted model gets wrong."""
         return 1 - _agreement(self.predict(), self.test.y)
 
     def measure(self) -> dict[str, Any]:
-        """Tune, fit and predict; return the accuracy, the times and what the method records."""
+        """Tune, fit and predict; return the accuracy, times, answers and what is recorded."""
         with work_clock() as clock:
             start = clock.now()
             self.tune()
@@ -175,7 +189,7 @@ class Trial:
                 start = clock.now()
                 self.fit(estimator)
                 fitted = clock.now()
-                predicted = self.predict()
+                predicted, scores = self._answer()
                 end = clock.now()
                 cold = self.method.name not in _warmed_up or clock.compiling_seconds > compiled
                 _warmed_up.add(self.method.name)
@@ -189,6 +203,7 @@ class Trial:
             "tune_seconds": tune_seconds,
             "parameters": dict(self.parameters),
             "recorded": self._recorded(),
+            "predictions": self._predictions(predicted, scores),
         }
 
     def _recorded(self) -> Mapping[str, Any]:

@@ -1,0 +1,60 @@
+"""The format of the predictions: gzipped JSON, with one line for each run.
+
+A run is appended as a gzip member of its own, so a kill can damage only the last. The scores are
+many times larger than the rest, and have a file of their own that no report needs.
+"""
+
+import base64
+import gzip
+import json
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fastsets.studies.predictions import Predictions
+
+PREDICTIONS, SCORES = "predictions.jsonl.gz", "predictions_scores.jsonl.gz"
+_INTEGERS = ("samples", "true", "predicted", "ranks")
+
+
+def _lines(name: str, answers: Mapping[str, Predictions]) -> Iterator[dict[str, Any]]:
+    for key, each in answers.items():
+        if name == PREDICTIONS:
+            arrays = {field: getattr(each, field) for field in ("classes", *_INTEGERS)}
+            yield {"key": key} | {f: a.tolist() for f, a in arrays.items() if a is not None}
+        elif each.scores is not None:
+            values = each.scores.astype("<f4").tobytes()
+            yield {"key": key, "float32": base64.b64encode(values).decode()}
+
+
+def write_answers(path: Path, name: str, answers: Mapping[str, Predictions], mode: str) -> None:
+    """Write ("wb") or append ("ab") to ``path`` what belongs in the file called ``name``."""
+    level = 6 if name == PREDICTIONS else 1
+    with path.open(mode) as raw, gzip.GzipFile("", "wb", level, raw, mtime=0) as file:
+        for line in _lines(name, answers):
+            file.write(f"{json.dumps(line, separators=(',', ':'), default=str)}\n".encode())
+
+
+def _whole_lines(path: Path) -> Iterator[dict[str, Any]]:
+    cut_off = (EOFError, gzip.BadGzipFile, zlib.error, ValueError)
+    with suppress(FileNotFoundError, *cut_off), gzip.open(path) as file:
+        yield from map(json.loads, file)
+
+
+def read_answers(folder: Path) -> dict[str, Predictions]:
+    """Return the predictions in a folder by the key of their run, as far as they are whole."""
+    scores = {
+        line["key"]: np.frombuffer(base64.b64decode(line["float32"]), "<f4")
+        for line in _whole_lines(folder / SCORES)
+    }
+    answers = {}
+    for line in _whole_lines(folder / PREDICTIONS):
+        arrays: Any = {field: np.array(line[field]) for field in _INTEGERS if field in line}
+        if (key := line["key"]) in scores:
+            arrays["scores"] = scores[key].reshape(-1, len(line["classes"]))
+        answers[key] = Predictions(np.array(line["classes"]), **arrays)
+    return answers
