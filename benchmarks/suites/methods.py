@@ -26,17 +26,17 @@ def _peak_bytes(study: str, method: str) -> int:
     return peak_bytes(trial.fit, trial.predict)
 
 
-def _register(study: str, method: str) -> None:
+def _register(study: str, method: str, label: str) -> None:
     suite, fitted = globals(), partial(_fitted, study, method)
-    register_time(suite, (study, method, "training time"), lambda: workload(study, method).fit)
-    register_time(suite, (study, method, "test time"), lambda: fitted().predict)
-    memory = partial(_peak_bytes, study, method)
-    register(suite, "track", (study, method, "peak memory"), memory, unit="bytes")
-    register(
-        suite, "track", (study, method, "error"), lambda: 100 * fitted().error_rate(), unit="%"
-    )
+    time = partial(register_time, suite, label=label)
+    track = partial(register, suite, "track", label=label)
+    time((study, method, "training time"), lambda: workload(study, method).fit)
+    time((study, method, "test time"), lambda: fitted().predict)
+    track((study, method, "peak memory"), partial(_peak_bytes, study, method), unit="bytes")
+    track((study, method, "error"), lambda: 100 * fitted().error_rate(), unit="%")
 
 
 for _study in study_names():
     for _method in load_study(_study).methods:
-        _register(_study, _method.name)
+        # Old commits have no variants.
+        _register(_study, _method.name, getattr(_method, "shown", _method.name))

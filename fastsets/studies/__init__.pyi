@@ -3,12 +3,14 @@ from .claims import (
     all_of,
     best_where,
     faster,
+    helps,
     more_accurate,
+    reaches,
     rises_then_falls,
     slower,
 )
 from .comparison import compare
-from .declaration import Claim, Fit, Method, Plot, Published, Quick, Study, Sweep, Task
+from .declaration import Ablation, Claim, Fit, Method, Plot, Published, Quick, Study, Sweep, Task
 from .discovery import load_study, study_names
 from .predictions import Predictions
 from .protocols import Fixed, Folds, Fraction, LeaveOneGroupOut, PerClass, Protocol, Transfer
@@ -16,6 +18,7 @@ from .records.saved import load_results
 from .results import NotRunError, Results
 
 __all__ = [
+    "Ablation",
     "Claim",
     "Contrast",
     "Fit",
@@ -40,9 +43,11 @@ __all__ = [
     "best_where",
     "compare",
     "faster",
+    "helps",
     "load_results",
     "load_study",
     "more_accurate",
+    "reaches",
     "rises_then_falls",
     "slower",
     "study_names",

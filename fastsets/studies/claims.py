@@ -6,7 +6,8 @@ function that yields :class:`Contrast` objects serves as well.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -33,6 +34,13 @@ class Contrast:
         "points" of accuracy, "log ratio" (shown as a factor), or any other word.
     margin : float
         The value that the differences should exceed. A negative one expresses "no worse than".
+    about : float, optional
+        The figure that is claimed, in place of a margin. One far from it, on either side, is a
+        mismatch.
+    within : float, optional
+        How far from ``about`` still agrees with it; by default half of it.
+    across_tasks : bool
+        Whether there is one difference for each task, and not for each split.
     """
 
     label: str
@@ -40,17 +48,29 @@ class Contrast:
     task: Names = None
     unit: str = "points"
     margin: float = 0.0
+    _: KW_ONLY
+    about: float | None = None
+    within: float | None = None
+    across_tasks: bool = False
 
 
-def mean_lead(label: str, leads: Mapping[str, pd.Series], margin: float = 0.0) -> Contrast:
+def mean_lead(
+    label: str,
+    leads: Mapping[str, pd.Series],
+    margin: float = 0.0,
+    *,
+    about: float | None = None,
+    within: float | None = None,
+) -> Contrast:
     """Return the contrast of the mean over tasks, from each task's leads by split.
 
-    Leads are averaged split by split, which allows for tasks that share their samples. The
-    tasks are those that the claim names, not a sample, so their differences are not noise.
+    It is tested across the tasks, so a mean that rests on one or two of them does not hold.
     """
-    ahead = sum(np.mean(each) > 0 for each in leads.values())
-    label = f"{label}, mean of {len(leads)} tasks (ahead on {ahead})"
-    return Contrast(label, pd.DataFrame(leads).dropna().mean(axis=1), list(leads), margin=margin)
+    means = pd.Series({task: np.mean(each) for task, each in leads.items()}, dtype=float).dropna()
+    tasks = list(means.index)
+    return Contrast(
+        label, means, tasks, margin=margin, about=about, within=within, across_tasks=True
+    )
 
 
 Check: TypeAlias = Callable[[Results], Iterable[Contrast]]
@@ -62,9 +82,16 @@ def as_list(names: Names) -> list[str]:
 
 
 def _rivals(results: Results, method: str, than: Names) -> list[str]:
-    if than is None:
-        return [m.name for m in results.study.methods if m.name != method and not m.control]
-    return [results.study.method(name).name for name in as_list(than)]
+    if than is not None:
+        return [results.study.method(name).name for name in as_list(than)]
+    own = results.study.method(method)
+    return [
+        each.name
+        for each in results.study.methods
+        if (each.family or each.name) != (own.family or own.name)
+        and not each.control
+        and not (own.variant == "paper" and each.variant != "paper")
+    ]
 
 
 def _by_task(
@@ -77,13 +104,32 @@ def _by_task(
     return found
 
 
-def more_accurate(
-    method: str, than: Names = None, *, on: Names = None, by: float = 0.0, pooled: bool = False
-) -> Check:
-    """Claim that ``method`` leads by more than ``by`` points.
+def _leads(
+    label: str, leads: Mapping[str, pd.Series], pooled: bool, by: float, **figure: float | None
+) -> Iterator[Contrast]:
+    if pooled and len(leads) > 1:
+        yield mean_lead(label, leads, by, **figure)
+    else:
+        for task, each in leads.items():
+            yield replace(Contrast(label, each, task, margin=by), **figure)  # type: ignore[arg-type]
 
-    ``than`` defaults to all other methods but the controls, and ``on`` (task names or table
-    titles) to all tasks. The lead must show on each task or, if ``pooled``, on their mean.
+
+def more_accurate(
+    method: str,
+    than: Names = None,
+    *,
+    on: Names = None,
+    by: float = 0.0,
+    about: float | None = None,
+    within: float | None = None,
+    pooled: bool = False,
+) -> Check:
+    """Claim that ``method`` leads by more than ``by`` points, or by ``about`` so many.
+
+    ``than`` defaults to all other methods but the controls and its own variants; a paper's
+    variant meets only papers' variants. ``on`` (task names or table titles) defaults to all tasks.
+    The lead must show on each task or, if ``pooled``, across them. For ``about`` and ``within``,
+    see :class:`Contrast`.
     """
 
     def check(results: Results) -> Iterator[Contrast]:
@@ -91,12 +137,36 @@ def more_accurate(
             return results.accuracy(method, task) - results.accuracy(rival, task)
 
         for rival in _rivals(results, method, than):
+            label = f"{results.label(method)} against {results.label(rival)}"
             leads = _by_task(results, on, lead, rival)
-            if pooled and len(leads) > 1:
-                yield mean_lead(f"{method} against {rival}", leads, by)
-            else:
-                for task, each in leads.items():
-                    yield Contrast(f"{method} against {rival}", each, task, margin=by)
+            yield from _leads(label, leads, pooled, by, about=about, within=within)
+
+    return check
+
+
+def helps(
+    ingredient: str, method: str, *, on: Names = None, by: float = 0.0, pooled: bool = False
+) -> Check:
+    """Claim that ``method`` is more accurate with the ingredient of an ablation than without."""
+
+    def check(results: Results) -> Iterator[Contrast]:
+        def lead(task: str) -> pd.Series:
+            return results.accuracy(method, task) - results.without(ingredient, method, task)
+
+        label = f"{results.label(method)} with against without {ingredient}"
+        yield from _leads(label, _by_task(results, on, lead), pooled, by)
+
+    return check
+
+
+def reaches(method: str, percent: float, *, on: Names = None, within: float | None = None) -> Check:
+    """Claim an accuracy of over ``percent`` on each task or, given ``within``, one that near it."""
+
+    def check(results: Results) -> Iterator[Contrast]:
+        about = None if within is None else percent
+        for task, each in _by_task(results, on, partial(results.accuracy, method)).items():
+            label = f"accuracy of {results.label(method)}"
+            yield Contrast(label, each, task, "%", percent, about=about, within=within)
 
     return check
 
@@ -131,7 +201,8 @@ def _timing(method: str, than: Names, phase: str, on: Names, sign: int) -> Check
         for rival in _rivals(results, method, than):
             slow, fast = (rival, method)[::sign]
             for task, each in _by_task(results, on, log_ratio, slow, fast).items():
-                label = f"{phase.replace('train', 'training')} time of {slow} over {fast}"
+                pair = f"{results.label(slow)} over {results.label(fast)}"
+                label = f"{phase.replace('train', 'training')} time of {pair}"
                 yield Contrast(label, each, task, "log ratio")
 
     return check
@@ -139,7 +210,7 @@ def _timing(method: str, than: Names, phase: str, on: Names, sign: int) -> Check
 
 def _curves(results: Results, sweep: str) -> Iterator[tuple[str, str, pd.DataFrame]]:
     for method, task in results.rows(sweep)[["method", "dataset"]].drop_duplicates().to_numpy():
-        yield method, task, results.swept(sweep, method, task)
+        yield results.label(method), task, results.swept(sweep, method, task)
 
 
 def best_where(sweep: str, favoured: Callable[..., bool]) -> Check:

@@ -69,6 +69,11 @@ def _as_method(item: Any, kind: Kind, tune: bool) -> Method:
     return Method(type(item[-1] if isinstance(item, Pipeline) else item).__name__, item)
 
 
+def _renamed(method: Method, name: str) -> Method:
+    family = method.family and name
+    return method if name == method.name else replace(method, name=name, family=family, label="")
+
+
 def _as_methods(methods: Any, data: Dataset, tune: bool) -> list[Method]:
     kind = data.kind
     if methods is None:
@@ -76,7 +81,7 @@ def _as_methods(methods: Any, data: Dataset, tune: bool) -> list[Method]:
         suited = [m for m in default_methods(kind) if not (in_colour and needs_grey(m))]
         return [_with_grid_if(method, tune) for method in suited]
     if isinstance(methods, Mapping):
-        named = [replace(_as_method(m, kind, tune), name=str(key)) for key, m in methods.items()]
+        named = [_renamed(_as_method(m, kind, tune), str(key)) for key, m in methods.items()]
     else:
         items = methods if isinstance(methods, list | tuple) else [methods]
         named = [_as_method(item, kind, tune) for item in items]
@@ -88,7 +93,7 @@ def _as_methods(methods: Any, data: Dataset, tune: bool) -> list[Method]:
         name, copy = one_line(method.name), 1
         while name in unique:
             name = f"{one_line(method.name)} {(copy := copy + 1)}"
-        unique[name] = replace(method, name=name)
+        unique[name] = _renamed(method, name)
     return list(unique.values())
 
 

@@ -6,11 +6,12 @@ all read it, so a new method is one class and one :class:`Method` line.
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
 from fastsets.datasets import Kind
 from fastsets.errors import InputError
 from fastsets.studies.protocols import Protocol
+from fastsets.studies.variants import OWN_CLASSES, Source, Variant, variant_of
 from fastsets.typing import Array
 
 if TYPE_CHECKING:
@@ -91,9 +92,15 @@ class Method:
     takes : {"sets", "images", "vectors"}, optional
         What the estimator takes; by default read from its first step. For one that takes
         vectors, images are flattened and sets are averaged.
+    variant : {"paper", "fastsets", "control", "user"}, optional
+        Whose method this is: as published; our defaults or our own; one with a part switched off,
+        or a trivial rival; anyone else's. By default it is read from the estimator.
+    family : str, optional
+        The published method of which this is a variant. The row is shown as "family (variant)".
+    label : str, optional
+        What the row is shown as, in place of that. ``name`` stays its key in files and commands.
     control : bool
-        True for a row that is not in the paper's comparison. Claims against all other
-        methods leave it out.
+        Whether claims against all other methods leave this one out, as they do every control.
     record : function, optional
         Maps a :class:`Fit` to a dict of numbers or small arrays, kept with the run.
     note : str
@@ -108,9 +115,67 @@ class Method:
     tasks: Sequence[str] | None = None
     max_splits: int | None = None
     takes: Kind | None = None
+    variant: Variant = None  # type: ignore[assignment]
+    family: str = ""
+    label: str = ""
     control: bool = False
     record: Callable[[Fit], Mapping[str, Any]] | None = None
     note: str = ""
+
+    def __post_init__(self) -> None:
+        variant = self.variant or ("control" if self.control else variant_of(self.estimator))
+        if variant not in get_args(Variant):
+            raise InputError(f"variant must be one of {get_args(Variant)}, got {variant!r}.")
+        object.__setattr__(self, "variant", variant)
+        object.__setattr__(self, "control", self.control or variant == "control")
+
+    @property
+    def shown(self) -> str:
+        """The name in tables and plots. A bare one is a paper's only form, our own or a user's."""
+        is_bare = self.variant in ("paper", "user") or self.name in OWN_CLASSES
+        if self.label or (is_bare and not self.family):
+            return self.label or self.name
+        return f"{self.family or self.name} ({self.variant})"
+
+    def attribution(self) -> dict[str, str]:
+        """Return the fields that say whose method this is."""
+        return {"variant": self.variant, "family": self.family, "label": self.label}
+
+
+@dataclass(frozen=True)
+class Ablation:
+    """One ingredient of a method, switched off: a row of the report's ablation table.
+
+    Attributes
+    ----------
+    ingredient : str
+        A noun phrase that reads after "without", as "the learned filters".
+    source : {"paper", "fastsets"}
+        Whose ingredient it is.
+    of : str
+        The method that has it.
+    off : dict, estimator or str
+        The parameters that switch it off, an estimator that lacks it, or the name of a declared
+        method that lacks it. The first two are run on the splits of the method that has it, and
+        parameters keep the rest of its grid.
+    tasks : sequence of str, optional
+        The tasks to run on; by default those of the method.
+    n_splits : int, optional
+        Run only the first splits.
+    """
+
+    ingredient: str
+    source: Source
+    _: KW_ONLY
+    of: str
+    off: Any
+    tasks: Sequence[str] | None = None
+    n_splits: int | None = None
+
+    @property
+    def sweep(self) -> str:
+        """The ``sweep`` of its rows in ``runs.csv``."""
+        return f"without {self.ingredient}"
 
 
 @dataclass(frozen=True)
@@ -162,10 +227,16 @@ class Claim:
     """A sentence from a paper, in our words, and the check that decides it.
 
     ``check(results)`` yields contrasts; :mod:`fastsets.studies.claims` builds the usual ones.
+    ``topic`` is a few words that name the claim in the report's opening, as "the lead over SRC".
+    With ``source="fastsets"`` it is a finding of ours, which is listed apart and never counted
+    among the paper's claims. Those are checked on the paper's variants.
     """
 
     text: str
     check: Callable[[Any], Iterable[Any]]
+    _: KW_ONLY
+    topic: str = ""
+    source: Source = "paper"
 
 
 @dataclass(frozen=True)
@@ -201,7 +272,7 @@ class Study:
     title, paper : str
         The report's heading, and the paper's citation.
     proposed : str
-        The name of the paper's own method.
+        The name of the study's own method. Its other variants share its ``family``.
     shows : {"accuracy", "error"}
         What the tables and plots give.
     workload : str, optional
@@ -210,6 +281,9 @@ class Study:
     bench : sequence of str, optional
         The methods that ``fastsets bench`` runs by default on data that suits them; by default
         all but the controls.
+    summary : sequence of functions
+        Each maps the ``Results`` to one more sentence for the report's opening. One that asks for
+        runs that were not made is left out.
     notes : sequence of str
         Markdown paragraphs for the report.
     """
@@ -223,9 +297,11 @@ class Study:
     proposed: str = ""
     shows: Literal["accuracy", "error"] = "accuracy"
     sweeps: Sequence[Sweep] = ()
+    ablations: Sequence[Ablation] = ()
     plots: Sequence[Plot] = ()
     published: Sequence[Published] = ()
     claims: Sequence[Claim] = ()
+    summary: Sequence[Callable[[Any], str]] = ()
     notes: Sequence[str] = ()
     quick: Quick = Quick()
     workload: str | None = None
@@ -241,6 +317,9 @@ class Study:
         for sweep in self.sweeps:
             used_tasks += sweep.tasks
             used_methods += sweep.methods
+        for ablation in self.ablations:
+            used_tasks += ablation.tasks or ()
+            used_methods += [m for m in (ablation.of, ablation.off) if isinstance(m, str)]
         for source in self.published:
             used_tasks += source.accuracy
         for what, declared, used in ("task", tasks, used_tasks), ("method", methods, used_methods):

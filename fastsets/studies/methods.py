@@ -20,6 +20,7 @@ from fastsets.studies.blame import complaints_as_input_errors
 from fastsets.studies.declaration import Method, Study
 from fastsets.studies.discovery import load_study, study_names
 from fastsets.studies.inputs import input_kind, reduction, suits
+from fastsets.studies.variants import variant_of
 
 
 def _studies() -> Iterator[Study]:
@@ -28,7 +29,7 @@ def _studies() -> Iterator[Study]:
 
 def _general(method: Method) -> Method:
     """Strip what ties a method to its paper's tasks."""
-    return replace(method, by_task={}, tasks=None, max_splits=None, control=False, record=None)
+    return replace(method, by_task={}, tasks=None, max_splits=None, record=None)
 
 
 def default_methods(kind: Kind) -> list[Method]:
@@ -93,7 +94,12 @@ def _with_parameters(method: Method, arguments: str) -> Method:
         if isinstance(part, Estimator):
             part._check_parameters()
     grid = {key: values for key, values in method.grid.items() if key not in parameters}
-    return replace(method, name=f"{method.name}({arguments})", estimator=estimator, grid=grid)
+    # Other parameters make a control no less of one, but may make or unmake the paper's method.
+    variant = "control" if method.variant == "control" else variant_of(estimator)
+    name = f"{method.name}({arguments})"
+    return replace(
+        method, name=name, estimator=estimator, grid=grid, variant=variant, family="", label=""
+    )
 
 
 def _imported(path: str) -> Method:

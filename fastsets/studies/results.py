@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fastsets.studies.declaration import Study
+from fastsets.studies.declaration import Ablation, Study
 from fastsets.studies.predictions import Predictions
 from fastsets.typing import Array
 
@@ -57,6 +57,22 @@ class Results:
     def accuracy(self, method: str, task: str) -> pd.Series:
         """Return the accuracy in percent, indexed by split."""
         return 100 * self._select(method, task, "")["accuracy"]
+
+    def label(self, method: str) -> str:
+        """Return a method's name as tables and plots show it, with its variant."""
+        return self.study.method(method).shown
+
+    def without(self, ingredient: str, method: str, task: str) -> pd.Series:
+        """Return a method's accuracy in percent, by split, with an ingredient switched off."""
+        ablations: dict[tuple[str, str], Ablation] = {
+            (each.ingredient, each.of): each for each in self.study.ablations
+        }
+        ablation = ablations[ingredient, method]
+        if ablation.tasks is not None and task not in ablation.tasks:
+            raise NotRunError(f"{method} was not run {ablation.sweep} on {task}.")
+        if isinstance(ablation.off, str):
+            return self.accuracy(ablation.off, task)
+        return 100 * self._select(method, task, ablation.sweep)["accuracy"]
 
     def seconds(self, method: str, task: str, phase: str = "total") -> pd.Series:
         """Return the time of ``phase`` ("train", "test" or "total"), indexed by split."""

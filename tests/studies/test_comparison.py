@@ -152,7 +152,7 @@ def test_a_failure_is_recorded_without_paths_and_the_rest_finish(tmp_path):
     assert "4 runs failed" in (tmp_path / "README.md").read_text()
     pd.testing.assert_frame_equal(load_results(tmp_path).runs, results.runs)
     environment = (tmp_path / "environment.json").read_text()
-    assert json.loads(environment)["format_version"] == 1
+    assert json.loads(environment)["format_version"] == 2
     for private in str(tmp_path), sys.prefix, f'"{platform.node()}"':
         assert private not in environment
 

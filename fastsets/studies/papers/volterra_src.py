@@ -1,10 +1,12 @@
 """Volterra-SRC against SRC on ORL and Extended YaleB, by the number of training images."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 from fastsets.sparse import SRC, NearestNeighbor, NearestSubspace, VolterraSRC
 from fastsets.studies import (
+    Ablation,
     Claim,
     Contrast,
     Method,
@@ -15,6 +17,7 @@ from fastsets.studies import (
     Study,
     Sweep,
     Task,
+    helps,
     more_accurate,
 )
 
@@ -23,7 +26,8 @@ if TYPE_CHECKING:
 
 _OURS, _LITERAL, _WRIGHT = "Volterra-SRC", "Volterra-SRC (paper)", "SRC (bounded)"
 _TABLES = {"ORL": (2, 4, 6, 7), "YaleB": (4, 8, 16, 32)}
-_MOST_TEST_IMAGES = 500
+_FEWEST = ["ORL 2", "YaleB 4"]
+_ablate = partial(Ablation, tasks=_FEWEST, n_splits=5)
 
 
 def _sizes(results: Results, table: str) -> dict[int, str]:
@@ -40,7 +44,8 @@ def _draw_gains(results: Results, figure: "Figure") -> None:
                 results.accuracy(method, t) - results.accuracy("SRC", t) for t in sizes.values()
             ]
             means, deviations = [g.mean() for g in gains], [g.std() for g in gains]
-            axes.errorbar(list(sizes), means, deviations, fmt=style, capsize=3, label=method)
+            label = results.label(method)
+            axes.errorbar(list(sizes), means, deviations, fmt=style, capsize=3, label=label)
         axes.axhline(0, color="grey", linewidth=0.8)
         axes.set(title=table, xlabel="Training images per person", xticks=list(sizes))
     figure.axes[0].set_ylabel("Fall in error against SRC (points)")
@@ -66,7 +71,7 @@ STUDY = Study(
     proposed=_OURS,
     shows="error",
     tasks=[
-        Task(f"{table} {n}", table.lower(), PerClass(n, max_test=_MOST_TEST_IMAGES), table=table)
+        Task(f"{table} {n}", table.lower(), PerClass(n), table=table)
         for table, sizes in _TABLES.items()
         for n in sizes
     ],
@@ -76,6 +81,7 @@ STUDY = Study(
         Method(
             _WRIGHT,
             SRC(max_residual=0.05),
+            variant="paper",
             tasks=[f"{table} {n}" for table, sizes in _TABLES.items() for n in sizes if n < 32],
             note="Wright's form, with residual 0.05. It is left out on YaleB 32 for its cost.",
         ),
@@ -88,22 +94,38 @@ STUDY = Study(
         Method(
             "Patch SRC",
             VolterraSRC(order=1, kernel_size=1),
-            control=True,
+            variant="control",
             note="The defaults without filters, which shows what patches and tones alone give.",
         ),
         Method(
             _LITERAL,
             VolterraSRC.as_published(),
+            variant="paper",
+            family=_OURS,
             note="The paper's reading: one linear kernel a patch, plain pixels, and voting.",
         ),
-        Method(_OURS, VolterraSRC(), note="The defaults, the same on every task and not tuned."),
+        Method(
+            _OURS,
+            VolterraSRC(),
+            variant="fastsets",
+            note="Our defaults, the same on every task and not tuned.",
+        ),
+    ],
+    ablations=[
+        _ablate("the learned filters", "paper", of=_LITERAL, off={"kernel_size": 1}),
+        _ablate("the learned filters", "paper", of=_OURS, off="Patch SRC"),
+        _ablate("the quadratic terms", "paper", of=_OURS, off={"order": 1}),
+        _ablate("three kernels a patch", "fastsets", of=_OURS, off={"n_kernels": 1}),
+        _ablate("summed residuals", "fastsets", of=_OURS, off={"combine": "vote"}),
+        _ablate("the gamma curve", "fastsets", of=_OURS, off={"gamma": 1.0}),
+        _ablate("normalisation", "fastsets", of=_OURS, off={"normalize": False}),
     ],
     sweeps=[
         Sweep(
             "alpha",
             "Error against the lasso's penalty, with the fewest training images.",
-            methods=["SRC", _LITERAL, _OURS],
-            tasks=["ORL 2", "YaleB 4"],
+            methods=["SRC", _LITERAL],
+            tasks=_FEWEST,
             grid={"alpha": [1e-4, 1e-3, 1e-2, 1e-1]},
             labels={"alpha": "λ"},
             n_splits=2,
@@ -120,30 +142,42 @@ STUDY = Study(
         Claim(
             "Volterra-SRC has a lower error than SRC on ORL.",
             more_accurate(_LITERAL, "SRC", on="ORL"),
+            topic="the lead over SRC on ORL",
         ),
         Claim(
             "Volterra-SRC has a lower error than SRC on Extended YaleB.",
             more_accurate(_LITERAL, "SRC", on="YaleB"),
+            topic="the lead over SRC on YaleB",
         ),
         Claim(
-            "With two images per person on ORL, the gain is nearly 4 points (read as over 3.5).",
-            more_accurate(_LITERAL, "SRC", on="ORL 2", by=3.5),
+            "With two images per person on ORL, the gain is nearly 4 points.",
+            more_accurate(_LITERAL, "SRC", on="ORL 2", about=4),
+            topic="a gain of nearly 4 points on ORL",
         ),
         Claim(
-            "With few images per person on YaleB, the gain is nearly 3 points (read as over 2.5).",
-            more_accurate(_LITERAL, "SRC", on=["YaleB 4", "YaleB 8"], by=2.5),
+            "With few images per person on YaleB, the gain is nearly 3 points.",
+            more_accurate(_LITERAL, "SRC", on=["YaleB 4", "YaleB 8"], about=3),
+            topic="a gain of nearly 3 points on YaleB",
         ),
-        Claim("The gain is largest when training images are fewest.", _gain_shrinks),
         Claim(
-            "Not in the paper: with our defaults, Volterra-SRC beats a tuned SRC at every size.",
+            "The gain is largest when training images are fewest.",
+            _gain_shrinks,
+            topic="a larger gain from fewer images",
+        ),
+        Claim(
+            "With our defaults, Volterra-SRC beats a tuned SRC at every size.",
             more_accurate(_OURS, "SRC"),
+            source="fastsets",
+        ),
+        Claim(
+            "The gain is not that of patches alone: the learned filters add to it.",
+            helps("the learned filters", _LITERAL),
+            source="fastsets",
         ),
     ],
     notes=[
         "The paper's two tables were not available, so no published error rate is shown; its "
         f"claims come from its text and are judged on {_LITERAL}.",
-        f"Each YaleB split is tested on {_MOST_TEST_IMAGES} of its remaining images, drawn at "
-        "random and shared by all methods. ORL splits use all of theirs.",
         "The defaults were chosen on other splits of the first half of the people in each data "
         "set, so their figures here are slightly optimistic.",
     ],

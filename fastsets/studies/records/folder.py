@@ -13,9 +13,10 @@ from filelock import FileLock, Timeout
 from fastsets.errors import InputError
 from fastsets.studies.predictions import Predictions
 from fastsets.studies.records.answers import PREDICTIONS, SCORES, read_answers, write_answers
+from fastsets.studies.records.migration import HEADER_1, released_method, with_variants
 from fastsets.studies.records.runs import HEADER, Row, from_lines, to_line
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RUNS, ENVIRONMENT = "runs.csv", "environment.json"
 REPORT, TABLES, PLOTS = "README.md", "tables.tex", "plots"
 STUDY_FORMAT, INDEX_FORMAT = "fastsets runs", "fastsets reports"
@@ -49,8 +50,11 @@ class RunFolder:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file; the output needs a folder.")
         if (found := format_of(self.path)) == self.format:
-            if (version := self.environment().get("format_version")) != FORMAT_VERSION:
-                raise InputError(f"{self.path} has format version {version}, not {FORMAT_VERSION}.")
+            if (version := self.environment().get("format_version")) not in (1, FORMAT_VERSION):
+                raise InputError(
+                    f"{self.path} has format version {version}; this fastsets reads up to "
+                    f"{FORMAT_VERSION}."
+                )
         elif {entry.name for entry in self.path.glob("*")} - _NO_CONTENT:
             ours = found in (STUDY_FORMAT, INDEX_FORMAT)
             holds = "the output of another command" if ours else "files that fastsets did not make"
@@ -71,20 +75,30 @@ class RunFolder:
             yield
 
     def environment(self) -> dict[str, Any]:
-        """Return the saved environment."""
-        return json.loads((self.path / ENVIRONMENT).read_text("utf-8"))
+        """Return the saved environment, with all that the present format has."""
+        saved = json.loads((self.path / ENVIRONMENT).read_text("utf-8"))
+        return with_variants(saved) if saved.get("format_version") == 1 else saved
 
     def rows(self) -> list[Row]:
         """Return the runs in ``runs.csv``, but for a last line that a kill cut off."""
         if not (self.path / RUNS).exists():
             return []
         header, *lines = (self.path / RUNS).read_text("utf-8-sig", "replace").split("\n")
-        if f"{header}\n" != HEADER:
+        if f"{header}\n" not in (HEADER, HEADER_1):
             raise InputError(f"The columns of {self.path / RUNS} were changed; move it away.")
         try:
-            return from_lines(f"{line}\n" for line in lines[:-1])
+            rows = from_lines((f"{line}\n" for line in lines[:-1]), f"{header}\n")
         except ValueError as error:
             raise InputError(f"{self.path / RUNS} is damaged ({error}); move it away.") from error
+        if f"{header}\n" == HEADER_1:
+            known = self.environment().get("variants", {})
+            for row in rows:
+                # The index of several papers lists no methods of its own.
+                facts = known.get(row["method"]) or vars(
+                    released_method(row["study"], row["method"])
+                )
+                row["variant"] = facts["variant"]
+        return rows
 
     def predictions(self) -> dict[str, Predictions]:
         """Return the saved predictions by the key of their run. Folders of format 1 have none."""

@@ -15,6 +15,7 @@ COLUMNS: dict[str, type] = {
     "study": str,
     "dataset": str,
     "method": str,
+    "variant": str,
     "split": int,
     "accuracy": float,
     "train_seconds": float,
@@ -72,9 +73,10 @@ def to_line(row: Row) -> str:
     return line.getvalue()
 
 
-def from_lines(lines: Iterable[str]) -> list[Row]:
+def from_lines(lines: Iterable[str], header: str = HEADER) -> list[Row]:
     """Return the runs in lines of the file, with each column in its own type."""
-    frame = pd.read_csv(io.StringIO(HEADER + "".join(lines)), dtype=str, keep_default_na=False)
+    frame = pd.read_csv(io.StringIO(header + "".join(lines)), dtype=str, keep_default_na=False)
+    frame = frame.reindex(columns=list(COLUMNS), fill_value="").astype(str)
     for column, kind in COLUMNS.items():
         if kind is dict:
             frame[column] = frame[column].map(lambda field: json.loads(field or "{}"))

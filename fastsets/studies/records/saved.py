@@ -31,6 +31,6 @@ def load_results(path: str | PathLike[str]) -> Results:
         Task(name, name, Fraction(0.5) if facts["resamples"] else Fixed())
         for name, facts in environment["datasets"].items()
     ]
-    methods = [Method(name, None) for name in environment["parameters"]]
+    methods = [Method(name, None, **facts) for name, facts in environment["variants"].items()]
     study = Study(environment["study"], environment["title"], tasks=tasks, methods=methods)
     return Results(study, frame, environment, answers)

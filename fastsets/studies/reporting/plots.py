@@ -20,7 +20,6 @@ from fastsets.studies.reporting.tables import (
     by_task,
     figure_text,
     measure_name,
-    row_name,
     shown,
     task_name,
 )
@@ -93,7 +92,7 @@ def draw_bars(results: Results, figure: Figure, *, tasks: Sequence[str]) -> None
         axes.grid(axis="x")
     for unused in panels[len(tasks) :]:
         unused.remove()
-    panels[0].set_yticks(places, [plot_text(row_name(results, method)) for method in methods])
+    panels[0].set_yticks(places, [plot_text(results.label(method)) for method in methods])
     panels[0].set(xlim=(0, min(100, panels[0].get_xlim()[1])), ylim=(len(methods) - 0.4, -0.6))
     figure.supxlabel(measure_name(results), size="medium")
 
@@ -138,9 +137,7 @@ def draw_against_time(results: Results, figure: Figure, *, tasks: Sequence[str])
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
     for axes, points in drawn:
-        name_points(
-            axes, points.to_numpy(), [plot_text(row_name(results, m)) for m in points.index]
-        )
+        name_points(axes, points.to_numpy(), [plot_text(results.label(m)) for m in points.index])
 
 
 def draw_band(axes: Axes, places: Any, percents: pd.DataFrame, **style: Any) -> None:
@@ -170,7 +167,7 @@ def _draw_curves(results: Results, figure: Figure, sweep: Sweep, pairs: pd.DataF
         places = [settings.index(setting) for setting in table if setting in settings]
         table = table.loc[:, [setting in settings for setting in table]]
         style = {"color": f"C{list(methods).index(method)}", "marker": markers[method]}
-        draw_band(panels[task], places, table, label=plot_text(method), **style)
+        draw_band(panels[task], places, table, label=plot_text(results.label(method)), **style)
     for task, axes in panels.items():
         axes.set_xticks(range(len(settings)), list(map(_tick, settings)))
         axes.set(title=plot_text(task_name(results, task)), ylabel=measure_name(results))
@@ -198,7 +195,7 @@ def _draw_heat_maps(results: Results, figure: Figure, sweep: Sweep, pairs: pd.Da
             axes.text(column, row, f"{value:.1f}", ha="center", va="center", color=ink, size=8)
         axes.set_xticks(range(len(columns)), list(map(_tick, columns)))
         axes.set_yticks(range(len(rows)), list(map(_tick, rows)))
-        title = f"{method} on {task_name(results, task)}: {measure_name(results).lower()}"
+        title = f"{results.label(method)} on {task_name(results, task)}: {results.study.shows} (%)"
         axes.set(title=plot_text(title), xlabel=across, ylabel=down)
 
 

@@ -120,14 +120,13 @@ def _usual_plots(results: Results, title: str, tasks: list[str]) -> list[Plot]:
         if len(names) <= _MOST_NAMED_TASKS
         else f"{len(names)} tasks"
     )
-    controls = tables.controls_note(results, tables.methods_on(results, tasks))
     repeats = tables.repeats(results, tasks[0])
     bars = f"{measure} of each method on {where}, with the standard deviation between {repeats}."
     times = f"{measure} on {where} against the median time of a run."
     if (tables.by_task(results, tasks, "tune_seconds") > 0).any(axis=None):
         times += " The time of tuning is left out."
     return [
-        Plot(f"{name} {title}", caption + controls, partial(draw, tasks=tasks))
+        Plot(f"{name} {title}", caption, partial(draw, tasks=tasks))
         for name, caption, draw in [
             (measure, bars, plots.draw_bars),
             (f"{measure} against time", times, plots.draw_against_time),
@@ -194,7 +193,7 @@ def _data_and_methods(results: Results) -> Iterator[str]:
             markdown_text(f"Grid, searched inside the training data: {choices}.") if grid else ""
         )
         if text := f"{method.note} {tuning}".strip():
-            items.append(f"- **{markdown_text(method.name)}**: {text}")
+            items.append(f"- **{markdown_text(method.shown)}**: {text}")
     yield "\n".join(items)
     lines = missing_advice(results.environment["missing"])
     if advice := [f"- {markdown_text(line)}".replace("\\`", "`") for line in lines]:

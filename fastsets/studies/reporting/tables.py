@@ -53,17 +53,6 @@ def by_task(results: Results, tasks: Sequence[str], column: str) -> pd.DataFrame
     return table.reindex(index=tasks, columns=methods_on(results, tasks))
 
 
-def row_name(results: Results, method: str) -> str:
-    """Return a method's name, marked if it is a control."""
-    return f"{method} †" if results.study.method(method).control else method
-
-
-def controls_note(results: Results, methods: Sequence[str]) -> str:
-    """Return the end of a caption that explains the mark of the controls, if there are any."""
-    marked = any(results.study.method(name).control for name in methods)
-    return " † Not in the paper's own comparison." if marked else ""
-
-
 def seconds_text(seconds: float) -> str:
     """Return a time to three significant digits, without an exponent.
 
@@ -132,7 +121,7 @@ def task_table(results: Results, task: str, *, published: bool = True) -> TextTa
     methods = methods_on(results, [task])
     summary = results.summary().reindex([(task, method) for method in methods])
     columns = {
-        "Method": [row_name(results, method) for method in methods],
+        "Method": [results.label(method) for method in methods],
         measure_name(results): _accuracy_cells(results, task, methods),
     }
     for phase, title in {"train": "Training", "test": "Test", "tune": "Tuning"}.items():
@@ -158,14 +147,14 @@ def task_table(results: Results, task: str, *, published: bool = True) -> TextTa
         f"{runs['n_test'].mean():.0f} test samples. {over if n_splits > 1 else 'One run'}."
     )
     cited = sources(results, [task]) if published else []
-    return TextTable(header, rows, align, caption + controls_note(results, methods), cited)
+    return TextTable(header, rows, align, caption, cited)
 
 
 def _task_matrix(
     results: Results, methods: Sequence[str], lines: list[list[str]], n_tasks: int, caption: str
 ) -> TextTable:
     """Lay out a line for each task as a column, or as a row if the tasks are many."""
-    names = [row_name(results, method) for method in methods]
+    names = [results.label(method) for method in methods]
     if n_tasks > _MOST_TASK_COLUMNS:
         header, *rows = [["Task", *names], *lines]
     else:
@@ -176,7 +165,11 @@ def _task_matrix(
 def _fewer_splits(results: Results, tasks: Sequence[str]) -> str:
     splits = by_task(results, tasks, "splits")
     names = splits.columns[splits.lt(splits.max(axis=1), axis=0).any()]
-    return f" On fewer splits than the rest: {'; '.join(names)}." if len(names) else ""
+    return (
+        f" On fewer splits than the rest: {'; '.join(map(results.label, names))}."
+        if len(names)
+        else ""
+    )
 
 
 def overview_table(
@@ -196,7 +189,7 @@ def overview_table(
     spread = " ± standard deviation" if deviations else ""
     caption = (
         f"{title or 'All tasks'}: mean {measure_name(results).lower()}{spread}, the best in "
-        f"bold.{_fewer_splits(results, tasks)}{controls_note(results, methods)}"
+        f"bold.{_fewer_splits(results, tasks)}"
     )
     return _task_matrix(results, methods, lines, len(tasks), caption)
 
@@ -222,7 +215,12 @@ def message_table(results: Results, column: str) -> TextTable:
     """Return each method's count of runs with an "error" or a "warning", and the first of them."""
     runs = results.runs[results.runs[column] != ""]
     rows = [
-        [method, ", ".join(each["dataset"].unique()), str(len(each)), each[column].iloc[0]]
+        [
+            results.label(method),
+            ", ".join(each["dataset"].unique()),
+            str(len(each)),
+            each[column].iloc[0],
+        ]
         for method, each in runs.groupby("method", sort=False)
     ]
     return TextTable(["Method", "Data", "Runs", f"First {column}"], rows, "llrl")

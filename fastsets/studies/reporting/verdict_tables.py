@@ -24,10 +24,20 @@ def _estimate(evidence: Evidence) -> str:
         low, middle, high = np.exp([mean - width, mean, min(mean + width, 50)])
         interval = f" ({_factor(low)} to {_factor(high)})" if np.isfinite(width) else ""
         return f"{_factor(middle)} times{interval}"
-    digits = ".1f" if contrast.unit == "points" else ".3g"
+    is_lead = contrast.unit != "%"
+    digits = ".1f" if contrast.unit in ("points", "%") else ".3g"
+    sign, unit = ("+", f" {contrast.unit}") if is_lead else ("", "%")
     spread = f" ± {width:{digits}}" if np.isfinite(width) else ""
-    margin = f", where the claim needs over {contrast.margin:+g}" if contrast.margin else ""
-    return f"{mean:+z{digits}}{spread} {contrast.unit}{margin}"
+    text = f"{mean:{sign}z{digits}}{spread}{unit}"
+    if contrast.across_tasks:
+        text += " across {} tasks (won {}, tied {}, lost {})".format(
+            len(contrast.differences), *evidence.record
+        )
+    if contrast.about is not None:
+        return f"{text}, where the claim is about {contrast.about:{sign}g}"
+    return text + (
+        f", where the claim needs over {contrast.margin:{sign}g}" * bool(contrast.margin)
+    )
 
 
 def _subject(results: Results, evidence: Evidence) -> str:

@@ -25,19 +25,36 @@ class Evidence:
     p_value: float
 
     @property
+    def tolerance(self) -> float:
+        """How far the mean may lie from a claimed figure."""
+        contrast = self.contrast
+        return abs(contrast.about or 0) / 2 if contrast.within is None else contrast.within
+
+    @property
     def excess(self) -> float:
-        """How far the mean lies on the claim's side of the margin."""
-        return self.mean - self.contrast.margin
+        """How far the mean lies on the claim's side of the margin, or inside the tolerance."""
+        if self.contrast.about is None:
+            return self.mean - self.contrast.margin
+        return self.tolerance - abs(self.mean - self.contrast.about)
 
     def outcome(self, n_contrasts: int = 1) -> Outcome:
         """Decide the contrast as one of the ``n_contrasts`` of a claim.
 
         One contrary result refutes a claim, so that side takes Bonferroni's correction. The
-        other side needs none, because a claim holds only if all of its contrasts do.
+        other side needs none, because a claim holds only if all of its contrasts do. A claimed
+        figure holds if the mean is within the tolerance, and its interval within twice that.
         """
-        if self.excess > 0:
+        if self.excess <= 0:
+            return "does not hold" if self.p_value < LEVEL / n_contrasts else "within noise"
+        if self.contrast.about is None:
             return "holds" if self.p_value < LEVEL else "within noise"
-        return "does not hold" if self.p_value < LEVEL / n_contrasts else "within noise"
+        return "holds" if self.half_width < self.excess + self.tolerance else "within noise"
+
+    @property
+    def record(self) -> tuple[int, int, int]:
+        """The wins, ties and losses among the differences."""
+        signs = np.sign(np.round(np.asarray(self.contrast.differences, dtype=np.float64), 6))
+        return int(np.sum(signs > 0)), int(np.sum(signs == 0)), int(np.sum(signs < 0))
 
 
 def paired_test(contrast: Contrast, overlap: float = 0.0, step: float = 0.0) -> Evidence:
@@ -53,8 +70,8 @@ def paired_test(contrast: Contrast, overlap: float = 0.0, step: float = 0.0) -> 
         return Evidence(contrast, mean, np.inf, 1.0)
     variance = max(differences.var(ddof=1), step**2 / 6, 1e-24)
     error = np.sqrt((1 / k + overlap) * variance)
-    p_value = 2 * stdtr(k - 1, -abs(mean - contrast.margin) / error)
-    return Evidence(contrast, mean, float(stdtrit(k - 1, 1 - LEVEL / 2) * error), float(p_value))
+    evidence = Evidence(contrast, mean, float(stdtrit(k - 1, 1 - LEVEL / 2) * error), 1.0)
+    return replace(evidence, p_value=float(2 * stdtr(k - 1, -abs(evidence.excess) / error)))
 
 
 @dataclass(frozen=True)
@@ -83,9 +100,10 @@ def _tested(contrast: Contrast, results: Results) -> Evidence:
     tasks = as_list(contrast.task)
     if not tasks or contrast.unit == "log ratio":
         return paired_test(contrast)
-    overlap = fmean(map(results.overlap, tasks))
-    step = fmean(map(results.step, tasks)) / len(tasks) if contrast.unit == "points" else 0.0
-    return paired_test(contrast, overlap, step)
+    step = fmean(map(results.step, tasks)) if contrast.unit in ("points", "%") else 0.0
+    if contrast.across_tasks:
+        return paired_test(contrast, step=step)
+    return paired_test(contrast, fmean(map(results.overlap, tasks)), step / len(tasks))
 
 
 def judge(claim: Claim, results: Results) -> Verdict:

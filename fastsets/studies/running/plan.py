@@ -6,9 +6,10 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from fastsets.datasets import Dataset
-from fastsets.studies.declaration import Method, Study, Task
+from fastsets.studies.declaration import Ablation, Method, Study, Task
 from fastsets.studies.protocols import Split
 from fastsets.studies.records.provenance import data_digest, describe, digest
 from fastsets.typing import Ints
@@ -35,11 +36,31 @@ class Cell:
         return f"{self.task.name}: {self.method.name}, split {self.split + 1}{sweep}"
 
 
+def _ablated(method: Method, ablation: Ablation) -> Method:
+    """Return the method without an ingredient, which neither its grid nor a task brings back."""
+    off, control = ablation.off, replace(method, variant="control", record=None)
+    if not isinstance(off, Mapping):
+        return replace(control, estimator=off, grid={}, by_task={})
+
+    def others(parameters: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in parameters.items() if name not in off}
+
+    by_task = {task: others(parameters) for task, parameters in method.by_task.items()}
+    estimator = clone(method.estimator).set_params(**off)
+    return replace(control, estimator=estimator, grid=others(method.grid), by_task=by_task)
+
+
 def _variants(study: Study, task: Task) -> Iterator[tuple[Method, str, dict[str, Any], int | None]]:
     """Yield each method on a task with its sweep, its setting and its most splits."""
     for method in study.methods:
         if method.tasks is None or task.name in method.tasks:
-            yield method if task.tune else replace(method, grid={}), "", {}, method.max_splits
+            method = method if task.tune else replace(method, grid={})
+            yield method, "", {}, method.max_splits
+            for each in study.ablations:
+                is_run = each.of == method.name and not isinstance(each.off, str)
+                if is_run and (each.tasks is None or task.name in each.tasks):
+                    most = min(filter(None, [each.n_splits, method.max_splits]), default=None)
+                    yield _ablated(method, each), each.sweep, {}, most
     for sweep in study.sweeps:
         for name in sweep.methods if task.name in sweep.tasks else ():
             method = replace(study.method(name), grid={}, record=None)

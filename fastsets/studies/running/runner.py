@@ -85,6 +85,7 @@ def _environment(study: Study, supply: Supply, options: RunOptions) -> dict[str,
             m.name: described(estimator=m.estimator, grid=m.grid, by_task=m.by_task)
             for m in study.methods
         },
+        "variants": {method.name: method.attribution() for method in study.methods},
         "workers": {},
     }
 
@@ -146,6 +147,7 @@ def _row(study: Study, cell: Cell, data: Dataset, measured: Mapping[str, Any]) -
             "study": study.name,
             "dataset": cell.task.name,
             "method": cell.method.name,
+            "variant": cell.method.variant,
             "split": cell.split,
             "n_train": len(cell.rows.train),
             "n_test": len(cell.rows.test),

@@ -15,6 +15,7 @@ from fastsets.studies import (
     all_of,
     faster,
     more_accurate,
+    reaches,
     rises_then_falls,
     slower,
 )
@@ -83,6 +84,13 @@ def results():
         (more_accurate("Good", "Poor"), "holds"),
         (more_accurate("Good", "Poor", pooled=True), "holds"),
         (more_accurate("Good", "Poor", by=40), "does not hold"),
+        (more_accurate("Good", "Poor", about=28), "holds"),
+        (more_accurate("Good", "Poor", about=3), "does not hold"),
+        (more_accurate("Good", "Poor", about=80), "does not hold"),
+        (more_accurate("Good", "Poor", about=30, within=0.5), "within noise"),
+        (reaches("Good", 80), "holds"),
+        (reaches("Good", 80, within=2), "does not hold"),
+        (reaches("Good", 90, within=3), "holds"),
         (more_accurate("Good"), "within noise"),
         (more_accurate("Good", by=-8), "holds"),
         (more_accurate("Good", ["Poor", "Control"]), "does not hold"),
@@ -98,16 +106,16 @@ def test_verdicts_follow_the_runs(results, check, outcome):
     assert judge(Claim("", check), results).outcome == outcome
 
 
-def test_a_mean_over_tasks_is_judged_by_its_noise_and_not_by_how_the_tasks_differ(results):
+def test_a_mean_that_rests_on_one_task_does_not_hold_across_the_tasks(results):
     runs = results.runs.copy()
     runs.loc[(runs["method"] == "Twin") & (runs["dataset"] == "A"), "accuracy"] -= 0.3
     uneven = Results(results.study, runs)
-    (evidence,) = judge(Claim("", more_accurate("Good", "Twin", pooled=True)), uneven).evidence
-    leads = np.mean([uneven.accuracy("Good", t) - uneven.accuracy("Twin", t) for t in "ABC"], 0)
-    assert evidence.outcome() == "holds"
-    assert evidence.half_width == pytest.approx(
-        stats.t.ppf(0.975, 9) * leads.std(ddof=1) * np.sqrt(1 / 10 + 100 / 100)
-    )
+    verdict = judge(Claim("", more_accurate("Good", "Twin", pooled=True)), uneven)
+    leads = np.mean([uneven.accuracy("Good", t) - uneven.accuracy("Twin", t) for t in "ABC"], 1)
+    assert verdict.outcome == "within noise"
+    assert verdict.evidence[0].p_value == pytest.approx(stats.ttest_1samp(leads, 0).pvalue)
+    tally = f"across 3 tasks (won {sum(leads > 0)}, tied 0, lost {sum(leads < 0)})"
+    assert tally in verdict_table(uneven, [verdict]).rows[0][-1]
 
 
 def test_a_contrary_result_that_only_the_correction_spares_is_shown(results):

@@ -1,0 +1,47 @@
+"""Reading folders of format 1, whose runs do not say which variant a method is."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fastsets.studies.declaration import Method
+from fastsets.studies.discovery import load_study, study_names
+from fastsets.studies.records.provenance import describe
+from fastsets.studies.records.runs import COLUMNS
+
+HEADER_1 = ",".join(column for column in COLUMNS if column != "variant") + "\n"
+
+
+def released_method(study: str, name: str, estimator: Any = None) -> Method:
+    """Return the method that ``name`` meant in format 1, where names have kept their meaning.
+
+    ``estimator`` is its description in ``environment.json``. In a user's comparison, it tells our
+    methods from the user's own of the same name.
+    """
+    if study in study_names():
+        studies = [study]
+    elif isinstance(estimator, dict) and next(iter(estimator)).startswith("fastsets."):
+        studies = study_names()
+    else:
+        return Method(name, None)
+    declared = (method for each in studies for method in load_study(each).methods)
+    namesakes = [method for method in declared if method.name == name]
+    if study not in study_names():
+        namesakes = [m for m in namesakes if _agree(estimator, describe(m.estimator))]
+    return namesakes[0] if namesakes else Method(name, None, variant="fastsets")
+
+
+def _agree(saved: Mapping[str, Any], declared: Mapping[str, Any]) -> bool:
+    """Tell whether two descriptions have one class, and the same values where both have any."""
+    ((old_class, old),), ((new_class, new),) = saved.items(), declared.items()
+    is_same_class = old_class.rpartition(".")[2] == new_class.rpartition(".")[2]
+    return is_same_class and all(old[key] == new[key] for key in old.keys() & new.keys())
+
+
+def with_variants(environment: Mapping[str, Any]) -> dict[str, Any]:
+    """Return an environment of format 1 with the variants of its methods."""
+    variants = {
+        name: released_method(environment["study"], name, facts.get("estimator")).attribution()
+        for name, facts in environment.get("parameters", {}).items()
+        if "study" in environment
+    }
+    return {**environment, "variants": variants}
