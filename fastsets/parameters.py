@@ -71,11 +71,12 @@ _COMMON_RULES = {
 def check_parameters(rules: Mapping[str, Rule], **values: Any) -> None:
     """Raise ``ValueError`` for a value that breaks its rule.
 
-    ``n_jobs`` and ``random_state`` need no entry in ``rules``.
+    ``n_jobs`` and ``random_state`` need no entry in ``rules``. Any other parameter without one,
+    such as a subclass may add, takes every value.
     """
     for name, value in values.items():
-        rule = rules[name] if name in rules else _COMMON_RULES[name]
-        if not rule.accepts(value):
+        rule = rules.get(name) or _COMMON_RULES.get(name)
+        if rule and not rule.accepts(value):
             raise InputError(f"{name} must be {rule.description}, got {value!r}.")
 
 

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from fastsets.errors import InputError
 from fastsets.studies.predictions import Predictions
 from fastsets.studies.records.answers import PREDICTIONS, SCORES, read_answers, write_answers
-from fastsets.studies.records.migration import HEADER_1, released_method, with_variants
+from fastsets.studies.records.migration import HEADER_1, released_method, treatment, with_variants
 from fastsets.studies.records.runs import HEADER, Row, from_lines, to_line
 
 FORMAT_VERSION = 2
@@ -91,13 +91,14 @@ class RunFolder:
         except ValueError as error:
             raise InputError(f"{self.path / RUNS} is damaged ({error}); move it away.") from error
         if f"{header}\n" == HEADER_1:
-            known = self.environment().get("variants", {})
+            environment = self.environment()
+            known = environment.get("variants", {})
             for row in rows:
                 # The index of several papers lists no methods of its own.
                 facts = known.get(row["method"]) or vars(
                     released_method(row["study"], row["method"])
                 )
-                row["variant"] = facts["variant"]
+                row |= {"variant": facts["variant"], **treatment(row, environment)}
         return rows
 
     def predictions(self) -> dict[str, Predictions]:

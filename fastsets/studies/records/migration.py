@@ -1,14 +1,15 @@
 """Reading folders of format 1, whose runs do not say which variant a method is."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
 from fastsets.studies.declaration import Method
 from fastsets.studies.discovery import load_study, study_names
 from fastsets.studies.records.provenance import describe
-from fastsets.studies.records.runs import COLUMNS
+from fastsets.studies.records.runs import COLUMNS, Row
 
-HEADER_1 = ",".join(column for column in COLUMNS if column != "variant") + "\n"
+HEADER_1 = ",".join(list(COLUMNS)[: list(COLUMNS).index("variant")]) + "\n"
 
 
 def released_method(study: str, name: str, estimator: Any = None) -> Method:
@@ -45,3 +46,16 @@ def with_variants(environment: Mapping[str, Any]) -> dict[str, Any]:
         if "study" in environment
     }
     return {**environment, "variants": variants}
+
+
+def treatment(row: Row, environment: Mapping[str, Any]) -> dict[str, int]:
+    """Return ``tuned`` and ``mean_images`` for a run of format 1, as far as its folder shows."""
+    contents = environment.get("datasets", {}).get(row["dataset"], {}).get("contents", "")
+    estimator = json.dumps(environment.get("parameters", {}).get(row["method"], {}))
+    may_take_sets = "fastsets.sets." in estimator or "FunctionTransformer" in estimator
+    # A class of the user's own has a hash after its name, and may have been declared to take sets.
+    took_vectors = not may_take_sets and "@" not in estimator
+    return {
+        "tuned": int(not row["sweep"] and bool(row["parameters"])),
+        "mean_images": int(" sets of " in contents and took_vectors),
+    }

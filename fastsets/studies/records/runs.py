@@ -15,7 +15,6 @@ COLUMNS: dict[str, type] = {
     "study": str,
     "dataset": str,
     "method": str,
-    "variant": str,
     "split": int,
     "accuracy": float,
     "train_seconds": float,
@@ -31,6 +30,9 @@ COLUMNS: dict[str, type] = {
     "warning": str,
     "error": str,
     "key": str,
+    "variant": str,
+    "tuned": int,
+    "mean_images": int,
 }
 HEADER = ",".join(COLUMNS) + "\n"
 
@@ -83,7 +85,8 @@ def from_lines(lines: Iterable[str], header: str = HEADER) -> list[Row]:
         elif kind is str:
             frame[column] = frame[column].str.removeprefix("'")
         else:
-            frame[column] = frame[column].replace("", "nan").astype(kind)
+            blank = "nan" if column in header.strip().split(",") else "0"
+            frame[column] = frame[column].replace("", blank).astype(kind)
     return frame.to_dict("records")
 
 

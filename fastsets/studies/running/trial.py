@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.model_selection import ParameterGrid, StratifiedKFold
+from sklearn.model_selection import ParameterGrid, StratifiedGroupKFold, StratifiedKFold
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
@@ -16,7 +16,7 @@ from fastsets.errors import InputError
 from fastsets.studies.blame import complaints_as_input_errors
 from fastsets.studies.copies import first_copies, with_copies
 from fastsets.studies.declaration import Fit, Method, Task
-from fastsets.studies.inputs import reduction
+from fastsets.studies.inputs import average_sets, reduction
 from fastsets.studies.predictions import Predictions
 from fastsets.studies.protocols import Split
 from fastsets.studies.running import scoring
@@ -34,6 +34,15 @@ def _set_everywhere(estimator: Any, name: str, value: Any) -> None:
     estimator.set_params(**dict.fromkeys(keys, value))
 
 
+def _is_search(estimator: Any) -> bool:
+    return hasattr(estimator, "refit") and hasattr(estimator, "cv")
+
+
+def tunes_itself(method: Method) -> bool:
+    """Tell whether a method ends in a search such as ``GridSearchCV``."""
+    return _is_search(scoring.final_step(method.estimator))
+
+
 def _group_arguments(estimator: Any, groups: Array | None) -> dict[str, Any]:
     """Return the arguments of ``fit`` that give ``groups`` to every step that takes them."""
     if groups is None or not hasattr(estimator, "fit"):
@@ -45,7 +54,7 @@ def _group_arguments(estimator: Any, groups: Array | None) -> dict[str, Any]:
             for key in _group_arguments(step, groups)
         }
     # scikit-learn's searches take groups among their keywords, for a splitter such as GroupKFold.
-    splitter = estimator.cv if hasattr(estimator, "refit") and hasattr(estimator, "cv") else None
+    splitter = estimator.cv if _is_search(estimator) else None
     for_splitter = get_routing_for_object(splitter).consumes("split", ["groups"])
     return {"groups": groups} if for_splitter or has_fit_parameter(estimator, "groups") else {}
 
@@ -92,7 +101,7 @@ class Trial:
         return self.task.protocol.transductive and has_fit_parameter(final, "X_target")
 
     def _inner_folds(self) -> list[Split]:
-        """Return stratified folds of the training samples, in which copies stay together."""
+        """Return stratified folds of the training samples that keep copies and groups whole."""
         copies = first_copies(self.train) if self.copies is None else self.copies
         names, distinct = np.unique(copies, return_index=True)
         _, labels, counts = np.unique(
@@ -100,20 +109,28 @@ class Trial:
         )
         if (n_folds := min(_INNER_FOLDS, counts.min())) < 2:
             return []
-        folds = StratifiedKFold(n_folds, shuffle=True, random_state=self.split)
+        groups = None if self.train.groups is None else self.train.groups[distinct]
+        n_groups = 1 if groups is None else len(np.unique(groups))
+        seeded = {"shuffle": True, "random_state": self.split}
+        if n_groups > 1:
+            by_group = StratifiedGroupKFold(min(n_folds, n_groups), **seeded)
+            folds = by_group.split(distinct, labels, groups)
+        else:
+            folds = StratifiedKFold(n_folds, **seeded).split(distinct, labels)
         return [
             Split(with_copies(copies, names[train]), with_copies(copies, names[test]))
-            for train, test in folds.split(distinct, labels)
+            for train, test in folds
+            if len(test) and len(np.unique(labels[train])) > 1
         ]
 
     @complaints_as_input_errors()
-    def tune(self) -> None:
-        """Choose from the method's grid by cross-validation inside the training samples.
+    def tune(self) -> bool:
+        """Choose from the method's grid inside the training samples; tell whether that was done.
 
         With a class of one distinct sample there is nothing to hold out, and the defaults stay.
         """
         if not (self.method.grid and (folds := self._inner_folds())):
-            return
+            return False
         X, y, groups = self._samples(self.train), self.train.y, self.train.groups
 
         def accuracy(setting: Mapping[str, Any], train: Ints, test: Ints) -> float:
@@ -130,6 +147,7 @@ class Trial:
         self.parameters = min(
             tied, key=lambda s: sum(repr(v) != repr(default.get(k)) for k, v in s.items())
         )
+        return True
 
     @complaints_as_input_errors()
     def fit(self, estimator: Any = None) -> None:
@@ -181,7 +199,7 @@ class Trial:
         """Tune, fit and predict; return the accuracy, times, answers and what is recorded."""
         with work_clock() as clock:
             start = clock.now()
-            self.tune()
+            tuned = self.tune() or tunes_itself(self.method)
             tune_seconds = clock.now() - start if self.method.grid else 0.0
             for _ in range(2):
                 self.model = None
@@ -201,6 +219,8 @@ class Trial:
             # A transductive method has labelled the target while it trained.
             "test_seconds": 0.0 if self._is_transductive else end - fitted,
             "tune_seconds": tune_seconds,
+            "tuned": tuned,
+            "mean_images": reduction(self.method, self.train.kind) is average_sets,
             "parameters": dict(self.parameters),
             "recorded": self._recorded(),
             "predictions": self._predictions(predicted, scores),

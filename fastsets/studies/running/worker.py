@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from fastsets._core.blas_limit import single_threaded_blas
 from fastsets.errors import InputError
+from fastsets.studies.inputs import stated_kind
 from fastsets.studies.records.provenance import (
     blas_threads,
     code_digest,
@@ -30,6 +31,12 @@ _turn = threading.RLock()
 
 def _message(problem: BaseException | str) -> str:
     return without_paths(f"{type(problem).__name__}: {problem}")[:_LONGEST_MESSAGE]
+
+
+def _advice(trial: Trial) -> str:
+    if trial.train.kind != "sets" or stated_kind(trial.method, "sets"):
+        return ""
+    return " (It was given whole sets. If it classifies vectors, say takes='vectors'.)"
 
 
 def run_cell(trial: Trial, key: str, code: str) -> dict[str, Any]:
@@ -54,7 +61,7 @@ def run_cell(trial: Trial, key: str, code: str) -> dict[str, Any]:
             recorded = {name: rounded(value) for name, value in measured["recorded"].items()}
             row |= measured | {"recorded": recorded}
         except Exception as error:
-            row["error"] = _message(error)
+            row["error"] = _message(error) + _advice(trial)
             if not isinstance(error, InputError | OSError):
                 row["traceback"] = traceback.format_exc()
         finally:

@@ -54,7 +54,7 @@ def test_tuning_sees_only_training_samples_and_ties_go_to_the_default():
 def test_tuning_picks_the_best_setting_if_it_can_hold_samples_out(n_train, chosen):
     method = Method("", KNeighborsClassifier(9), grid={"n_neighbors": [40, 1]})
     measured = trial_of(method, PerClass(n_train), digit_vectors(8)).measure()
-    assert measured["parameters"] == chosen
+    assert (measured["parameters"], measured["tuned"]) == (chosen, bool(chosen))
 
 
 def test_each_split_seeds_the_method_and_tasks_override_parameters():
@@ -137,3 +137,12 @@ def test_a_search_over_group_folds_gets_the_groups():
     trial = trial_of(Method("", search), PerClass(9), NUMBERED)
     trial.fit()
     assert trial.model.n_splits_ == 2
+
+
+def test_tuning_folds_keep_groups_whole():
+    data = Dataset("", "vectors", NUMBERED.X, NUMBERED.y, groups=np.arange(40) // 8)
+    trial = trial_of(Method("", Spy(), grid={"label": [0]}), PerClass(15), data)
+    Spy.seen.clear()
+    assert trial.tune()
+    fitted, tested = ([set(X[:, 0] // 8) for X in Spy.seen[side::2]] for side in (0, 1))
+    assert [a & b for a, b in zip(fitted, tested, strict=True)] == [set()] * 3
