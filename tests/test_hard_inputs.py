@@ -25,6 +25,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 import fastsets
 from fastsets import InputError
 from fastsets.base import Classifier, ImageClassifier, SetClassifier
+from fastsets.sets.baselines.base import Baseline
 
 SIDE = 12
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -45,6 +46,8 @@ def exported_classifiers():
 FAMILIES = ["sets", "sparse", "dictionary", "transfer", "multikernel"]
 # It takes kernels rather than samples; tests/multikernel has its hard inputs.
 CLASSIFIERS = {k: v for k, v in exported_classifiers().items() if k != "KernelEnsembleSVM"}
+IGNORE_THE_ORIGIN = {"AHISD", "CHISD", "MDA", "RSR", "CDL", "DARG"}
+SET_CLASSIFIERS = {k: v for k, v in CLASSIFIERS.items() if issubclass(v, Baseline)}
 
 
 class Case:
@@ -198,8 +201,14 @@ def test_every_dtype_and_layout_gives_one_result_without_recompiling(case, refer
     assert compiled_signatures() == before
 
 
-def test_data_far_from_the_origin(case):
-    assert np.isfinite(case.scores(lambda array: array + 1e6)).all()
+@pytest.mark.parametrize("offset", [1e4, -1e6])
+def test_data_far_from_the_origin(case, reference, offset):
+    scores = case.scores(lambda array: array + offset)
+    assert np.isfinite(scores).all()
+    if case.takes_sets:
+        assert np.mean(scores.argmax(axis=1) == case.truth) >= 0.9
+    if case.kind.__name__ in IGNORE_THE_ORIGIN:
+        assert_allclose(scores, reference, atol=1e-6 * np.abs(reference).max())
 
 
 def test_the_callers_arrays_are_neither_changed_nor_kept(case, reference):
@@ -323,3 +332,77 @@ def test_a_fork_after_first_use(case, reference):
     child.start()
     child.join(120)
     assert child.exitcode == 0
+
+
+@pytest.fixture(scope="module", params=SET_CLASSIFIERS.values(), ids=SET_CLASSIFIERS.keys())
+def set_case(request):
+    return Case(request.param)
+
+
+def still(images, length, noise=1.0):
+    """The first image over and over, with noise."""
+    rng = np.random.default_rng(int(images.sum()))
+    return images[0] + rng.normal(0, noise, (length, images.shape[1]))
+
+
+@pytest.mark.parametrize(("level", "count"), [(0, 1), (255, 2), (128, 15)])
+def test_constant_frames_change_nothing(set_case, level, count):
+    def padded(images):
+        return np.vstack([images[:2], np.full((count, SIDE**2), level), images[2:]])
+
+    assert_allclose(set_case.scores(padded), set_case.scores(), rtol=1e-9, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("length", "noise"), [(1, 0), (2, 1), (3, 1), (5, 0), (5, 4), (30, 1)], ids=str
+)
+def test_a_query_with_no_spread_is_labelled_by_its_images(set_case, length, noise):
+    model = set_case.fit(set_case.X, set_case.y)
+    stills = [still(images, length, noise) for images in set_case.queries]
+    assert_array_equal(model.predict(stills), set_case.truth)
+    together = model.decision_function([stills[0], set_case.queries[7], stills[-1]])
+    assert_array_equal(together.argmax(axis=1), [0, 1, 2])
+
+
+@pytest.mark.parametrize("length", [1, 8])
+@pytest.mark.parametrize("classes", [[1], [0, 1, 2]], ids=["one class", "all classes"])
+def test_training_sets_with_no_spread(set_case, length, classes):
+    pairs = zip(set_case.X, set_case.y, strict=True)
+    X = [still(images, length) if label in classes else images for images, label in pairs]
+    model = set_case.fit(X, set_case.y)
+    assert model.score(set_case.queries, set_case.truth) >= 0.9
+    assert model.score([still(images, 8) for images in set_case.queries], set_case.truth) >= 0.9
+
+
+@pytest.mark.parametrize("copies", [1, 20], ids=["alone", "repeated"])
+@pytest.mark.parametrize("width", [1, 2, 3, 5, 10])
+def test_sets_of_few_features(set_case, width, copies):
+    """Classes lie along one ray from the origin, and every set spans the whole space."""
+    rng, y = np.random.default_rng(0), np.arange(48) % 3
+    X = [np.tile(rng.normal(3 + 3 * label, 1, (20, width)), copies) for label in y]
+    assert set_case.fit(X[:18], y[:18]).score(X[18:], y[18:]) >= 0.9
+
+
+@pytest.mark.parametrize("width", [5, 10, 20])
+def test_noise_does_not_fill_a_small_space(set_case, width):
+    rng, y = np.random.default_rng(0), np.arange(48) % 3
+    planes = rng.normal(size=(3, 3, width))
+    X = [
+        3 * plane[0] + rng.normal(size=(20, 2)) @ plane[1:] + rng.normal(0, 0.05, (20, width))
+        for plane in planes[y]
+    ]
+    assert set_case.fit(X[:18], y[:18]).score(X[18:], y[18:]) >= 0.9
+
+
+def test_a_class_of_one_set_is_predicted_beside_large_ones(set_case):
+    rng = np.random.default_rng(0)
+    means, axes = rng.normal(size=(4, 80)), rng.normal(size=(4, 3, 80))
+
+    def draw(y):
+        own = axes[y] + rng.normal(0, 1, (len(y), 3, 80))
+        noise = rng.normal(0, 0.5, (len(y), 15, 80))
+        return means[y, None] + rng.normal(0, 0.5, (len(y), 15, 3)) @ own + noise
+
+    y, truth = np.repeat(range(4), [12, 1, 12, 1]), np.repeat(range(4), 10)
+    right = set_case.fit(draw(y), y).predict(draw(truth)) == truth
+    assert right.reshape(4, -1).mean(axis=1).min() >= 0.8

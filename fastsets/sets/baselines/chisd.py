@@ -3,31 +3,46 @@
 from functools import partial
 from typing import ClassVar
 
-from fastsets._core.arrays import unit_rows
+import numpy as np
+
+from fastsets._core.arrays import squared_distances, unit_rows
 from fastsets._core.stacks import Ragged
 from fastsets._core.tiles import pair_matrix
 from fastsets.parameters import BOOLEAN, FRACTION, one_of
 from fastsets.sets.baselines._descriptions.runs import (
     SetVectors,
     block_grams,
+    block_means,
     describe_sets,
     require_gram_memory,
     tile_arguments,
 )
 from fastsets.sets.baselines._kernels.convex_hulls import convex_distances
-from fastsets.sets.baselines.nearest import NearestSetClassifier
+from fastsets.sets.baselines._safeguards.few_features import has_few_features
+from fastsets.sets.baselines.base import NearestSetClassifier
 from fastsets.typing import Floats, Ints
 
 # Standardising costs two degrees of freedom, which short feature vectors cannot spare.
 _STANDARDIZE_FROM = 100
+# Hulls meet when they are nearer than this share of the distance between their means.
+_MEETING = 1e-4
 
 
-def _tile(cap: float, left: SetVectors, right: SetVectors, diagonal: bool) -> Floats:
-    return convex_distances(*tile_arguments(left, right), cap)
+def _tile(
+    cap: float, break_ties: bool, left: SetVectors, right: SetVectors, diagonal: bool
+) -> Floats:
+    distances = convex_distances(*tile_arguments(left, right), cap)
+    if not break_ties:
+        return distances
+    gaps = squared_distances(block_means(left.vectors), block_means(right.vectors))
+    return np.maximum(distances, _MEETING * np.sqrt(gaps))
 
 
 class CHISD(NearestSetClassifier):
     """Nearest training set by the distance between convex hulls.
+
+    Ours, not the paper's: ``standardize``, ``drop_constant`` and ``break_ties``.
+    :meth:`as_published` gives the usual form, without them.
 
     The distance is ``min |X a - Y b|`` over weights in ``[0, max_weight]`` that sum to one on each
     side (Cevikalp and Triggs, CVPR 2010). The paper trains an SVM per pair; Wolfe's
@@ -41,7 +56,12 @@ class CHISD(NearestSetClassifier):
         The default, the full hull, is our choice.
     standardize : bool or "auto", default="auto"
         Give each image zero mean and unit length, which removes its brightness and contrast. Our
-        addition; ``"auto"`` does so from 100 features. Turn it off where those tell classes apart.
+        addition; ``"auto"`` does so from 100 features, unless few of them are independent. Turn it
+        off where those tell classes apart.
+    drop_constant : bool, default=True
+        Leave out frames of one value throughout, such as black ones.
+    break_ties : bool, default=True
+        Rank hulls that meet by the distance between their means.
     n_jobs : int, optional
         Number of threads; -1 uses every core.
 
@@ -53,17 +73,27 @@ class CHISD(NearestSetClassifier):
     array([[1., 5.]])
     """
 
-    _rules: ClassVar = {"max_weight": FRACTION, "standardize": BOOLEAN | one_of("auto")}
+    _rules: ClassVar = {
+        "max_weight": FRACTION,
+        "standardize": BOOLEAN | one_of("auto"),
+        "drop_constant": BOOLEAN,
+        "break_ties": BOOLEAN,
+    }
+    _published: ClassVar = {"standardize": False}
 
     def __init__(
         self,
         *,
         max_weight: float = 1.0,
         standardize: bool | str = "auto",
+        drop_constant: bool = True,
+        break_ties: bool = True,
         n_jobs: int | None = None,
     ) -> None:
         self.max_weight = max_weight
         self.standardize = standardize
+        self.drop_constant = drop_constant
+        self.break_ties = break_ties
         self.n_jobs = n_jobs
 
     def _describe(self, sets: list[Floats]) -> SetVectors:
@@ -79,11 +109,11 @@ class CHISD(NearestSetClassifier):
         return describe_sets(describe, sets, self.n_jobs)
 
     def _learn(self, sets: list[Floats], labels: Ints) -> None:
-        wide = self.n_features_in_ >= _STANDARDIZE_FROM
+        wide = self.n_features_in_ >= _STANDARDIZE_FROM and not has_few_features(sets)
         self.standardize_ = wide if self.standardize == "auto" else bool(self.standardize)
         self.origin_ = sets[0].mean(axis=0)  # Any point among the data protects precision.
         self.gallery_ = self._describe(sets)
 
     def _distances(self, sets: list[Floats]) -> Floats:
-        tile = partial(_tile, float(self.max_weight))
+        tile = partial(_tile, float(self.max_weight), self.break_ties)
         return pair_matrix(tile, self._describe(sets), self.gallery_, n_jobs=self.n_jobs)

@@ -7,8 +7,7 @@ import numpy as np
 
 from fastsets._core.arrays import best_per_class, squared_distances, unit_rows
 from fastsets._core.stacks import Bundle, Ragged
-from fastsets.parameters import FRACTION, NON_NEGATIVE, POSITIVE, integer
-from fastsets.sets.base import GalleryClassifier
+from fastsets.parameters import BOOLEAN, FRACTION, NON_NEGATIVE, POSITIVE, integer
 from fastsets.sets.baselines._descriptions.gaussians import gaussian_width, typical_spread
 from fastsets.sets.baselines._descriptions.linear_patches import PATCH_RULES, linear_patches
 from fastsets.sets.baselines._descriptions.logarithms import (
@@ -24,6 +23,8 @@ from fastsets.sets.baselines._descriptions.mixtures import (
 )
 from fastsets.sets.baselines._descriptions.runs import describe_sets, per_row
 from fastsets.sets.baselines._descriptions.subspaces import pooled_axes
+from fastsets.sets.baselines._safeguards.small_classes import promote_small
+from fastsets.sets.baselines.base import ScoringBaseline
 from fastsets.solvers.kernel_discriminant import kernel_discriminant
 from fastsets.typing import Floats, Ints
 
@@ -37,8 +38,11 @@ class _Mixtures(Bundle):
     logarithms: Logarithms
 
 
-class DARG(GalleryClassifier):
+class DARG(ScoringBaseline):
     """Kernel discriminant analysis of the components of each set's Gaussian mixture.
+
+    Ours, not the paper's: ``drop_constant``, ``by_images`` and ``protect_small``.
+    :meth:`as_published` gives the usual form, without them.
 
     After PCA, EM fits a mixture to each set, starting from its linear patches. Components are
     samples, weighted by their mixing proportions. The kernel adds Gaussian kernels of ``(m_i -
@@ -65,6 +69,12 @@ class DARG(GalleryClassifier):
         Weight of the log-Euclidean kernel; that of the Mahalanobis kernel is one.
     alpha : float, default=0.001
         The between-class scatter is set against ``K K + alpha I``.
+    drop_constant : bool, default=True
+        Leave out frames of one value throughout, such as black ones.
+    by_images : bool, default=True
+        Label a still or very short query by its nearest training images.
+    protect_small : bool, default=True
+        Let a small class win when it holds the nearest training set.
     n_jobs : int, optional
         Number of threads; -1 uses every core.
 
@@ -81,6 +91,9 @@ class DARG(GalleryClassifier):
         "covariance_weight": NON_NEGATIVE,
         "alpha": POSITIVE,
         "n_em_steps": integer(0),
+        "drop_constant": BOOLEAN,
+        "by_images": BOOLEAN,
+        "protect_small": BOOLEAN,
     }
 
     def __init__(
@@ -94,6 +107,9 @@ class DARG(GalleryClassifier):
         ridge: float = 1e-3,
         covariance_weight: float = 1.0,
         alpha: float = 1e-3,
+        drop_constant: bool = True,
+        by_images: bool = True,
+        protect_small: bool = True,
         n_jobs: int | None = None,
     ) -> None:
         self.energy = energy
@@ -104,6 +120,9 @@ class DARG(GalleryClassifier):
         self.ridge = ridge
         self.covariance_weight = covariance_weight
         self.alpha = alpha
+        self.drop_constant = drop_constant
+        self.by_images = by_images
+        self.protect_small = protect_small
         self.n_jobs = n_jobs
 
     def _mixtures(self, sets: list[Floats]) -> _Mixtures:
@@ -121,35 +140,43 @@ class DARG(GalleryClassifier):
         first, second = self.widths_
         return np.exp(of_means / -first) + self.covariance_weight * np.exp(of_covariances / -second)
 
-    def _fit(self, sets: list[Floats], labels: Ints) -> None:
+    def _learn(self, sets: list[Floats], labels: Ints) -> None:
         self.origin_, self.unit_ = sets[0].mean(axis=0), typical_spread(sets, self.n_jobs)
         self.pca_axes_ = pooled_axes(sets, self.energy, n_jobs=self.n_jobs)
         mixtures = self._mixtures(sets)
         priors, self.precisions_ = mixtures.priors, mixtures.precisions
         self.logarithms_ = mixtures.logarithms.with_patches(self.n_jobs)
-        self.labels_ = per_row(labels, priors)
+        self.component_labels_ = per_row(labels, priors)
         squared = [
             mahalanobis_sums(self.precisions_, None, self.n_jobs),
             logarithm_distances(self.logarithms_, None, self.n_jobs),
         ]
         self.widths_ = [gaussian_width(view) for view in squared]
         kernel = self._kernel(*squared)
-        self.map_ = kernel_discriminant(kernel, self.labels_, self.alpha, priors.rows)
+        self.map_ = kernel_discriminant(kernel, self.component_labels_, self.alpha, priors.rows)
         self.embedding_ = self._embed(kernel)
 
     def _embed(self, kernel: Floats) -> Floats:
         mapped = self.map_(kernel)
         return mapped if mapped.shape[1] == 1 else unit_rows(mapped)
 
-    def _scores(self, sets: list[Floats]) -> Floats:
+    def _compare(self, sets: list[Floats]) -> Floats:
         queries = self._mixtures(sets)
         of_means = mahalanobis_sums(queries.precisions, self.precisions_, self.n_jobs)
         of_covariances = logarithm_distances(queries.logarithms, self.logarithms_, self.n_jobs)
-        mapped = self._embed(self._kernel(of_means, of_covariances))
+        kernel = self._kernel(of_means, of_covariances)
+        mapped = self._embed(kernel)
         if mapped.shape[1] == 1:
             # On a line every cosine is 1 or -1, and components on both sides would tie.
             closeness = -squared_distances(mapped, self.embedding_)
         else:
             closeness = mapped @ self.embedding_.T
-        scores = best_per_class(closeness, self.labels_)
-        return np.maximum.reduceat(scores, queries.priors.offsets[:-1])
+        scores, unlearned = (
+            np.maximum.reduceat(
+                best_per_class(pairs, self.component_labels_), queries.priors.offsets[:-1]
+            )
+            for pairs in (closeness, kernel)
+        )
+        if not self.protect_small:
+            return scores
+        return promote_small(scores, np.bincount(self.labels_), unlearned.argmax(axis=1))

@@ -11,16 +11,22 @@ from fastsets._core.arrays import best_per_class
 from fastsets._core.linalg.blockwise import whiten_blocks
 from fastsets._core.stacks import Bundle, Ragged, inner_products
 from fastsets._core.threads import chunks, thread_map
-from fastsets.parameters import COUNT, POSITIVE, draw_seed, integer
-from fastsets.sets.base import GalleryClassifier
+from fastsets.parameters import BOOLEAN, COUNT, POSITIVE, draw_seed, integer
 from fastsets.sets.baselines._descriptions.runs import block_axes, describe_sets, per_row
 from fastsets.sets.baselines._descriptions.subspaces import correlation_sums, pooled_axes
 from fastsets.sets.baselines._kernels.correlations import align_blocks
+from fastsets.sets.baselines._safeguards.held_out import (
+    held_out_margins,
+    held_out_rows,
+)
+from fastsets.sets.baselines.base import ScoringBaseline
 from fastsets.solvers.discriminant import discriminant_directions
 from fastsets.typing import Floats, Ints, Seed
 
 # Pairs are aligned in tiles of at most _BAND by _SPAN sets.
 _BAND, _SPAN = 8, 128
+# In a space under this many times their dimension, any two subspaces are much alike.
+_ROOMY = 5
 
 
 @dataclass(frozen=True)
@@ -78,8 +84,24 @@ def canonical_scatters(
     return between + between.T, within + within.T + rounding
 
 
-class DCC(GalleryClassifier):
+def _telling_dimension(bases: list[Floats], labels: Ints, most: int, n_jobs: int | None) -> int:
+    """Return the number of leading axes with which most sets are nearest to one of their class."""
+    rows = held_out_rows(labels)
+
+    def merit(dimension: int) -> tuple[int, float]:
+        cut = [basis[:dimension] for basis in bases]
+        sums = correlation_sums(Ragged.pack([cut[i] for i in rows]), Ragged.pack(cut), n_jobs)
+        margins = held_out_margins(-sums, rows, labels)
+        return int(np.count_nonzero(margins > 1e-9)), round(margins.mean() / dimension, 9)
+
+    return max(range(1, most + 1), key=merit)
+
+
+class DCC(ScoringBaseline):
     """Most similar training set by canonical correlations under a learned linear map.
+
+    Ours, not the paper's: ``drop_constant``, ``limit_rank``, ``by_images`` and ``lift``.
+    :meth:`as_published` gives the usual form, without them.
 
     A set is the span of its leading uncentred principal axes, and similarity is the sum of the
     cosines of the principal angles after the map. Each round aligns all pairs of subspaces, then
@@ -90,7 +112,7 @@ class DCC(GalleryClassifier):
     Parameters
     ----------
     subspace_dim : int, default=10
-        Dimension of a set's subspace; at most half that of the mapped space.
+        Dimension of a set's subspace.
     n_components : int, default=100
         Dimension of the mapped space.
     pca_dim : int, default=150
@@ -99,6 +121,15 @@ class DCC(GalleryClassifier):
         Added to the within-class scatter, as a share of its mean eigenvalue.
     n_rounds : int, default=3
         Number of rounds; 0 compares the subspaces without a map.
+    drop_constant : bool, default=True
+        Leave out frames of one value throughout, such as black ones.
+    limit_rank : bool, default=True
+        Keep a subspace within half the mapped space. In a space under five times
+        ``subspace_dim``, take the dimension that best labels each training set by the others.
+    by_images : bool, default=True
+        Label a still or very short query by its nearest training images.
+    lift : bool, default=True
+        Centre data that has few features or lies far from the origin, and add a constant feature.
     n_jobs : int, optional
         Number of threads; -1 uses every core.
     random_state : int, RandomState or None, default=0
@@ -107,7 +138,7 @@ class DCC(GalleryClassifier):
     Attributes
     ----------
     components_ : ndarray of shape (n_components, n_features)
-        The learned map, PCA included.
+        The learned map, PCA included; it has one more column for lifted data.
 
     Examples
     --------
@@ -122,6 +153,10 @@ class DCC(GalleryClassifier):
         "pca_dim": COUNT,
         "ridge": POSITIVE,
         "n_rounds": integer(0),
+        "drop_constant": BOOLEAN,
+        "limit_rank": BOOLEAN,
+        "by_images": BOOLEAN,
+        "lift": BOOLEAN,
     }
 
     def __init__(
@@ -132,6 +167,10 @@ class DCC(GalleryClassifier):
         pca_dim: int = 150,
         ridge: float = 0.1,
         n_rounds: int = 3,
+        drop_constant: bool = True,
+        limit_rank: bool = True,
+        by_images: bool = True,
+        lift: bool = True,
         n_jobs: int | None = None,
         random_state: Seed = 0,
     ) -> None:
@@ -140,6 +179,10 @@ class DCC(GalleryClassifier):
         self.pca_dim = pca_dim
         self.ridge = ridge
         self.n_rounds = n_rounds
+        self.drop_constant = drop_constant
+        self.limit_rank = limit_rank
+        self.by_images = by_images
+        self.lift = lift
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -164,12 +207,17 @@ class DCC(GalleryClassifier):
         split = self._bases(halves) if halves else []
         return kept + split, np.r_[labels[~alone], np.repeat(labels[alone], 2)]
 
-    def _fit(self, sets: list[Floats], labels: Ints) -> None:
+    def _learn(self, sets: list[Floats], labels: Ints) -> None:
         self.pca_axes_ = pooled_axes(sets, most=self.pca_dim, centre=False, n_jobs=self.n_jobs)
         width = len(self.pca_axes_)
-        self.subspace_dim_ = min(self.subspace_dim, max(min(width, self.n_components) // 2, 1))
+        room = min(width, self.n_components)
+        self.subspace_dim_ = min(self.subspace_dim, max(room // 2, 1) if self.limit_rank else room)
         bases = self._bases(sets)
         pairs = self._paired(sets, bases, labels)
+        if self.limit_rank and room < _ROOMY * self.subspace_dim:
+            self.subspace_dim_ = _telling_dimension(*pairs, self.subspace_dim_, self.n_jobs)
+            bases = self._bases(sets)
+            pairs = self._paired(sets, bases, labels)
         self.transform_ = np.eye(width)
         for _ in range(self.n_rounds):
             between, within = canonical_scatters(*pairs, self.transform_, self.n_jobs)
@@ -178,9 +226,8 @@ class DCC(GalleryClassifier):
             )
         self.components_ = self.transform_.T @ self.pca_axes_
         self.gallery_ = describe_sets(self._mapped, bases, self.n_jobs)
-        self.labels_ = labels
 
-    def _scores(self, sets: list[Floats]) -> Floats:
+    def _compare(self, sets: list[Floats]) -> Floats:
         queries = describe_sets(lambda run: self._mapped(self._subspaces(run)), sets, self.n_jobs)
         return best_per_class(correlation_sums(queries, self.gallery_, self.n_jobs), self.labels_)
 

@@ -23,7 +23,8 @@ from fastsets.sets.baselines._descriptions.logarithms import (
 )
 from fastsets.sets.baselines._descriptions.runs import describe_sets
 from fastsets.sets.baselines._kernels.bregman import project_pairs
-from fastsets.sets.baselines.nearest import NearestSetClassifier
+from fastsets.sets.baselines._safeguards.small_classes import promote_small
+from fastsets.sets.baselines.base import NearestSetClassifier
 from fastsets.solvers.discriminant import leading_eigenvectors
 from fastsets.typing import Floats, Ints, Seed
 
@@ -48,6 +49,9 @@ def _draw_pairs(labels: Ints, most: int, rng: np.random.Generator) -> Ints:
 
 class HERML(NearestSetClassifier):
     """Nearest training set under metrics learned jointly on three statistics of a set.
+
+    Ours, not the paper's: ``unit_trace``, ``gamma=10``, ``drop_constant``, ``by_images`` and
+    ``protect_small``. :meth:`as_published` gives the usual form, without them.
 
     The statistics are the mean, the log-covariance and the logarithm of the Gaussian's SPD
     embedding. With ``k_i`` a set's column of a Gaussian kernel on one of them, the distance is the
@@ -75,6 +79,12 @@ class HERML(NearestSetClassifier):
         Most sweeps over the pairs.
     tol : float, default=0.01
         Sweeps end when one moves the dual variables by less than this share of their sum.
+    drop_constant : bool, default=True
+        Leave out frames of one value throughout, such as black ones.
+    by_images : bool, default=True
+        Label a still or very short query by its nearest training images.
+    protect_small : bool, default=True
+        Let a small class win when it holds the nearest training set.
     n_jobs : int, optional
         Number of threads; -1 uses every core.
     random_state : int, RandomState or None, default=0
@@ -103,7 +113,11 @@ class HERML(NearestSetClassifier):
         "max_pairs": COUNT,
         "max_iter": COUNT,
         "tol": POSITIVE,
+        "drop_constant": BOOLEAN,
+        "by_images": BOOLEAN,
+        "protect_small": BOOLEAN,
     }
+    _published: ClassVar = {"unit_trace": False, "gamma": 1.0}
 
     def __init__(
         self,
@@ -116,6 +130,9 @@ class HERML(NearestSetClassifier):
         max_pairs: int = 2000,
         max_iter: int = 500,
         tol: float = 0.01,
+        drop_constant: bool = True,
+        by_images: bool = True,
+        protect_small: bool = True,
         n_jobs: int | None = None,
         random_state: Seed = 0,
     ) -> None:
@@ -127,6 +144,9 @@ class HERML(NearestSetClassifier):
         self.max_pairs = max_pairs
         self.max_iter = max_iter
         self.tol = tol
+        self.drop_constant = drop_constant
+        self.by_images = by_images
+        self.protect_small = protect_small
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -188,4 +208,8 @@ class HERML(NearestSetClassifier):
         for ours, theirs in zip(logarithms, self.logarithms_, strict=True):
             squared.append(logarithm_distances(ours, theirs, self.n_jobs))
         kernels = np.exp(np.array(squared) / -self.widths_)
-        return squared_distances(np.hstack(kernels @ self.maps_), self.embedding_)
+        distances = squared_distances(np.hstack(kernels @ self.maps_), self.embedding_)
+        if not self.protect_small:
+            return distances
+        sizes = np.bincount(self.labels_)[self.labels_]
+        return -promote_small(-distances, sizes, kernels.sum(axis=0).argmax(axis=1))

@@ -13,7 +13,7 @@ from fastsets._core.neighbors import nearest_columns
 from fastsets._core.stacks import Bundle, Ragged
 from fastsets._core.threads import chunks, thread_map
 from fastsets._core.tiles import pair_matrix
-from fastsets.parameters import COUNT, POSITIVE, one_of
+from fastsets.parameters import BOOLEAN, COUNT, POSITIVE, one_of
 from fastsets.sets.baselines._descriptions.linear_patches import (
     PATCH_RULES,
     linear_patches,
@@ -21,7 +21,9 @@ from fastsets.sets.baselines._descriptions.linear_patches import (
 )
 from fastsets.sets.baselines._descriptions.runs import block_means, describe_sets, per_row
 from fastsets.sets.baselines._descriptions.subspaces import pooled_axes
-from fastsets.sets.baselines.nearest import NearestSetClassifier
+from fastsets.sets.baselines._safeguards.few_features import FEW_FEATURES
+from fastsets.sets.baselines._safeguards.lift import Lift
+from fastsets.sets.baselines.base import NearestSetClassifier
 from fastsets.solvers.discriminant import discriminant_directions
 from fastsets.typing import Floats, Ints
 
@@ -84,6 +86,9 @@ def _tile(metric: str, matching: str, left: Ragged, right: Ragged, diagonal: boo
 class MDA(NearestSetClassifier):
     """Nearest training set by the means of linear patches, in a learned discriminant space.
 
+    Ours, not the paper's: ``metric="cosine"``, ``matching="mean"``, ``drop_constant`` and ``lift``.
+    :meth:`as_published` gives the usual form, without them.
+
     Sets are divided as in :class:`MMD`. A linear map draws the images of each patch together and
     pushes apart the images of nearby patches of different classes (Wang and Chen, CVPR 2009).
     All defaults are our choice; ``metric="euclidean", matching="closest"`` is the paper's rule.
@@ -110,6 +115,10 @@ class MDA(NearestSetClassifier):
     matching : {"mean", "closest"}, default="mean"
         The distance of two sets is the mean over the query's patches of the distance to the
         nearest patch, or that of the closest pair of patches alone, as in the paper.
+    drop_constant : bool, default=True
+        Leave out frames of one value throughout, such as black ones.
+    lift : bool, default=True
+        With few features, add a constant one to the mapped means, so that cosines see length.
     n_jobs : int, optional
         Number of threads; -1 uses every core.
 
@@ -132,7 +141,10 @@ class MDA(NearestSetClassifier):
         "ridge": POSITIVE,
         "metric": one_of("cosine", "euclidean"),
         "matching": one_of("mean", "closest"),
+        "drop_constant": BOOLEAN,
+        "lift": BOOLEAN,
     }
+    _published: ClassVar = {"metric": "euclidean", "matching": "closest"}
 
     def __init__(
         self,
@@ -146,6 +158,8 @@ class MDA(NearestSetClassifier):
         ridge: float = 0.01,
         metric: str = "cosine",
         matching: str = "mean",
+        drop_constant: bool = True,
+        lift: bool = True,
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
@@ -157,13 +171,20 @@ class MDA(NearestSetClassifier):
         self.ridge = ridge
         self.metric = metric
         self.matching = matching
+        self.drop_constant = drop_constant
+        self.lift = lift
         self.n_jobs = n_jobs
+
+    def _lifts_images(self) -> bool:
+        return False  # The learned map ignores the origin, so only the mapped means are lifted.
 
     def _divide(self, sets: Ragged) -> tuple[Ragged, Ints]:
         return linear_patches(sets, self.n_neighbors, self.max_nonlinearity, self.min_patch_size)
 
     def _embed(self, mapped: Floats) -> Floats:
-        return unit_rows(mapped) if self.metric == "cosine" else mapped
+        if self.metric == "euclidean":
+            return mapped
+        return unit_rows(self.mapped_lift_([mapped])[0] if self.mapped_lift_ else mapped)
 
     def _learn(self, sets: list[Floats], labels: Ints) -> None:
         axes = pooled_axes(sets, most=self.pca_dim, n_jobs=self.n_jobs)
@@ -182,7 +203,10 @@ class MDA(NearestSetClassifier):
         _, directions = discriminant_directions(*scatters, self.n_components, self.ridge)
         centre = means.rows.mean(axis=0)
         self.origin_, self.components_ = anchor + centre @ axes, directions.T @ axes
-        self.gallery_ = Ragged(self._embed((means.rows - centre) @ directions), means.offsets)
+        mapped = (means.rows - centre) @ directions
+        few = self.lift and len(axes) <= FEW_FEATURES
+        self.mapped_lift_ = Lift.if_needed([mapped]) if few else None
+        self.gallery_ = Ragged(self._embed(mapped), means.offsets)
 
     def _describe(self, sets: Ragged) -> Ragged:
         patches, firsts = self._divide(sets)

@@ -10,7 +10,7 @@ from fastsets._core.arrays import offsets_of, unit_rows
 from fastsets._core.stacks import Bundle, Ragged, inner_products
 from fastsets._core.tiles import pair_matrix
 from fastsets.geometry.lowrank import tile_products
-from fastsets.parameters import FRACTION, one_of
+from fastsets.parameters import BOOLEAN, FRACTION, one_of
 from fastsets.sets.baselines._descriptions.linear_patches import (
     PATCH_RULES,
     linear_patches,
@@ -18,8 +18,8 @@ from fastsets.sets.baselines._descriptions.linear_patches import (
 )
 from fastsets.sets.baselines._descriptions.runs import describe_sets
 from fastsets.sets.baselines._descriptions.subspaces import flats, tile_correlations
-from fastsets.sets.baselines.nearest import NearestSetClassifier
-from fastsets.typing import Floats, Ints
+from fastsets.sets.baselines.base import FlatsClassifier
+from fastsets.typing import Floats
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,11 @@ def _tile(form: str, matching: str, left: _Patches, right: _Patches, diagonal: b
     return match_patches(distances, left.means.offsets, right.means.offsets, matching)
 
 
-class MMD(NearestSetClassifier):
+class MMD(FlatsClassifier):
     """Nearest training set by distances between the nearly linear patches of two manifolds.
+
+    Ours, not the paper's: ``matching="mean"``, ``drop_constant``, ``limit_rank``, ``by_images`` and
+    ``lift``. :meth:`as_published` gives the usual form, without them.
 
     A set is divided into patches, each with a mean and principal axes. Two patches differ by the
     angle ``t`` between their means and by their principal angles ``u`` (Wang, Shan, Chen and Gao,
@@ -63,12 +66,21 @@ class MMD(NearestSetClassifier):
     min_patch_size : int, default=5
         Fewest images in a patch.
     energy : float, default=0.95
-        Share of a patch's variance that its axes hold; they are fewer than half the features.
+        Share of a patch's variance that its axes hold.
     form : {"projection", "correlation"}, default="projection"
         ``sqrt(sin^2 t + mean sin^2 u)``, of 2012, or ``(1 / cos t + 1 / mean cos u) / 2``, of 2008.
     matching : {"mean", "closest"}, default="mean"
         The distance of two sets is the mean over the query's patches of the distance to the
         nearest patch, or that of the closest pair of patches alone, as in the paper.
+    drop_constant : bool, default=True
+        Leave out frames of one value throughout, such as black ones.
+    limit_rank : bool, default=True
+        Keep a set's axes fewer than half the dimensions that the training images span. In
+        at most 32 dimensions, keep fewer if that labels each training set better by the others.
+    by_images : bool, default=True
+        Label a still or very short query by its nearest training images.
+    lift : bool, default=True
+        Centre data that has few features or lies far from the origin, and add a constant feature.
     n_jobs : int, optional
         Number of threads; -1 uses every core.
 
@@ -83,7 +95,12 @@ class MMD(NearestSetClassifier):
         "energy": FRACTION,
         "form": one_of("projection", "correlation"),
         "matching": one_of("mean", "closest"),
+        "drop_constant": BOOLEAN,
+        "limit_rank": BOOLEAN,
+        "by_images": BOOLEAN,
+        "lift": BOOLEAN,
     }
+    _published: ClassVar = {"matching": "closest"}
 
     def __init__(
         self,
@@ -94,6 +111,10 @@ class MMD(NearestSetClassifier):
         energy: float = 0.95,
         form: str = "projection",
         matching: str = "mean",
+        drop_constant: bool = True,
+        limit_rank: bool = True,
+        by_images: bool = True,
+        lift: bool = True,
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
@@ -102,20 +123,24 @@ class MMD(NearestSetClassifier):
         self.energy = energy
         self.form = form
         self.matching = matching
+        self.drop_constant = drop_constant
+        self.limit_rank = limit_rank
+        self.by_images = by_images
+        self.lift = lift
         self.n_jobs = n_jobs
 
     def _describe(self, sets: Ragged) -> _Patches:
         patches, firsts = linear_patches(
             sets, self.n_neighbors, self.max_nonlinearity, self.min_patch_size
         )
-        means, axes = flats(patches, self.energy)
+        means, axes = flats(patches, self.energy, self.most_axes_)
         return _Patches(
             Ragged(axes.rows, axes.offsets[firsts]),
             Ragged(axes.lengths, firsts),
             Ragged(unit_rows(means), firsts),
         )
 
-    def _learn(self, sets: list[Floats], labels: Ints) -> None:
+    def _keep(self, sets: list[Floats]) -> None:
         self.gallery_ = describe_sets(self._describe, sets, self.n_jobs)
 
     def _distances(self, sets: list[Floats]) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from fastsets._core.arrays import unit_rows
 from fastsets._core.stacks import Bundle, Ragged
 from fastsets._core.tiles import pair_matrix
-from fastsets.parameters import COUNT, POSITIVE
+from fastsets.parameters import BOOLEAN, COUNT, POSITIVE
 from fastsets.sets.baselines._descriptions.runs import (
     SetVectors,
     block_means,
@@ -22,7 +22,7 @@ from fastsets.sets.baselines._kernels.rnp import (
     residuals_by_products,
     ridge_inverses,
 )
-from fastsets.sets.baselines.nearest import NearestSetClassifier
+from fastsets.sets.baselines.base import NearestSetClassifier
 from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly, require_memory
 
@@ -70,10 +70,13 @@ def _describe_all(sets: list[Floats], alpha: float, n_jobs: int | None) -> _Ridg
 class RNP(NearestSetClassifier):
     """Nearest training set by regularised nearest points.
 
+    Ours, not the paper's: ``drop_constant`` and ``lift``. :meth:`as_published` gives the usual
+    form, without them.
+
     With images of unit length, query ``X`` and training set ``Y``, alternating ridge solves lower
     ``|X a - Y b|^2 + (1 - sum a)^2 + (1 - sum b)^2 + alpha_query |a|^2 + alpha_train |b|^2``. The
     dissimilarity is ``|X a - Y b|^2`` times the sum of the sets' nuclear norms (Yang, Zhu, Van Gool
-    and Zhang, FG 2013). Every default is that of the authors' program.
+    and Zhang, FG 2013). The other defaults are those of the authors' program.
 
     Parameters
     ----------
@@ -81,6 +84,10 @@ class RNP(NearestSetClassifier):
         Ridge penalties of the two sides.
     n_sweeps : int, default=4
         Number of alternations. They end sooner if the objective falls to 0.001.
+    drop_constant : bool, default=True
+        Leave out frames of one value throughout, such as black ones.
+    lift : bool, default=True
+        Centre data that has few features or lies far from the origin, and add a constant feature.
     n_jobs : int, optional
         Number of threads; -1 uses every core.
 
@@ -91,7 +98,13 @@ class RNP(NearestSetClassifier):
     ['red']
     """
 
-    _rules: ClassVar = {"alpha_query": POSITIVE, "alpha_train": POSITIVE, "n_sweeps": COUNT}
+    _rules: ClassVar = {
+        "alpha_query": POSITIVE,
+        "alpha_train": POSITIVE,
+        "n_sweeps": COUNT,
+        "drop_constant": BOOLEAN,
+        "lift": BOOLEAN,
+    }
 
     def __init__(
         self,
@@ -99,11 +112,15 @@ class RNP(NearestSetClassifier):
         alpha_query: float = 1e-3,
         alpha_train: float = 0.1,
         n_sweeps: int = 4,
+        drop_constant: bool = True,
+        lift: bool = True,
         n_jobs: int | None = None,
     ) -> None:
         self.alpha_query = alpha_query
         self.alpha_train = alpha_train
         self.n_sweeps = n_sweeps
+        self.drop_constant = drop_constant
+        self.lift = lift
         self.n_jobs = n_jobs
 
     def _learn(self, sets: list[Floats], labels: Ints) -> None:

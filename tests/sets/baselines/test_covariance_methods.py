@@ -203,5 +203,5 @@ def test_darg_finds_the_modes_of_a_set_and_uses_them():
 
     y = np.arange(8) % 2
     model = DARG().fit([two_modes(axis) for axis in y], y)
-    assert len(model.labels_) == 16
+    assert len(model.component_labels_) == 16
     assert model.score([two_modes(axis)[:20] for axis in y], y) == 1

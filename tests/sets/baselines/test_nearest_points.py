@@ -37,7 +37,9 @@ def test_ahisd_is_the_least_squares_residual(seed, p, q, width, energy):
     X, Y = draw(p, q, width, seed=seed)
     axes, gap = np.vstack([hull_axes(X, energy), hull_axes(Y, energy)]).T, X.mean(0) - Y.mean(0)
     expected = np.linalg.norm(gap - axes @ np.linalg.lstsq(axes, gap)[0])
-    assert distance(AHISD(energy=energy), X, Y) == pytest.approx(expected, abs=1e-5)
+    assert distance(AHISD(energy=energy, drop_constant=False), X, Y) == pytest.approx(
+        expected, abs=1e-5
+    )
 
 
 def test_ahisd_of_hulls_that_share_directions():
@@ -54,7 +56,7 @@ def test_chisd_agrees_with_cvxpy(shape, cap):
     a, b = (cp.Variable(len(Z), nonneg=True) for Z in (X, Y))
     rules = [rule for z in (a, b) for rule in (cp.sum(z) == 1, z <= max(cap, 1 / z.size))]
     expected = cp.Problem(cp.Minimize(cp.norm(a @ X - b @ Y)), rules).solve(cp.CLARABEL)
-    assert distance(CHISD(max_weight=cap), X, Y) == pytest.approx(expected, abs=1e-5)
+    assert distance(CHISD.as_published(max_weight=cap), X, Y) == pytest.approx(expected, abs=1e-5)
 
 
 @given(SEEDS, SIZES, SIZES)
@@ -89,7 +91,9 @@ def test_sanp_agrees_with_cvxpy(shape, fidelity, sparsity):
         dimensions += len(axes)
     energy += cp.sum_squares(points[0] - points[1])
     cp.Problem(cp.Minimize(energy + penalty)).solve(cp.CLARABEL)
-    found = distance(SANP(fidelity=fidelity, sparsity=sparsity), *draw(*shape))
+    found = distance(
+        SANP.as_published(limit_rank=True, fidelity=fidelity, sparsity=sparsity), *draw(*shape)
+    )
     assert found == pytest.approx(max(dimensions, 1) * energy.value, rel=1e-4, abs=1e-5)
 
 
@@ -120,7 +124,9 @@ def test_rnp_alternates_ridge_solves(shape, alpha):
         ):
             break
     expected = residual * (np.linalg.norm(X, "nuc") + np.linalg.norm(Y, "nuc"))
-    assert distance(RNP(alpha_train=alpha), *draw(*shape)) == pytest.approx(expected, rel=1e-5)
+    assert distance(RNP.as_published(alpha_train=alpha), *draw(*shape)) == pytest.approx(
+        expected, rel=1e-5
+    )
 
 
 def test_rnp_reproduces_the_authors_distances(data_dir):

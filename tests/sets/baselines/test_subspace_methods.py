@@ -66,7 +66,7 @@ def test_canonical_scatters_sum_the_differences_of_canonical_vectors(seed, n):
 
 def test_dcc_scores_are_sums_of_cosines_after_the_map():
     sets = np.random.default_rng(0).normal(size=(3, 4, 10))
-    model = DCC(n_components=8).fit(sets, [0, 1, 2])
+    model = DCC.as_published(n_components=8).fit(sets, [0, 1, 2])
     mapped = [model.components_ @ X.T for X in sets]
     expected = [np.cos(subspace_angles(mapped[0], other)).sum() for other in mapped]
     assert_allclose(model.decision_function(sets[:1])[0], expected)
@@ -81,7 +81,7 @@ def test_dcc_learns_to_ignore_directions_that_vary_within_classes():
         for label in y
     ]
     plain, learned = (
-        DCC(subspace_dim=2, n_rounds=n).fit(sets[:24], y[:24]).score(sets[24:], y[24:])
+        DCC.as_published(subspace_dim=2, n_rounds=n).fit(sets[:24], y[:24]).score(sets[24:], y[24:])
         for n in (0, 3)
     )
     assert plain < 0.8 < 0.9 < learned
@@ -148,7 +148,7 @@ def test_mmd_of_single_patches(form):
         "projection": [0, np.sqrt(1 - cosine**2 + np.mean(np.sin(angles) ** 2))],
         "correlation": [1, 0.5 / cosine + 0.5 / np.cos(angles).mean()],
     }
-    found = MMD(energy=1.0, form=form).fit([X, Y], [0, 1]).distances([X])
+    found = MMD.as_published(energy=1.0, form=form).fit([X, Y], [0, 1]).distances([X])
     assert_allclose(found[0], expected[form], atol=1e-6)
 
 

@@ -1,6 +1,7 @@
 """Principal subspaces of sets, and their canonical correlations."""
 
 from functools import reduce
+from itertools import chain
 from operator import iadd
 
 import numpy as np
@@ -16,6 +17,7 @@ from fastsets.typing import Floats
 from fastsets.validation import readonly, require_memory
 
 _MOST_PARTS = 16
+_MOST_PROBED = 128
 
 
 def _leading(gram: Floats, energy: float, most: int | None) -> tuple[Floats, Floats]:
@@ -62,13 +64,31 @@ def pooled_axes(
     return axes if len(axes) else np.eye(1, width)
 
 
-def flats(sets: Ragged, energy: float) -> tuple[Floats, Ragged]:
-    """Return each set's mean image, and the axes of its truncated affine hull.
+def spanned_dimensions(sets: list[Floats], enough: int, n_jobs: int | None = None) -> int:
+    """Return the number of features, or the images' rank if dependent features put it far lower.
 
-    Two flats whose dimensions add up to that of the space always meet, so a flat gets fewer than
-    half of them.
+    A sample that spans ``enough`` dimensions settles it without a PCA. A rank that may be due to
+    a lack of distinct images does not count.
     """
-    return block_means(sets), block_axes(sets, energy, (sets.rows.shape[1] - 1) // 2)[1]
+    images, width = list(chain(*sets)), sets[0].shape[1]
+    size = min(enough + 1, width + 1, len(images))
+    sample = centred(readonly(np.array([images[i * len(images) // size] for i in range(size)])))
+    values = np.linalg.eigvalsh(sample @ sample.T)
+    if size == 1 or values[1] > 1e-10 * values[-1]:
+        return width
+    rank = len(pooled_axes(sets, most=enough, n_jobs=n_jobs))
+    few = rank < enough and len({hash(image.tobytes()) for image in images}) > 2 * (rank + 1)
+    return rank if few else width
+
+
+def most_flat_axes(sets: list[Floats], n_jobs: int | None) -> int:
+    """Return the most axes with which two flats, unlike larger ones, need not meet."""
+    return (spanned_dimensions(sets, min(2 * max(map(len, sets)), _MOST_PROBED), n_jobs) - 1) // 2
+
+
+def flats(sets: Ragged, energy: float, most: int | None) -> tuple[Floats, Ragged]:
+    """Return each set's mean image, and at most ``most`` axes of its truncated affine hull."""
+    return block_means(sets), block_axes(sets, energy, most)[1]
 
 
 def tile_correlations(left: Ragged, right: Ragged, diagonal: bool = False) -> Floats:
