@@ -12,6 +12,7 @@ from .errors import InputError as InputError, TooLargeError as TooLargeError
 from .features import (
     HOG as HOG,
     LBP as LBP,
+    Embed as Embed,
     Equalize as Equalize,
     PatchFeatures as PatchFeatures,
     RegionCovariance as RegionCovariance,

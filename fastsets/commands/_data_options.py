@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fastsets.commands._run_options import at_least
+
 if TYPE_CHECKING:
     from fastsets.datasets import Dataset
 
@@ -23,6 +25,18 @@ def _split_name(text: str) -> str:
     return text
 
 
+_SAMPLE_OPTIONS: dict[str, dict[str, Any]] = {
+    "frames": {
+        "type": at_least(1),
+        "metavar": "N",
+        "help": "take N evenly spaced frames of each set (of a clip: 64, or 8 with --embed)",
+    },
+    "embed": {
+        "metavar": "MODEL",
+        "help": "embed each image with this Hugging Face model, given by name or folder",
+    },
+    "revision": {"metavar": "COMMIT", "help": "the model's branch, tag or commit"},
+}
 _OPTIONS: dict[str, dict[str, Any]] = {
     "samples": {"metavar": "NAME", "help": "the variable of samples, or the column of image paths"},
     "labels": {"metavar": "NAME", "help": "the variable or column of labels"},
@@ -68,19 +82,37 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
     """Add the options of :func:`fastsets.datasets.read_dataset`."""
+    group = parser.add_argument_group("clips and embeddings")
+    for name, settings in _SAMPLE_OPTIONS.items():
+        group.add_argument(f"--{name}", **settings)
     group = parser.add_argument_group("reading data", "Needed only where a message asks for one.")
     for name, settings in _OPTIONS.items():
         group.add_argument(f"--{name.replace('_', '-')}", **settings)
-    group.add_argument("--ignore-exif", action="store_true", help="do not turn photographs upright")
+    group.add_argument("--ignore-exif", action="store_true", help="do not turn pictures upright")
+
+
+def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return the options given for ``read_dataset``, as data that JSON can hold.
+
+    Once data is read, ``| data.reading`` adds the exact revision of its embedding.
+    """
+    options = {name: getattr(arguments, name) for name in _SAMPLE_OPTIONS | _OPTIONS}
+    given = {name: value for name, value in options.items() if value is not None}
+    return given | {"exif": not arguments.ignore_exif}
+
+
+def with_sample_options(data: "Dataset", arguments: argparse.Namespace) -> "Dataset":
+    """Apply ``--frames`` and ``--embed`` to catalogued or embedded data."""
+    from fastsets.datasets.readers.reading import as_if_read
+
+    return as_if_read(data, **{name: getattr(arguments, name) for name in _SAMPLE_OPTIONS})
 
 
 def read_data(path: Any, arguments: argparse.Namespace, **overrides: Any) -> "Dataset":
     """Read ``path`` with the options on the command line."""
     from fastsets.datasets import read_dataset
 
-    options = {name: getattr(arguments, name) for name in _OPTIONS} | overrides
-    given = {name: value for name, value in options.items() if value is not None}
-    return read_dataset(path, exif=not arguments.ignore_exif, **given)
+    return read_dataset(path, **reading_options(arguments) | overrides)
 
 
 def training_part(data: "Dataset") -> "Dataset":

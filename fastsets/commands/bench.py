@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fastsets.commands._data_options import add_data_options, read_data
+from fastsets.commands._data_options import add_data_options, read_data, with_sample_options
 from fastsets.commands._run_options import (
     METHOD_FAILED,
     add_run_options,
@@ -27,8 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "data",
         nargs="?",
         metavar="DATA",
-        help="a folder of images, a .npz, .mat or .csv file, or a name from `fastsets list` "
-        "(default: embedded sets of digits)",
+        help="a folder of images or clips, a .npz, .mat or .csv file, or a name from "
+        "`fastsets list` (default: embedded sets of digits)",
     )
     parser.add_argument(
         "--methods",
@@ -71,9 +71,9 @@ def _dataset(arguments: argparse.Namespace) -> "Dataset":
 
     if arguments.data is None:
         embedded = {"images": datasets.digit_images, "vectors": datasets.digit_vectors}
-        return embedded.get(arguments.kind, datasets.digit_sets)()
+        return with_sample_options(embedded.get(arguments.kind, datasets.digit_sets)(), arguments)
     if arguments.data in datasets.CATALOGUE and not os.path.exists(arguments.data):
-        return datasets.load_dataset(arguments.data)
+        return with_sample_options(datasets.load_dataset(arguments.data), arguments)
     return read_data(arguments.data, arguments)
 
 

@@ -43,6 +43,9 @@ class Dataset:
     credit : str
     is_stand_in : bool
         Whether this is embedded data in place of the data set called ``name``.
+    reading : dict
+        The options that queries read ``like`` this data take over, as plain data: ``frames``,
+        and for embeddings the model, its revision and the kind of the files' samples.
 
     Examples
     --------
@@ -62,6 +65,7 @@ class Dataset:
     feature_names: tuple[str, ...] | None = None
     credit: str = ""
     is_stand_in: bool = False
+    reading: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         samples = as_collection(self.X) if self.kind == "sets" else np.asarray(self.X)

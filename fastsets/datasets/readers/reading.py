@@ -5,14 +5,18 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from fastsets.datasets.dataset import Dataset
+from fastsets.datasets.dataset import Dataset, Kind, as_collection
 from fastsets.datasets.readers.arrays.reader import read_arrays
+from fastsets.datasets.readers.clips.files import is_video
+from fastsets.datasets.readers.clips.spacing import evenly_spaced
+from fastsets.datasets.readers.embedding import embed_dataset, pinned
 from fastsets.datasets.readers.folders.reader import read_folder
 from fastsets.datasets.readers.images.files import is_image
 from fastsets.datasets.readers.options import ReadOptions
 from fastsets.datasets.readers.splits import checked_split
 from fastsets.datasets.readers.tables.reader import read_table
 from fastsets.errors import InputError, TooLargeError
+from fastsets.typing import Array
 
 _FILE_READERS = {
     **dict.fromkeys((".npz", ".mat"), read_arrays),
@@ -22,14 +26,14 @@ _FILE_READERS = {
 
 def _read(path: Path, options: ReadOptions) -> Dataset:
     suffix = path.suffix.lower()
-    if not path.exists():
-        raise FileNotFoundError(f"There is no file or folder {path}.")
     if path.is_dir() or (
-        options.like is not None and suffix not in _FILE_READERS and is_image(path)
+        options.like is not None
+        and suffix not in _FILE_READERS
+        and (is_video(path) or is_image(path))
     ):
         return read_folder(path, options)
     if suffix not in _FILE_READERS:
-        raise InputError(f"{path} is not a folder of images, nor a .npz, .mat or .csv file.")
+        raise InputError(f"{path} is not a folder of samples, nor a .npz, .mat or .csv file.")
     try:
         return _FILE_READERS[suffix](path, options)
     except InputError as error:
@@ -37,8 +41,34 @@ def _read(path: Path, options: ReadOptions) -> Dataset:
         raise kind(f"{path}: {error}") from error
 
 
+def _thinned(data: Dataset, n_frames: int | None) -> Dataset:
+    if data.kind != "sets" or n_frames is None:
+        return data
+
+    def thin(sets: Array) -> Array:
+        return as_collection([each[evenly_spaced(len(each), n_frames)] for each in sets])
+
+    names = None if data.frame_names is None else thin(data.frame_names)
+    return replace(data, X=thin(data.X), frame_names=names)
+
+
+def _finished(data: Dataset, options: ReadOptions, *, is_embedded: bool) -> Dataset:
+    data, reading = _thinned(data, options.frames), options.for_queries()
+    if not options.embed:
+        return replace(data, reading=reading)
+    data = data if is_embedded else embed_dataset(data, options)
+    kind: Kind = "sets" if data.kind == "sets" else "vectors"
+    return replace(data, kind=kind, reading=reading | {"kind": data.kind})
+
+
+def as_if_read(data: Dataset, **options: Any) -> Dataset:
+    """Apply the options ``frames``, ``embed`` and ``revision`` to data that is in memory."""
+    settings = ReadOptions(**options)
+    return _finished(data, pinned(settings) if settings.embed else settings, is_embedded=False)
+
+
 def read_dataset(path: str | PathLike[str], **options: Any) -> Dataset:
-    """Read a folder of images, a .npz file, a MATLAB file or a CSV table.
+    """Read a folder of images or clips, a .npz file, a MATLAB file or a CSV table.
 
     Nothing ambiguous is guessed: the error says what was found and which option settles it.
     ``docs/data.md`` describes the layouts.
@@ -72,14 +102,22 @@ def read_dataset(path: str | PathLike[str], **options: Any) -> Dataset:
     colour : bool, default False
         Read image files as RGB rather than grey.
     exif : bool, default True
-        Turn photographs as their orientation tag says.
+        Turn photographs and videos as their orientation tag says.
+    frames : int, optional
+        The most frames to take from each set, evenly spaced. By default 64 from a clip, or 8
+        with ``embed``, and all of any other set.
+    embed, revision : str, optional
+        Replace each image by its embedding under this model; see :class:`fastsets.Embed`. Files
+        are then read in colour and at the model's size.
+    n_jobs : int, default -1
+        How many videos are decoded at once; -1 is one on each core.
     decimal : {".", ","}, optional
         A table's decimal mark; the other mark may then set off thousands.
     encoding : str, default UTF-8
         A table's text encoding.
     like : Dataset, optional
-        Read queries for a model trained on this data: they take its kind, image size and
-        feature columns, and need no labels.
+        Read queries for a model trained on this data: they take its kind, image size,
+        feature columns, ``frames`` and embedding, and need no labels.
 
     Examples
     --------
@@ -90,14 +128,20 @@ def read_dataset(path: str | PathLike[str], **options: Any) -> Dataset:
     ...     read_dataset(table).X.tolist()
     [[0.5, 1.0], [2.0, 0.25]]
     """
-    settings = ReadOptions(**options)
-    if (like := settings.like) is not None:
-        settings = replace(settings, kind=like.kind)
-    data = _read(Path(path), settings)
+    if isinstance(like := options.get("like"), Dataset):
+        options = options | {"kind": like.kind} | like.reading
+    settings, path = ReadOptions(**options), Path(path)
+    if not path.exists():
+        raise FileNotFoundError(f"There is no file or folder {path}.")
+    settings = pinned(settings) if settings.embed else settings
+    found = _read(path, settings)
+    # Image files and clips are embedded as they are read, so that their pixels never pile up.
+    holds_values = found.feature_names or _FILE_READERS.get(path.suffix.lower()) is read_arrays
+    data = _finished(found, settings, is_embedded=path.is_dir() or not holds_values)
     if like is not None and (data.kind, data.item_shape) != (like.kind, like.item_shape):
         raise InputError(
             f"{path} holds {data.describe()}, but the training data holds {like.describe()}."
         )
-    if settings.kind not in (None, data.kind):
+    if settings.kind not in (None, found.kind):
         raise InputError(f"{path} holds {data.describe()}, not {settings.kind}.")
     return checked_split(data, settings)

@@ -102,8 +102,9 @@ def test_a_damaged_image_is_named(tmp_path, kept):
 
 def test_a_stack_of_pages_is_not_cut_to_its_first(tmp_path):
     save(tmp_path / "a/1.tif", 0, "TIFF", save_all=True, append_images=[Image.new("L", (4, 6))])
+    assert read_dataset(tmp_path).X[0].shape == (2, 6, 4)
     with pytest.raises(ValueError, match="several pages"):
-        read_dataset(tmp_path)
+        read_dataset(tmp_path, kind="images")
 
 
 @pytest.mark.parametrize("side", [9000, 100_000])
@@ -164,7 +165,9 @@ def test_original_folders(data_dir):
         ("a/1.png", "b/", "b holds no images.*--ignore b"),
         ("a/1.png", "b/1.xyz", "b holds no images that can be read, only 1.xyz"),
         ("a/s/1.png", "a/t/.DS_Store", "t holds no images"),
-        ("a/s/1.png", "a/t.mp4", r"t\.mp4 looks like a sample"),
+        ("a/s/1.png", "a/t.mp4", r"t\.mp4 cannot be read"),
+        ("a/1.png", "a/t.mp4", r"t\.mp4 is a clip.*1\.png.*--ignore"),
+        ("a/s/1.png", "a/s/t.mp4", r"t\.mp4 is a clip"),
         ("a/1.png", "a/2.HEIC", r"2\.HEIC looks like a sample.*--ignore '\*\.HEIC'"),
         ("a/s/1.png", "a/s/2.dcm", r"2\.dcm looks like a sample"),
     ],
@@ -187,10 +190,11 @@ def test_no_query_vanishes(tmp_path):
 
 def test_sources_and_notes_beside_the_images_are_no_samples(tmp_path):
     save(tmp_path / "a/s/1.png")
+    save(tmp_path / "a/s/2.png")
     (tmp_path / "a/s/boxes").mkdir()
     for name in ("demo.mp4", "a/s.avi", "a/s/video.mp4", "a/s/1.nef", "a/s/boxes/1.xml"):
         (tmp_path / name).touch()
-    assert read_dataset(tmp_path).frame_names[0].tolist() == ["a/s/1.png"]
+    assert read_dataset(tmp_path).frame_names[0].tolist() == ["a/s/1.png", "a/s/2.png"]
 
 
 def test_a_class_on_a_missing_drive_does_not_vanish(tmp_path):

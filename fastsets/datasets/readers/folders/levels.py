@@ -1,4 +1,4 @@
-"""What the levels of a tree stand for: the parts of a split, classes and sets."""
+"""What the levels of a tree stand for: the parts of a split, classes, groups and sets."""
 
 from collections import Counter
 from dataclasses import replace
@@ -10,7 +10,7 @@ from fastsets.datasets.readers.splits import names_both_sides, parse_part, train
 from fastsets.errors import InputError
 from fastsets.typing import Bools
 
-_MOST_LEVELS = 2  # class/set
+_MOST_LEVELS = 3  # class/group/set
 
 
 def _names(leaves: list[Leaf], level: int) -> list[str]:
@@ -65,7 +65,7 @@ def _split_inside_classes(
     if not names_both_sides(set(names)) or (is_train := trains(names)) is None:
         return None
     repeats = Counter((leaf.levels[0], parse_part(leaf.levels[1])) for leaf in leaves)
-    are_sets = options.kind == "sets" or max(repeats.values()) > 1
+    are_sets = options.kind == "sets" or leaves[0].is_clip or max(repeats.values()) > 1
     if are_sets and all(len(leaf.levels) == 2 for leaf in leaves):
         return leaves, is_train
     return [replace(leaf, levels=leaf.levels[:1] + leaf.levels[2:]) for leaf in leaves], is_train
@@ -79,23 +79,30 @@ def take_split(
     return split or (leaves, None)
 
 
-def common_depth(root: Path, leaves: list[Leaf]) -> int:
+def common_depth(root: Path, leaves: list[Leaf], options: ReadOptions) -> int:
     """Return the number of levels, which all leaves must share."""
     examples = {len(leaf.levels): leaf for leaf in leaves}
-    if min(examples) > _MOST_LEVELS:
+    # One folder above three levels is a wrapper around the classes, and not the only class.
+    is_wrapped = options.like is None and len(set(_names(leaves, 0))) == 1
+    most = _MOST_LEVELS - (is_wrapped or options.kind == "images")
+    if min(examples) > most:
         raise InputError(
-            f"{leaves[0].path} lies too deep for class/image or class/set/image. Name the folder "
-            "that holds the classes, or that holds train and test."
+            f"{leaves[0].path} lies too deep for class/image, class/set or class/group/set, where "
+            "a set is a clip or a folder of images. Name the folder that holds the classes, or "
+            "that holds train and test."
         )
-    if max(examples) > _MOST_LEVELS == min(examples):
+    if max(examples) > most == min(examples):
         raise InputError(
-            f"{examples[max(examples)].path} lies too deep for class/set/image. If it holds no "
+            f"{examples[max(examples)].path} lies too deep for a set. If it holds no "
             f"samples, leave it out with {option('ignore', 'PATTERN')}."
         )
     if len(examples) > 1:
         shown = listing(leaf.images[0] for leaf in examples.values())
+        has_clips = any(leaf.is_clip for leaf in leaves)
         raise InputError(
             f"{root} has images at different depths, such as {shown}. Move those that are not "
             f"samples, or leave them out with {option('ignore', 'PATTERN')}."
+            + has_clips
+            * " A clip counts as a folder of images."
         )
     return min(examples)

@@ -1,4 +1,4 @@
-"""A data set from ``class/image`` or ``class/set/image`` folders, with or without a split."""
+"""A data set from ``class/image``, ``class/set`` or ``class/group/set``, perhaps split."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from fastsets.datasets.dataset import Dataset, as_collection
+from fastsets.datasets.readers.clips.files import is_animation, is_video
+from fastsets.datasets.readers.clips.spacing import evenly_spaced
 from fastsets.datasets.readers.folders.levels import common_depth, take_split
 from fastsets.datasets.readers.folders.walk import Leaf, Tree, walk
-from fastsets.datasets.readers.images.reader import read_images
+from fastsets.datasets.readers.media import read_sets, read_stills
 from fastsets.datasets.readers.options import NO_SPLIT, ReadOptions
 from fastsets.errors import InputError
 from fastsets.typing import Array
@@ -20,6 +22,13 @@ def _text(name: str) -> str:
     return unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
 
 
+def _source(leaf: Leaf, n_frames: int | None) -> Path | list[Path]:
+    """Return a set's clip, or the image files to take from its folder."""
+    if leaf.is_clip:
+        return leaf.path
+    return [leaf.images[index] for index in evenly_spaced(len(leaf.images), n_frames)]
+
+
 def read_folder(root: Path, options: ReadOptions) -> Dataset:
     """Read a folder; queries (``options.like``) may lack the class level, or be one file."""
     named = options.groups or (options.split != NO_SPLIT and options.split)
@@ -27,14 +36,24 @@ def read_folder(root: Path, options: ReadOptions) -> Dataset:
         raise InputError(f"{root} is a folder, so it has no column or variable {named}.")
     if root.is_dir():
         tree = walk(root, options)
+    elif is_video(root) or (options.kind == "sets" and is_animation(root)):
+        if options.kind != "sets":
+            raise InputError(f"{root} is a clip, which is a set, but the training data has none.")
+        root, tree = root.parent, Tree([Leaf(root, (root.name,), [root])], [])
     else:
         root, tree = root.parent, Tree([Leaf(root.parent, (), [root])], [])
+    if not tree.leaves:
+        tree.refuse_unsupported(are_sets=False)
+        raise InputError(f"{root} holds no images.")
     leaves, is_train = take_split(root, tree.leaves, options)
-    depth = common_depth(root, leaves)
-    are_sets = options.kind == "sets" if options.kind else depth == 2
+    depth = common_depth(root, leaves, options)
+    has_clips = any(leaf.is_clip for leaf in leaves)
+    if has_clips and options.kind == "vectors":
+        raise InputError(f"{root} holds clips, which are sets, not vectors.")
+    are_sets = options.kind == "sets" if options.kind else depth > 1 or has_clips
     labelled = depth > are_sets
     if not labelled and options.like is None:
-        layout = "class/set/image" if are_sets else "class/image or class/set/image"
+        layout = "class/clip or class/set/image" if are_sets else "class/image or class/set/image"
         raise InputError(f"{root} has no folder for each class; the layout is {layout}.")
     tree.refuse_unsupported(are_sets=are_sets)
 
@@ -45,18 +64,28 @@ def read_folder(root: Path, options: ReadOptions) -> Dataset:
             [name if p == root else _text(p.relative_to(root).as_posix()) for p in paths]
         )
 
-    files = [path for leaf in leaves for path in leaf.images]
-    images = read_images(files, options)
-    lengths = [len(leaf.images) for leaf in leaves]
     labels = np.array([_text(leaf.levels[0]) if labelled else "" for leaf in leaves])
     if not are_sets:
+        files = [path for leaf in leaves for path in leaf.images]
+        lengths = [len(leaf.images) for leaf in leaves]
         is_train = None if is_train is None else is_train.repeat(lengths)
+        images = read_stills(files, options)
         return Dataset(
             name, "images", images, labels.repeat(lengths), names(files), is_train=is_train
         )
-    ends = np.cumsum(lengths)[:-1]
-    sets, frame_names = (as_collection(np.split(each, ends)) for each in (images, names(files)))
-    set_names = names(leaf.path for leaf in leaves)
+    sources = [_source(leaf, options.frames) for leaf in leaves]
+    sets = read_sets(sources, options)
+    frame_names = [
+        np.arange(1, len(frames) + 1).astype(str) if isinstance(source, Path) else names(source)
+        for source, frames in zip(sources, sets, strict=True)
+    ]
     return Dataset(
-        name, "sets", sets, labels, set_names, is_train=is_train, frame_names=frame_names
+        name,
+        "sets",
+        as_collection(sets),
+        labels,
+        names(leaf.path for leaf in leaves),
+        groups=np.array([_text(leaf.levels[1]) for leaf in leaves]) if depth == 3 else None,
+        is_train=is_train,
+        frame_names=as_collection(frame_names),
     )

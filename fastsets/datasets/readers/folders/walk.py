@@ -1,9 +1,12 @@
-"""Finding the images under a folder, so that nothing that looks like a sample is passed over."""
+"""Finding the images and clips under a folder, so that no sample is passed over."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from fastsets.datasets.readers.clips.files import is_video
+from fastsets.datasets.readers.folders.clips import sort_media
 from fastsets.datasets.readers.images.files import is_image
 from fastsets.datasets.readers.names import natural_key
 from fastsets.datasets.readers.options import ReadOptions, listing, option
@@ -11,10 +14,6 @@ from fastsets.errors import InputError
 
 _MASK_FOLDERS = {"map", "maps", "mask", "masks"}
 _SYSTEM_FOLDERS = {"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
-_VIDEOS = {
-    *(".3gp", ".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv"),
-    *(".webm", ".wmv"),
-}
 _UNSUPPORTED_IMAGES = {
     *(".arw", ".cr2", ".cr3", ".dcm", ".dng", ".emf", ".eps", ".exr", ".hdr", ".heic", ".heif"),
     *(".jxl", ".nef", ".nii", ".orf", ".raf", ".rw2", ".svg", ".wmf"),
@@ -27,12 +26,18 @@ _MAX_DEPTH = 6
 class Leaf:
     """Images that lie together: a set, or some of a class.
 
-    ``levels`` names the folders that lead to them, such as ``("cat", "clip1")``.
+    ``levels`` names the folders that lead to them, such as ``("cat", "clip1")``. A clip
+    stands for a folder: it is the leaf's ``path``, its last level and its only image.
     """
 
     path: Path
     levels: tuple[str, ...]
     images: list[Path]
+
+    @property
+    def is_clip(self) -> bool:
+        """Whether this is one file of many frames."""
+        return self.images == [self.path]
 
 
 @dataclass
@@ -41,26 +46,36 @@ class _Contents:
 
     folders: list[Path] = field(default_factory=list)
     images: list[Path] = field(default_factory=list)
+    videos: list[Path] = field(default_factory=list)
     unsupported: list[Path] = field(default_factory=list)
     strays: list[Path] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Tree:
-    """The leaves under a folder, and the videos and images there that cannot be read."""
+    """The leaves under a folder, and the files there that cannot be read as its samples."""
 
     leaves: list[Leaf]
     unsupported: list[Path]
 
     def refuse_unsupported(self, *, are_sets: bool) -> None:
         """Refuse files that would be samples, or frames, if they could be read."""
-        folders = {leaf.path for leaf in self.leaves}
+        images = {leaf.path: leaf.images for leaf in self.leaves}
+        n_videos = Counter(path.parent for path in self.unsupported if is_video(path))
         for path in self.unsupported:
-            is_source_of_frames = path.suffix.lower() in _VIDEOS and path.parent in folders
-            if not (are_sets and is_source_of_frames):
+            leave_out = f"leave it out with {option('ignore', repr('*' + path.suffix))}"
+            if not is_video(path):
                 raise InputError(
                     f"{path} looks like a sample, but its format cannot be read. Convert it, or "
-                    f"leave it out with {option('ignore', repr('*' + path.suffix))}."
+                    f"{leave_out}."
+                )
+            beside = images.get(path.parent, [])
+            is_source_of_frames = are_sets and n_videos[path.parent] == 1 < len(beside)
+            if not is_source_of_frames:
+                raise InputError(
+                    f"{path} is a clip, which is a set, but the samples there are images: "
+                    f"{listing((image.name for image in beside), 3)}. Leave those out, or "
+                    f"{leave_out}."
                 )
 
 
@@ -77,7 +92,9 @@ def _contents(folder: Path, options: ReadOptions) -> _Contents:
             )
         if path.is_dir():
             found.folders.append(path)
-        elif path.suffix.lower() in _VIDEOS or path.suffix.lower() in _UNSUPPORTED_IMAGES:
+        elif is_video(path):
+            found.videos.append(path)
+        elif path.suffix.lower() in _UNSUPPORTED_IMAGES:
             found.unsupported.append(path)
         else:
             (found.images if is_image(path) else found.strays).append(path)
@@ -98,24 +115,38 @@ def walk(root: Path, options: ReadOptions) -> Tree:
         if len(levels) > _MAX_DEPTH:
             raise InputError(f"{folder} lies too deep; leave it out with {option('ignore')}.")
         found = _contents(folder, options)
-        if not (found.images or found.folders or may_be_empty):
+        if not (found.images or found.videos or found.folders or may_be_empty):
             files = [path.name for path in found.unsupported + found.strays]
             raise InputError(
                 f"{folder} holds no images"
                 + (f" that can be read, only {listing(files, 3)}." if files else ".")
                 + (f" Leave it out with {option('ignore', folder.name)}." if levels else "")
             )
-        if found.images:
-            tree.leaves.append(Leaf(folder, levels, found.images))
         # Beside the class folders, a file is no sample; beside queries it would be one.
         holds_samples = bool(levels) or options.like is not None
+        media = sort_media(found.images, found.videos, options)
+        if media.images:
+            tree.leaves.append(Leaf(folder, levels, media.images))
         if holds_samples:
             tree.unsupported.extend(_unconverted(found))
-        beside_images = holds_samples and bool(found.images)
+        beside_samples = holds_samples and bool(found.images or found.videos)
+        extracted = set()
         for subfolder in found.folders:
             # "maps" is a fair name for a class, so it means masks only beside the images they mask.
-            if not (beside_images and subfolder.name.lower() in _MASK_FOLDERS):
-                visit(subfolder, (*levels, subfolder.name), may_be_empty or beside_images)
+            if not (beside_samples and subfolder.name.lower() in _MASK_FOLDERS):
+                start = len(tree.leaves)
+                is_extra = beside_samples and (
+                    bool(media.images) or any(c.stem == subfolder.name for c in media.clips)
+                )
+                visit(subfolder, (*levels, subfolder.name), may_be_empty or is_extra)
+                if any(leaf.path == subfolder for leaf in tree.leaves[start:]):
+                    extracted.add(subfolder.name)
+        if holds_samples or not found.folders:
+            # A folder of frames stands for the clip that it is named after.
+            clips = [clip for clip in media.clips if clip.stem not in extracted]
+            tree.leaves.extend(Leaf(clip, (*levels, clip.name), [clip]) for clip in clips)
+            tree.unsupported.extend(v for v in media.misplaced if v.stem not in extracted)
 
     visit(root, (), may_be_empty=False)
+    tree.leaves.sort(key=lambda leaf: [natural_key(level) for level in leaf.levels])
     return tree

@@ -20,8 +20,10 @@ def _raw_mode(image: ImageFile.ImageFile) -> str:
     return str(arguments[0] if isinstance(arguments, tuple) and arguments else arguments)
 
 
-def _decoded_as(path: Path, raw_mode: str) -> Array:
+def _decoded_as(path: Path, page: int, raw_mode: str) -> Array:
     with opened(path) as image:
+        if page:
+            image.seek(page)
         tiles = []
         for codec, box, offset, arguments in image.tile:
             if codec == "ppm":
@@ -32,9 +34,9 @@ def _decoded_as(path: Path, raw_mode: str) -> Array:
         return np.asarray(image, np.float32)
 
 
-def _both_bytes(path: Path, bands: str, byte_order: str) -> Array:
+def _both_bytes(path: Path, page: int, bands: str, byte_order: str) -> Array:
     """Pillow keeps a sample's high byte. Told the opposite byte order, it keeps the low one."""
-    high, low = (_decoded_as(path, f"{bands};16{order}") for order in _BYTE_ORDERS[byte_order])
+    high, low = (_decoded_as(path, page, f"{bands};16{each}") for each in _BYTE_ORDERS[byte_order])
     return 256 * high + low
 
 
@@ -45,13 +47,13 @@ def _deep_colour(path: Path, image: ImageFile.ImageFile) -> Array | None:
         raise InputError("its 16-bit colours lie in separate planes; save them interleaved")
     if image.format == "PPM" and image.tile[0][0] == "ppm":
         top = image.tile[0][3][-1]  # type: ignore[index]
-        return _both_bytes(path, "RGB", "B") * (65535 / int(top)) if int(top) > 255 else None
+        return _both_bytes(path, 0, "RGB", "B") * (65535 / int(top)) if int(top) > 255 else None
     if _raw_mode(image) == "LA;16B":
-        four_bytes = _decoded_as(path, "RGBA")
+        four_bytes = _decoded_as(path, 0, "RGBA")
         return 256 * four_bytes[..., [0, 0, 0, 2]] + four_bytes[..., [1, 1, 1, 3]]
     if not (match := re.fullmatch("(RGB[AaX]?);16([BLN])", _raw_mode(image))):
         return None
-    values = _both_bytes(path, match[1].upper(), match[2])
+    values = _both_bytes(path, image.tell(), match[1].upper(), match[2])
     if match[1] == "RGBa":  # The colours are stored multiplied by alpha.
         values[..., :3] *= 65535 / values[..., 3:].clip(1)
     return values

@@ -1,12 +1,13 @@
 """Image files to arrays of one size and colour mode, on a scale of 0 to 255."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import prod
 from pathlib import Path
 
 import numpy as np
 from PIL import ExifTags, Image
+from PIL.ImageFile import ImageFile
 
 from fastsets.datasets.readers.images.alpha import ground_shade, without_alpha
 from fastsets.datasets.readers.images.deep import deep_pixels
@@ -44,15 +45,27 @@ def _turn(image: Image.Image, exif: bool) -> _Turn | None:
     return _TURNS.get({6: 8, 8: 6}.get(orientation, orientation) if is_turned else orientation)
 
 
-def _usual_shape(paths: Sequence[Path], exif: bool) -> tuple[int, int]:
-    """Return the commonest height and width, shrunk to at most ``DEFAULT_SIDE`` a side."""
-    shapes: Counter[tuple[int, int]] = Counter()
-    for path in paths[:: max(1, len(paths) // _SIZED_FILES)]:
-        with opened(path) as image:
-            shapes[image.size if _turn(image, exif) in _SIDEWAYS else image.size[::-1]] += 1
-    height, width = shapes.most_common(1)[0][0]
-    scale = min(1, DEFAULT_SIDE / max(height, width))
-    return max(1, round(height * scale)), max(1, round(width * scale))
+def image_shape(path: Path, exif: bool) -> tuple[int, int]:
+    """Return an image's upright height and width."""
+    with opened(path) as image:
+        return image.size if _turn(image, exif) in _SIDEWAYS else image.size[::-1]
+
+
+def chosen_shape(
+    paths: Sequence[Path],
+    options: ReadOptions,
+    measure: Callable[[Path, bool], tuple[int, int]] = image_shape,
+) -> tuple[int, ...]:
+    """Return the shape asked for, or the commonest, shrunk to at most ``DEFAULT_SIDE`` a side."""
+    if options.like is not None and len(options.like.item_shape) > 1:
+        return options.like.item_shape
+    channels = (3,) * options.colour
+    if options.shape:
+        return options.shape + channels
+    sized = paths[:: max(1, len(paths) // _SIZED_FILES)]
+    usual = Counter(measure(path, options.exif) for path in sized).most_common(1)[0][0]
+    scale = min(1, DEFAULT_SIDE / max(usual))
+    return tuple(max(1, round(length * scale)) for length in usual) + channels
 
 
 def _resized(image: Image.Image, turn: _Turn | None, shape: tuple[int, ...]) -> Array:
@@ -72,42 +85,45 @@ def _resized_deep(pixels: Array, turn: _Turn | None, shape: tuple[int, ...]) -> 
     return planes[0] if len(shape) == 2 else np.broadcast_to(np.dstack(planes), shape)
 
 
-def _decode(path: Path, shape: tuple[int, ...], exif: bool) -> Array:
+def decode_image(path: Path, image: ImageFile, shape: tuple[int, ...], exif: bool) -> Array:
+    """Return the current frame of an open image, upright and resized."""
+    # A large JPEG decodes many times faster at a fraction of its size.
+    image.draft(None, (8 * max(shape[:2]),) * 2)
+    # Decoding removes a TIFF's orientation tag, and looking for a PNG's tag decodes it.
+    turn = _turn(image, exif) if image.format == "TIFF" else None
+    pixels = deep_pixels(path, image)
+    if image.format != "TIFF":
+        image.load()
+        turn = _turn(image, exif)
+    if pixels is not None:
+        return _resized_deep(pixels, turn, shape)
+    opaque: Image.Image = image
+    if image.has_transparency_data:
+        front = image.convert("RGBA")
+        shade = ground_shade(np.asarray(front), 255)
+        opaque = Image.alpha_composite(Image.new("RGBA", front.size, (shade,) * 3), front)
+    return _resized(opaque.convert("L" if len(shape) == 2 else "RGB"), turn, shape)
+
+
+def read_image(path: Path, shape: tuple[int, ...], exif: bool) -> Array:
+    """Return a still image, or an animation's first frame."""
     with opened(path) as image:
         if image.format in ("TIFF", "DCX") and getattr(image, "is_animated", False):
-            raise InputError("it has several pages; save each as a file of its own")
-        # A large JPEG decodes many times faster at a fraction of its size.
-        image.draft(None, (8 * max(shape[:2]),) * 2)
-        # Decoding removes a TIFF's orientation tag, and looking for a PNG's tag decodes it.
-        turn = _turn(image, exif) if image.format == "TIFF" else None
-        pixels = deep_pixels(path, image)
-        if image.format != "TIFF":
-            image.load()
-            turn = _turn(image, exif)
-        if pixels is not None:
-            return _resized_deep(pixels, turn, shape)
-        opaque: Image.Image = image
-        if image.has_transparency_data:
-            front = image.convert("RGBA")
-            shade = ground_shade(np.asarray(front), 255)
-            opaque = Image.alpha_composite(Image.new("RGBA", front.size, (shade,) * 3), front)
-        return _resized(opaque.convert("L" if len(shape) == 2 else "RGB"), turn, shape)
+            raise InputError("it has several pages, so it is a set and not an image")
+        return decode_image(path, image, shape, exif)
 
 
-def read_images(paths: Sequence[Path], options: ReadOptions) -> Array:
+def read_images(
+    paths: Sequence[Path], options: ReadOptions, shape: tuple[int, ...] | None = None
+) -> Array:
     """Return the images as one array: uint8, or float32 if any has more than 8 bits."""
-    shape: tuple[int, ...]
-    if options.like is not None and len(options.like.item_shape) > 1:
-        shape = options.like.item_shape
-    else:
-        size = options.size or _usual_shape(paths, options.exif)
-        shape = (size if isinstance(size, tuple) else (size, size)) + (3,) * options.colour
+    shape = shape or chosen_shape(paths, options)
     # The methods work in float64, so that is the size which has to fit.
     job = f"Without a smaller {option('size', 'N')}, {len(paths)} images of shape {shape}"
     require_memory(8 * len(paths) * prod(shape), job)
     images = np.empty((len(paths), *shape), np.uint8)
     for index, path in enumerate(paths):
-        pixels = _decode(path, shape, options.exif)
+        pixels = read_image(path, shape, options.exif)
         images = images.astype(np.promote_types(images.dtype, pixels.dtype), copy=False)
         images[index] = pixels
     return images

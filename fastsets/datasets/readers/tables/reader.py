@@ -8,9 +8,10 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from fastsets.datasets.dataset import Dataset
+from fastsets.datasets.dataset import Dataset, Kind, as_collection
+from fastsets.datasets.readers.clips.files import is_animation, is_video
 from fastsets.datasets.readers.grouping import group_into_sets
-from fastsets.datasets.readers.images.reader import read_images
+from fastsets.datasets.readers.media import read_sets, read_stills
 from fastsets.datasets.readers.names import name_key
 from fastsets.datasets.readers.options import NO_SPLIT, ReadOptions, option
 from fastsets.datasets.readers.splits import names_both_sides, parse_part, read_split, trains
@@ -106,12 +107,17 @@ def _read_table(path: Path, options: ReadOptions) -> Dataset:
     has_groups = "groups" in text and options.like is None
     if options.like is None and len(X) >= _SHORTEST_COUNT:
         _refuse_row_numbers(X, feature_names)
+    kind: Kind = "vectors"
     if not columns.features:
         files = [path.parent / cell.replace("\\", "/") for cell in text["samples"]]
-        X = read_images(files, options)
+        may_be_clips = options.kind != "images" and "sets" not in text
+        if may_be_clips and all(is_video(file) or is_animation(file) for file in files):
+            kind, X = "sets", as_collection(read_sets(files, options))
+        else:
+            kind, X = "images", read_stills(files, options)
     data = Dataset(
         path.stem,
-        "vectors" if columns.features else "images",
+        kind,
         X,
         _categories(text.get("labels", [""] * len(X)), "labels"),
         np.array(text.get("names") or text.get("samples", []), dtype=str),

@@ -1,0 +1,170 @@
+"""Some frames of a video, shrunk as they are decoded.
+
+A first pass reads the packets without decoding them. That gives every frame's time, whatever the
+header says about their number and rate, and shows whether the file was cut short.
+"""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from fastsets.datasets.readers.clips.files import opened_video
+from fastsets.datasets.readers.clips.spacing import evenly_timed
+from fastsets.errors import InputError
+from fastsets.typing import Array, Ints
+
+# A seek resets the decoder, which pays only if it skips some frames.
+_SHORTEST_SEEK = 16
+# Matroska states no length for a last frame of variable rate, so this many seconds may be lacking.
+_SLACK = 1.0
+
+
+class _Timeline(NamedTuple):
+    """The frames' times in order and, if seeking is exact, which of them are key frames."""
+
+    times: Array
+    keys: Ints | None = None
+
+
+class _Turn(NamedTuple):
+    """What makes stored frames upright: swap the axes or not, then step along each by 1 or -1."""
+
+    is_sideways: bool = False
+    down: int = 1
+    across: int = 1
+
+
+def _turn(frame: av.VideoFrame, exif: bool) -> _Turn:
+    if not exif or (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+        return _Turn()
+    # The pixel stored at (x, y) is shown at (a x + c y, b x + d y).
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    if abs(b) > abs(a):
+        return _Turn(True, -1 if b < 0 else 1, -1 if c < 0 else 1)
+    return _Turn(False, -1 if d < 0 else 1, -1 if a < 0 else 1)
+
+
+def _sorted_times(stamps: list[int | None]) -> Array:
+    """Return the times, or a steady rate if some are missing or the same."""
+    is_timed = None not in stamps and len(set(stamps)) == len(stamps)
+    return np.sort(np.array(stamps)) if is_timed else np.arange(len(stamps))
+
+
+def _scan(container: InputContainer, stream: av.VideoStream) -> _Timeline:
+    formats = container.format.name.split(",")
+    stamps: list[int | None] = []
+    keys: list[int] = []
+    ends: dict[int, int] = {}
+    # Matroska's duration is that of its longest track.
+    for packet in container.demux() if "matroska" in formats else container.demux(stream):
+        if not packet.size:
+            continue
+        track, stamp = packet.stream_index, packet.dts if "avi" in formats else packet.pts
+        if stamp is not None:
+            ends[track] = max(ends.get(track, stamp), stamp + (packet.duration or 0))
+        if track != stream.index or packet.is_discard:
+            continue
+        if packet.is_corrupt:
+            raise InputError(f"it is damaged or cut short at frame {len(stamps) + 1}")
+        stamps.append(stamp)
+        if packet.is_keyframe and stamp is not None:
+            keys.append(stamp)
+    if not stamps:
+        raise InputError("it has no frames")
+    end = max((at * (container.streams[i].time_base or 0) for i, at in ends.items()), default=0)
+    stated = 0.0
+    if "matroska" in formats:
+        stated = (container.duration or 0) / av.time_base
+    elif "mov" in formats:
+        stated = float((stream.duration or 0) * (stream.time_base or 0))
+    if end < stated - min(_SLACK, stated / 4):
+        raise InputError(f"it is cut short, at {float(end):.1f} of {stated:.1f} seconds")
+    times = _sorted_times(stamps)
+    can_seek = {"mov", "matroska"} & set(formats) and set(stamps) == set(times.tolist())
+    return _Timeline(times, np.searchsorted(times, sorted(keys)) if can_seek else None)
+
+
+def _sound(frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+    for frame in frames:
+        if frame.is_corrupt:
+            raise InputError("some of its frames are damaged")
+        yield frame
+
+
+def _by_time(
+    container: InputContainer, stream: av.VideoStream, times: Array, keys: Ints, wanted: Ints
+) -> Iterator[av.VideoFrame]:
+    """Yield the wanted frames, seeking past the stretches that hold none; stop on missing one."""
+    frames, position = _sound(container.decode(stream)), 0
+    for index in wanted:
+        key = keys[keys <= index].max(initial=0)
+        if key - position >= _SHORTEST_SEEK:
+            container.seek(int(times[key]), stream=stream)
+            frames = _sound(container.decode(stream))
+        frame = next((f for f in frames if f.pts is None or f.pts >= times[index]), None)
+        if frame is None or frame.pts != times[index]:
+            return
+        position = index
+        yield frame
+
+
+def _by_count(
+    frames: Iterable[av.VideoFrame], wanted: Ints, stamps: list[int | None]
+) -> Iterator[av.VideoFrame]:
+    """Yield the wanted frames, and note the time of every frame in ``stamps``."""
+    positions = set(wanted.tolist())
+    for index, frame in enumerate(_sound(frames)):
+        stamps.append(frame.pts)
+        if index in positions:
+            yield frame
+
+
+def _shrunk(frames: Iterable[av.VideoFrame], shape: tuple[int, ...], exif: bool) -> list[Array]:
+    scaler, turn, images = VideoReformatter(), None, []
+    for frame in frames:
+        turn = turn or _turn(frame, exif)
+        width, height = shape[:2] if turn.is_sideways else shape[1::-1]
+        mode = "gray" if len(shape) == 2 else "rgb24"
+        small = scaler.reformat(frame, width, height, mode, interpolation="BICUBIC", threads=1)
+        pixels = small.to_ndarray()
+        upright = pixels.swapaxes(0, 1) if turn.is_sideways else pixels
+        images.append(upright[:: turn.down, :: turn.across].copy())
+    return images
+
+
+def video_shape(path: Path, exif: bool) -> tuple[int, int]:
+    """Return the height and width at which a video is shown."""
+    with opened_video(path) as (container, stream):
+        stream.codec_context.thread_count = 1
+        if (frame := next(container.decode(stream), None)) is None:
+            raise InputError("it has no frames")
+        width = max(1, round(frame.width * (stream.sample_aspect_ratio or 1)))
+        return (width, frame.height) if _turn(frame, exif).is_sideways else (frame.height, width)
+
+
+def read_video(path: Path, shape: tuple[int, ...], n_frames: int, exif: bool) -> Array:
+    """Return at most ``n_frames`` frames, evenly spaced in time, as bytes ``(n, *shape)``."""
+    with opened_video(path) as opened:
+        times, keys = _scan(*opened)
+    # Packets and frames nearly always pair up. Where not, one decoding gives the true times.
+    for _ in range(3):
+        wanted = evenly_timed(times, n_frames)
+        stamps: list[int | None] = []
+        with opened_video(path) as (container, stream):
+            stream.codec_context.thread_count = 1
+            if keys is None:
+                frames = _by_count(container.decode(stream), wanted, stamps)
+            else:
+                frames = _by_time(container, stream, times, keys, wanted)
+            images = _shrunk(frames, shape, exif)
+        if images and len(images) == len(wanted) and len(stamps) in (0, len(times)):
+            return np.stack(images)
+        if keys is None:
+            times = _sorted_times(stamps)
+        keys = None
+    raise InputError(f"The clip {path} cannot be read: its frames do not decode.")
