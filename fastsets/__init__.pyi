@@ -47,6 +47,7 @@ from .sets import (
     RNP as RNP,
     RSR as RSR,
     SANP as SANP,
+    SetFusion as SetFusion,
     SetMatch as SetMatch,
     match_sets as match_sets,
     set_distances as set_distances,

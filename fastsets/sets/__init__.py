@@ -1,4 +1,4 @@
-"""Classifiers of image sets: DSRID and its eleven baselines."""
+"""Classifiers of image sets: SetFusion, DSRID and its eleven baselines."""
 
 from fastsets.sets.baselines.ahisd import AHISD
 from fastsets.sets.baselines.cdl import CDL
@@ -12,6 +12,7 @@ from fastsets.sets.baselines.rnp import RNP
 from fastsets.sets.baselines.rsr import RSR
 from fastsets.sets.baselines.sanp import SANP
 from fastsets.sets.dsrid import DSRID, SetMatch, match_sets, set_distances
+from fastsets.sets.fusion import SetFusion
 
 __all__ = [
     "AHISD",
@@ -26,6 +27,7 @@ __all__ = [
     "RNP",
     "RSR",
     "SANP",
+    "SetFusion",
     "SetMatch",
     "match_sets",
     "set_distances",

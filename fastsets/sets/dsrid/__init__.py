@@ -4,7 +4,7 @@
 
 1. ``describer`` turns sets into the atoms of ``views``, after ``clustering`` them.
 2. ``admm`` finds the distances between described sets; ``distances`` offers both as functions.
-3. ``fusion`` classifies from distances, and weighs the views.
+3. ``fastsets.sets.weighing`` classifies from distances, and weighs the views.
 """
 
 from fastsets.sets.dsrid.classifier import DSRID

@@ -1,18 +1,17 @@
 """The DSRID classifier."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted
 
-from fastsets._core.arrays import one_hot, unit_rows
 from fastsets._core.blas_limit import single_threaded_blas
-from fastsets._core.stacks import join
-from fastsets._core.threads import chunks, thread_map
+from fastsets._core.stacks import Ragged, join
+from fastsets._core.threads import chunks
 from fastsets.errors import InputError
 from fastsets.parameters import (
     BOOLEAN,
@@ -25,29 +24,28 @@ from fastsets.parameters import (
     one_of,
     sequence_of,
 )
-from fastsets.sets.base import GalleryClassifier
-from fastsets.sets.dsrid.admm import PairSolver, warn_once
+from fastsets.sets.dsrid.admm import PairSolver, Solved, warn_once
 from fastsets.sets.dsrid.describer import Describer
-from fastsets.sets.dsrid.distances import SetMatch, match_described
-from fastsets.sets.dsrid.fusion import fit_ridge, learn_weights
-from fastsets.sets.dsrid.views import SPACES, Description, View
+from fastsets.sets.dsrid.distances import SetMatch, match_described, restore_blanks
+from fastsets.sets.dsrid.views import DEFAULT_ALPHAS, SPACES, Description, View
+from fastsets.sets.weighing.classifier import Measured, WeighingClassifier, without_blanks
+from fastsets.sets.weighing.decisions import Decision, usual_decisions
+from fastsets.sets.weighing.frames import informative
 from fastsets.typing import Floats, Ints, Seed
-from fastsets.validation import check_labels, encode_labels
 
-_DEFAULT_ALPHAS = {"euclidean": 1e-3, "spd": 1e-2, "grassmann": 1e-2}
 # Queries are described about this many values at a time, which bounds the memory of prediction.
 _BATCH_VALUES = 2**23
-# With fewer training sets a ridge problem is mostly Python, which threads only slow down.
-_LEAST_THREADED = 150
+# What the call in progress has solved. Threads may predict with one model at the same time.
+_solved: ContextVar[list[Solved]] = ContextVar("solved")
 
 
-class DSRID(GalleryClassifier):
+class DSRID(WeighingClassifier):
     """Image-set classification by distances with double sparse regularisation.
 
     In each view, a space with a number of substructures, a set's features are its distances to
     the training sets (see :func:`set_distances`), scaled to unit length. Ridge regression maps
-    them to one-hot labels, and the views' scores are summed with weights. From "Double sparse
-    regularizations for image set distance learning".
+    them to one-hot labels, and the views' scores are summed with weights. Constant frames are
+    dropped. From "Double sparse regularizations for image set distance learning".
 
     Parameters
     ----------
@@ -63,7 +61,8 @@ class DSRID(GalleryClassifier):
     subspace_dim : int
         The most dimensions of a Grassmann subspace.
     fusion : {"learned", "mean"}
-        Weigh views by their cross-validated accuracy, or equally as in the paper.
+        Learn weights on held-out sets, for each length of query, as :class:`SetFusion` does; or
+        average the views' ridge scores as in the paper. A single view has the paper's rule.
     ridge : float
         The classifier's penalty; the paper has 1e-4.
     squared : bool
@@ -78,7 +77,9 @@ class DSRID(GalleryClassifier):
     ----------
     views_ : list of (space, n_substructures)
     view_weights_ : ndarray of shape (n_views,)
-        They sum to 1. Prediction skips a view of weight 0.
+        Shares for queries like the training sets. Prediction skips a view of weight 0.
+    query_lengths_, length_weights_ : ndarray
+        Numbers of distinct images in a query, and the shares at each, ``(n_lengths, n_views)``.
     distances_ : ndarray of shape (n_views, n_sets, n_sets)
         Between the training sets, with rows as queries.
     coef_ : ndarray of shape (n_views, n_sets, n_classes)
@@ -145,7 +146,7 @@ class DSRID(GalleryClassifier):
             counts = np.unique(self.n_substructures).tolist()
         self.views_ = [View(space, count) for space in spaces for count in counts]
         self._alphas = {
-            view: _DEFAULT_ALPHAS[view.space] if self.alpha is None else self.alpha
+            view: DEFAULT_ALPHAS[view.space] if self.alpha is None else self.alpha
             for view in self.views_
         }
         self._query_alphas = self._alphas
@@ -153,82 +154,114 @@ class DSRID(GalleryClassifier):
             self._query_alphas = dict.fromkeys(self.views_, self.query_alpha)
         left_alpha = None if self._query_alphas == self._alphas else self.query_alpha
         self._solver = PairSolver(self.tol, self.max_iter, left_alpha)
-        self._describer = Describer.around(
-            sets, self.subspace_dim, draw_seed(self.random_state), self.normalize
-        )
+        self._seed, self._normalize = draw_seed(self.random_state), self.normalize
+        self._kept, sets = [informative(images) for images in sets], without_blanks(sets)
+        self._describer = Describer.around(sets, self.subspace_dim, self._seed, self.normalize)
         gallery = self._describer.describe(sets, self._alphas, self.n_jobs)
         solved = self._solver.distances(gallery, None, self.n_jobs)
-        warn_once(solved)
-        self._learn(gallery, solved.distances, labels)
+        with self._one_warning(solved):
+            self._train(gallery, solved.distances, labels, self._groups)
         self.n_iter_, self.converged_ = solved.most_iterations, not solved.n_unconverged
 
-    def _features(self, distances: Floats, views: Sequence[View]) -> Floats:
-        features = distances.copy()
-        for matrix, view in zip(features, views, strict=True):
-            if self.squared and view.space != "euclidean":
-                matrix *= matrix
-        return features
+    @staticmethod
+    @contextmanager
+    def _one_warning(*solved: Solved) -> Iterator[None]:
+        """Warn once about ``solved`` and the distances that are measured inside the block."""
+        token = _solved.set(list(solved))
+        try:
+            yield
+            warn_once(*_solved.get())
+        finally:
+            _solved.reset(token)
 
-    def _learn(self, gallery: Description, distances: Floats, labels: Ints) -> None:
-        features = self._features(distances, self.views_)
-        targets = one_hot(labels, int(labels.max()) + 1)
-        weights = np.full(len(features), 1.0 / len(features))
-        n_jobs = self.n_jobs if len(labels) >= _LEAST_THREADED else None
-        if self.fusion == "learned" and len(features) > 1:
-            weights = learn_weights(features, labels, self.ridge, n_jobs)
-        fit = partial(fit_ridge, targets=targets, ridge=self.ridge)
-        self.coef_ = np.array(thread_map(fit, features, n_jobs))
-        self._gallery, self._labels = gallery, labels
-        self.distances_, self.view_weights_ = distances, weights
+    @property
+    def _weighs_views(self) -> bool:
+        return self.fusion == "learned" and len(self.views_) > 1
 
-    def _query_distances(self, sets: list[Floats], views: Sequence[View]) -> Floats:
+    def _decisions(self, labels: Ints) -> list[Decision]:
+        powers = [2 if self.squared and view.space != "euclidean" else 1 for view in self.views_]
+        if not self._weighs_views:
+            return [Decision(view, "ridge", power, self.ridge) for view, power in enumerate(powers)]
+        runs = [usual_decisions(view, labels, p, self.ridge) for view, p in enumerate(powers)]
+        return [decision for run in runs for decision in run]
+
+    def _covariance_views(self) -> list[int]:
+        return [index for index, view in enumerate(self.views_) if view.space == "spd"][:1]
+
+    def _train(
+        self, gallery: Description, distances: Floats, labels: Ints, groups: list[Any]
+    ) -> None:
+        if self._weighs_views:
+            assert gallery.images is not None
+            images = Ragged(gallery.images.rows + self._describer.centre, gallery.images.offsets)
+            measured = Measured(distances, partial(self._distances_to, gallery, self.views_))
+            self._learn(images.blocks(), labels, groups, measured)
+        else:
+            self._learn_mean(distances, labels, groups)
+        ridges = [scorer for scorer in self._scorers if not scorer.decision.balance]
+        self.coef_ = np.array([scorer.coef for scorer in ridges if scorer.coef is not None])
+        self._gallery, self.distances_ = gallery, distances
+
+    def _measure(self, sets: list[Floats]) -> Measured:
+        gallery = self._describer.describe(sets, self._alphas, self.n_jobs)
+        _solved.get().append(solved := self._solver.distances(gallery, None, self.n_jobs))
+        return Measured(solved.distances, partial(self._distances_to, gallery, self.views_))
+
+    def _distances_to(
+        self, gallery: Description, views: Sequence[View], sets: list[Floats]
+    ) -> Floats:
         alphas = {view: self._query_alphas[view] for view in views}
         longest = max(len(images) for images in sets)
         batches = chunks(len(sets), _BATCH_VALUES // (longest * (longest + self.n_features_in_)))
         described = (
             self._describer.describe(sets[batch], alphas, self.n_jobs) for batch in batches
         )
-        parts = [self._solver.distances(part, self._gallery, self.n_jobs) for part in described]
-        warn_once(*parts)
+        parts = [self._solver.distances(part, gallery, self.n_jobs) for part in described]
+        _solved.get().extend(parts)
         return np.concatenate([part.distances for part in parts], axis=1)
 
+    def _query_distances(self, sets: list[Floats], views: Sequence[int]) -> Floats:
+        return self._distances_to(self._gallery, [self.views_[view] for view in views], sets)
+
     def _scores(self, sets: list[Floats], /) -> Floats:
-        used = np.flatnonzero(self.view_weights_)
-        views = [self.views_[index] for index in used]
-        features = unit_rows(self._features(self._query_distances(sets, views), views))
-        scores = [rows @ self.coef_[index] for rows, index in zip(features, used, strict=True)]
-        return np.tensordot(self.view_weights_[used], scores, axes=1)
+        with self._one_warning():
+            if self._weighs_views:
+                return super()._scores(sets)
+            weights = np.tile(self.view_weights_, (len(sets), 1))
+            return self._weighted_scores(without_blanks(sets), weights)
 
     @single_threaded_blas()
     def view_distances(self, X: Any) -> Floats:
         """Return the distances to the training sets, ``(n_views, len(X), n_sets)``."""
         check_is_fitted(self)
-        return self._query_distances(self._convert(X, fitting=False), self.views_)
+        sets = without_blanks(self._convert(X, fitting=False))
+        with self._one_warning():
+            return self._distances_to(self._gallery, self.views_, sets)
 
     @single_threaded_blas()
-    def enrol(self, X: Any, y: Any) -> Self:
-        """Add training sets, of known or new classes, computing only the new distances.
+    def enrol(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Add training sets, of known or new classes, keeping the distances between the old ones.
 
         The model becomes the one that ``fit`` gives on the old sets followed by the new.
         """
         check_is_fitted(self)
         sets = self._convert(X, fitting=False)
-        names = [self.classes_[self._labels], check_labels(y, len(sets))]
-        unique_labels(self.classes_.repeat(3), names[1].repeat(3))  # Refuses text among numbers.
-        classes, labels = encode_labels(np.concatenate(names), len(self._labels) + len(sets))
-        old, new = self._gallery, self._describer.describe(sets, self._alphas, self.n_jobs)
+        classes, labels, groups = self._with_enrolled(y, groups, len(sets))
+        old = self._gallery
+        new = self._describer.describe(without_blanks(sets), self._alphas, self.n_jobs)
         parts = [self._solver.distances(new, other, self.n_jobs) for other in (None, old)]
         corner, below = (part.distances for part in parts)
         beside = below.swapaxes(1, 2)
         if self._solver.left_alpha is not None:
             parts.append(self._solver.distances(old, new, self.n_jobs))
             beside = parts[-1].distances
-        warn_once(*parts)
         distances = np.block([[self.distances_, beside], [below, corner]])
-        self._learn(join([old, new], self.n_jobs).with_patches(self.n_jobs), distances, labels)
+        gallery = join([old, new], self.n_jobs).with_patches(self.n_jobs)
+        with self._one_warning(*parts):
+            self._train(gallery, distances, labels, groups)
+            self.classes_, self._kept = classes, [*self._kept, *map(informative, sets)]
         self.n_iter_ = max(self.n_iter_, *(part.most_iterations for part in parts))
         self.converged_ &= not any(part.n_unconverged for part in parts)
-        self.classes_ = classes
         return self
 
     @single_threaded_blas()
@@ -258,19 +291,11 @@ class DSRID(GalleryClassifier):
                 f"view must be one of {[tuple(v) for v in self.views_]}, got {view!r}."
             )
         view = View(*view)
-        candidates = np.arange(len(self._labels))
-        if label is not None:
-            if label not in self.classes_.tolist():
-                raise InputError(f"label must be one of the training classes, got {label!r}.")
-            candidates = candidates[self.classes_[self._labels] == label]
-        if index is not None and not (isinstance(index, int | np.integer) and index in candidates):
-            raise InputError(f"index must be one of the training sets {candidates}, got {index!r}.")
+        candidates, sets = self._candidates(index, label), self._convert([query], fitting=False)
         alphas = {view: self._query_alphas[view]}
-        described = self._describer.describe(self._convert([query], fitting=False), alphas, None)
+        described = self._describer.describe(without_blanks(sets), alphas, None)
         if index is None:
-            distances = self._solver.distances(described, self._gallery, self.n_jobs).distances[
-                0, 0
-            ]
-            index = int(candidates[distances[candidates].argmin()])
+            solved = self._solver.distances(described, self._gallery, self.n_jobs)
+            index = int(candidates[solved.distances[0, 0, candidates].argmin()])
         found = match_described(described, self._gallery[index : index + 1], view, self._solver)
-        return replace(found, index=index)
+        return restore_blanks(found, informative(sets[0]), self._kept[index], index)

@@ -23,7 +23,7 @@ from fastsets.parameters import (
 from fastsets.sets.dsrid.admm import PairSolver, warn_once
 from fastsets.sets.dsrid.describer import Describer
 from fastsets.sets.dsrid.views import SPACES, Description, View
-from fastsets.typing import Floats, Ints, Seed
+from fastsets.typing import Bools, Floats, Ints, Seed
 from fastsets.validation import SetLayout, check_sets
 
 _RULES = {
@@ -98,6 +98,16 @@ def match_described(
         weights[side] *= (np.bincount(own, weights[side] ** 2) > _UNUSED**2)[own]
         weights[side] /= weights[side].sum()
     return SetMatch(distance.item(), weights[0], weights[1], clusters[0], clusters[1], view)
+
+
+def restore_blanks(match: SetMatch, kept: Bools, other_kept: Bools, index: int) -> SetMatch:
+    """Name the training set of a match, and give the frames that were not kept a weight of zero."""
+    fields: dict[str, Any] = {}
+    for side, mask in ("", kept), ("other_", other_kept):
+        for name in f"{side}weights", f"{side}groups":
+            fields[name] = np.zeros(len(mask), getattr(match, name).dtype)
+            fields[name][mask] = getattr(match, name)
+    return replace(match, index=index, **fields)
 
 
 def _check_clusters(arrays: Any, sets: Sequence[Floats], name: str) -> list[Ints] | None:

@@ -18,6 +18,7 @@ from fastsets.typing import Floats
 from fastsets.validation import readonly
 
 SPACES = ("euclidean", "spd", "grassmann")
+DEFAULT_ALPHAS = {"euclidean": 1e-3, "spd": 1e-2, "grassmann": 1e-2}
 
 
 class View(NamedTuple):

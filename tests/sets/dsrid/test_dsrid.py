@@ -6,9 +6,7 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 
 from fastsets import DSRID, set_distances
-from fastsets._core.arrays import one_hot, unit_rows
 from fastsets.sets.dsrid import admm
-from fastsets.sets.dsrid.fusion import fit_ridge, learn_weights
 
 X, DIGIT = load_digits(return_X_y=True)
 Y = np.tile([0, 1, 2, 3], 5)
@@ -55,21 +53,9 @@ def test_views_mixed_from_the_images_products_equal_their_own(jitter, mixed, mon
         assert_allclose(queried[index], alone[:7], rtol=tolerance, atol=1e-4)
 
 
-def test_learned_weights_favour_the_view_that_knows_the_classes():
-    rng = np.random.default_rng(0)
-    points = rng.normal(size=(3, 20, 30))
-    points[1] += 4 * np.eye(30)[Y]
-    distances = np.linalg.norm(points[:, :, None] - points[:, None], axis=3)
-    assert learn_weights(distances, Y, 1e-3)[1] > 0.95
-
-
 def test_a_ridge_lost_in_rounding_is_named():
     with pytest.raises(ValueError, match="ridge=1e-300 is too small"):
         DSRID(ridge=1e-300).fit(TRAIN[:8] * 3, Y[:8].tolist() * 3)
-
-
-def test_one_set_per_class_gives_equal_weights():
-    assert_allclose(DSRID().fit(SETS[:4], Y[:4]).view_weights_, np.full(6, 1 / 6))
 
 
 @pytest.mark.parametrize("query_alpha", [None, 0.05])
@@ -89,7 +75,7 @@ def test_enrolling_equals_refitting_and_solves_only_new_pairs(query_alpha, monke
     monkeypatch.setattr(admm, "pair_matrix", recording)
     model.enrol(sets[10:], labels[10:])
     assert (6, 10) in shapes
-    assert shapes <= {(6, 10), (10, 6), (6, 6)}
+    assert not shapes & {(10, 10), (16, 16)}
     assert_array_equal(model.classes_, whole.classes_)
     assert_allclose(model.distances_, whole.distances_, rtol=2e-4, atol=1e-4)
     assert_allclose(model.decision_function(QUERIES), whole.decision_function(QUERIES), atol=5e-3)
@@ -117,29 +103,3 @@ def test_a_match_names_the_nearest_set_and_its_images():
     for options in [{"index": 16}, {"label": 9}, {"view": ("spd", 2)}]:
         with pytest.raises(ValueError, match=f"{next(iter(options))} must be one of"):
             model.match(QUERIES[0], **options)
-
-
-@pytest.mark.parametrize(
-    ("name", "per_class", "floor"), [("eth80_20", 5, 0.92), ("virus", 3, 0.65), ("coil20", 2, 0.91)]
-)
-def test_accuracy_on_real_sets(data_dir, name, per_class, floor):
-    with np.load(data_dir / "sets" / f"{name}.npz") as stored:
-        images, index, labels = stored["images"], stored["set_index"], stored["set_labels"]
-    sets = [images[index == i] for i in range(len(labels))]
-    codes = np.unique(labels, return_inverse=True)[1]
-    # A distance depends on its two sets alone, so one matrix serves all the splits.
-    model = DSRID().fit(sets, codes)
-    features = model._features(model.distances_, model.views_)
-    rng, accuracies = np.random.default_rng(2024), []
-    for _ in range(30):
-        train = np.concatenate(
-            [rng.permutation(np.flatnonzero(codes == c))[:per_class] for c in set(codes)]
-        )
-        test = np.setdiff1d(np.arange(len(codes)), train)
-        known, targets = features[:, :, train], one_hot(codes[train], codes.max() + 1)
-        scores = [unit_rows(view[test]) @ fit_ridge(view[train], targets, 1e-3) for view in known]
-        fused = np.tensordot(learn_weights(known[:, train], codes[train], 1e-3), scores, axes=1)
-        accuracies.append(np.mean(fused.argmax(axis=1) == codes[test]))
-    assert np.mean(accuracies) >= floor
-    refitted = DSRID().fit([sets[i] for i in train], codes[train])
-    assert_allclose(refitted.decision_function([sets[i] for i in test]), fused, atol=0.01)

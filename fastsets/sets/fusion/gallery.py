@@ -1,0 +1,98 @@
+"""Training sets prepared in all of SetFusion's views."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from fastsets._core.stacks import even_runs
+from fastsets.sets.dsrid.views import SPACES
+from fastsets.sets.fusion.inputs import Shape, Step, apply_steps, fit_input
+from fastsets.sets.fusion.measures import Custom, Kernel, Spaces, Vote, fit_measure
+from fastsets.typing import Floats
+
+# Queries are transformed about this many values at a time, which bounds the memory of prediction.
+_BATCH_VALUES = 2**23
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One kind of features, and its measures under the numbers of their views."""
+
+    steps: list[Step]
+    spaces: dict[int, str]
+    described: Spaces | None
+    others: dict[int, Vote | Kernel | Custom]
+
+    def keeping(self, views: Sequence[int]) -> Self:
+        """Forget the other views."""
+        spaces = {view: space for view, space in self.spaces.items() if view in views}
+        described = (
+            self.described.keeping([*spaces.values()]) if self.described and spaces else None
+        )
+        others = {view: measure for view, measure in self.others.items() if view in views}
+        return replace(self, spaces=spaces, described=described, others=others)
+
+    def distances(self, features: list[Floats], own: bool, n_jobs: int | None) -> dict[int, Floats]:
+        """Return the distances of transformed sets in each view."""
+        found = {
+            view: other.distances(features, own, n_jobs) for view, other in self.others.items()
+        }
+        if self.described:
+            matrices = self.described.distances(features, [*self.spaces.values()], own, n_jobs)
+            found.update(zip(self.spaces, matrices, strict=True))
+        return found
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """It follows from the training sets, the views and the seed; labels play no part."""
+
+    channels: list[Channel]
+
+    @classmethod
+    def build(
+        cls,
+        sets: list[Floats],
+        views: Sequence[tuple[Any, Any]],
+        shape: Shape,
+        seed: int,
+        n_jobs: int | None,
+    ) -> tuple[Self, Floats]:
+        """Return the gallery and its own distances, ``(n_views, n_sets, n_sets)``."""
+        sharing: dict[Any, dict[int, Any]] = {}
+        for view, (features, measure) in enumerate(views):
+            key = features if isinstance(features, str) else id(features)
+            sharing.setdefault(key, {})[view] = measure
+        channels, distances = [], np.empty((len(views), len(sets), len(sets)))
+        for measures in sharing.values():
+            steps, features = fit_input(views[min(measures)][0], sets, shape, seed, n_jobs)
+            spaces = {view: measure for view, measure in measures.items() if measure in SPACES}
+            described = Spaces.fit(features, [*spaces.values()], n_jobs) if spaces else None
+            others = {
+                view: fit_measure(measure, features, seed, n_jobs)
+                for view, measure in measures.items()
+                if view not in spaces
+            }
+            channels.append(Channel(steps, spaces, described, others))
+            for view, matrix in channels[-1].distances(features, True, n_jobs).items():
+                distances[view] = matrix
+        return cls(channels), distances
+
+    def keeping(self, views: Sequence[int]) -> Self:
+        """Forget the other views, and the features that only they use."""
+        channels = [channel.keeping(views) for channel in self.channels]
+        return replace(self, channels=[c for c in channels if c.spaces or c.others])
+
+    def distances(self, sets: list[Floats], n_jobs: int | None) -> Floats:
+        """Return the queries' distances in the views that remain, in their order."""
+        batches = []
+        width = max(sets[0].shape[1], 512) + max(map(len, sets))
+        for run in even_runs(np.cumsum([0, *map(len, sets)]), max(_BATCH_VALUES // width, 1)):
+            found: dict[int, Floats] = {}
+            for channel in self.channels:
+                features = apply_steps(channel.steps, sets[run], n_jobs)
+                found |= channel.distances(features, False, n_jobs)
+            batches.append([found[view] for view in sorted(found)])
+        return np.concatenate(batches, axis=1)

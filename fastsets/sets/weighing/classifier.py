@@ -1,0 +1,215 @@
+"""The base of classifiers that weigh several views of the distance between sets."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import log_softmax, softmax
+from sklearn.utils.multiclass import unique_labels
+
+from fastsets._core.blas_limit import single_threaded_blas
+from fastsets.errors import InputError
+from fastsets.sets.base import GalleryClassifier
+from fastsets.sets.weighing.decisions import Decision, Scorer
+from fastsets.sets.weighing.folds import Fold, make_folds
+from fastsets.sets.weighing.frames import effective_length, halves, informative
+from fastsets.sets.weighing.rehearsal import Probes, fit_scorers, held_out_scores, rehearse
+from fastsets.sets.weighing.weights import Weights, learn_weights
+from fastsets.typing import Array, Floats, Ints
+from fastsets.validation import check_labels, encode_labels
+
+# A query of fewer distinct images is a still: what varies in it is noise.
+_STILL_LENGTH = 1.5
+# Halves of one set show the same object, which flatters the views that compare images. So this
+# share of the weight that they find goes to the covariance views.
+_COVARIANCE_SHARE = 0.4
+
+
+@dataclass(frozen=True)
+class Measured:
+    """Training sets' distances ``(n_views, n, n)``, and a function that gives those of queries."""
+
+    distances: Floats
+    measure: Callable[[list[Floats]], Floats]
+
+
+def without_blanks(sets: Sequence[Floats]) -> list[Floats]:
+    """Drop constant frames: one that two sets share would put them at distance zero."""
+    return [s if (kept := informative(s)).all() else s[kept] for s in sets]
+
+
+def _check_groups(groups: Any, n_sets: int) -> list[str | None]:
+    """Return each set's group as text; None is a group of its own."""
+    if groups is None:
+        return [None] * n_sets
+    names = np.asarray(groups)
+    if names.shape != (n_sets,):
+        raise InputError(f"groups must name a group for each of {n_sets} sets, got {names.shape}.")
+    return [None if name is None else str(name) for name in names.tolist()]
+
+
+def _encode_groups(names: Sequence[str | None]) -> Ints | None:
+    if all(name is None for name in names):
+        return None
+    first: dict[str | None, int] = {}
+    return np.array([i if n is None else first.setdefault(n, i) for i, n in enumerate(names)])
+
+
+class WeighingClassifier(GalleryClassifier):
+    """A classifier that sums decisions in several views, with weights for each query's length.
+
+    A subclass measures distances, and calls :meth:`_learn` from its ``_fit``.
+    """
+
+    views_: list[Any]
+    n_jobs: int | None
+    _seed: int
+    _normalize: bool = True
+
+    @abstractmethod
+    def _measure(self, sets: list[Floats]) -> Measured:
+        """Compare other training sets than the model's, leaving the model as it is."""
+
+    @abstractmethod
+    def _query_distances(self, sets: list[Floats], views: Sequence[int]) -> Floats:
+        """Return the distances to the training sets in some views, by their numbers."""
+
+    @abstractmethod
+    def _decisions(self, labels: Ints) -> list[Decision]:
+        """Return the decisions of all views, view after view."""
+
+    @abstractmethod
+    def _covariance_views(self) -> list[int]:
+        """Return the numbers of the views that compare the covariances of whole sets."""
+
+    @single_threaded_blas()
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Learn from sets ``X`` and their labels ``y``.
+
+        ``groups`` names each set's subject, scene or session. The folds on which weights and
+        probabilities are learned keep a group together.
+        """
+        sets, labels = self._start_fit(X, y)
+        self._groups = _check_groups(groups, len(sets))
+        self._fit(sets, labels)
+        return self
+
+    def _with_enrolled(self, y: Any, groups: Any, n_sets: int) -> tuple[Array, Ints, list[Any]]:
+        """Return the classes, labels and groups of the training sets followed by new ones."""
+        names = [self.classes_[self._labels], check_labels(y, n_sets)]
+        unique_labels(self.classes_.repeat(3), names[1].repeat(3))  # Refuses text among numbers.
+        classes, labels = encode_labels(np.concatenate(names), len(self._labels) + n_sets)
+        return classes, labels, self._groups + _check_groups(groups, n_sets)
+
+    def _folds(self, distances: Floats, labels: Ints, groups: Sequence[Any]) -> list[Fold]:
+        # Sets are dealt by their distances, so that their order of storage does not matter.
+        order = distances[0].sum(axis=1).argsort(kind="stable")
+        return make_folds(labels, _encode_groups(groups), order, self._seed)
+
+    def _rehearse(
+        self,
+        decisions: list[Decision],
+        sets: list[Floats],
+        labels: Ints,
+        measured: Measured,
+        folds: Any,
+    ) -> Weights:
+        everything = np.arange(len(sets))
+        return rehearse(
+            decisions, sets, labels, measured.distances, measured.measure,
+            folds or [Fold(everything, everything)],
+            normalize=self._normalize, seed=self._seed, n_jobs=self.n_jobs,
+        )  # fmt: skip
+
+    def _rehearse_on_halves(
+        self, decisions: list[Decision], sets: list[Floats], labels: Ints
+    ) -> Weights:
+        """Learn weights where no set can be held out: one set of each class is cut in two."""
+        parts = [halves(sets[first]) for first in np.unique(labels, return_index=True)[1]]
+        labels = np.arange(len(parts)).repeat([len(pair) for pair in parts])
+        sets = [half for pair in parts for half in pair]
+        measured = self._measure(sets)
+        folds = self._folds(measured.distances, labels, [])
+        weights = self._rehearse(decisions, sets, labels, measured, folds)
+        views, strengths = self._covariance_views(), weights.strengths.copy()
+        favoured = [r.kind == "ridge" and r.view in views for r in decisions]
+        if any(favoured) and weights.lengths[-1] > 3:
+            prior = np.divide(favoured, sum(favoured)) * strengths[-1].sum()
+            strengths[-1] += _COVARIANCE_SHARE * (prior - strengths[-1])
+        return replace(weights, strengths=strengths)
+
+    def _learn(
+        self, sets: list[Floats], labels: Ints, groups: list[Any], measured: Measured
+    ) -> None:
+        """Fit the decisions and their weights; the model changes only if that succeeds."""
+        decisions = self._decisions(labels)
+        scorers = fit_scorers(decisions, measured.distances, labels, self.n_jobs)
+        if folds := self._folds(measured.distances, labels, groups):
+            weights = self._rehearse(decisions, sets, labels, measured, folds)
+        else:
+            weights = self._rehearse_on_halves(decisions, sets, labels)
+        self._keep(scorers, weights, labels, groups)
+
+    def _learn_mean(self, distances: Floats, labels: Ints, groups: list[Any]) -> None:
+        """Weigh one decision a view equally; only the sharpness of probabilities is learned."""
+        decisions, everything = self._decisions(labels), np.arange(len(labels))
+        scorers = fit_scorers(decisions, distances, labels, self.n_jobs)
+        folds = self._folds(distances, labels, groups) or [Fold(everything, everything)]
+        held = np.concatenate([fold.held for fold in folds])
+        trials = [Probes(held, distances[:, held])]
+        (scores,) = held_out_scores(decisions, distances, labels, folds, trials, self.n_jobs)
+        strength, size = learn_weights(scores.mean(axis=0, keepdims=True), labels[held], len(held))
+        equal = np.ones((1, len(decisions)))
+        self._keep(scorers, Weights(np.ones(1), equal, equal, 0.0), labels, groups)
+        self._sharpness = float(strength[0] / size[0])
+
+    def _keep(
+        self, scorers: list[Scorer], weights: Weights, labels: Ints, groups: list[Any]
+    ) -> None:
+        self._scorers, self._weights, self._labels, self._groups = scorers, weights, labels, groups
+        views = [scorer.decision.view for scorer in scorers]
+        shares = np.array([np.bincount(views, row) / row.sum() for row in weights.strengths])
+        self.query_lengths_, self.length_weights_ = weights.lengths, shares
+        self.view_weights_, self._sharpness = shares[-1], 1.0
+
+    def _weighted_scores(self, sets: list[Floats], weights: Floats) -> Floats:
+        """Sum the scores with each query's weights, measuring only the views that it needs."""
+        views = np.array([scorer.decision.view for scorer in self._scorers])
+        scores = np.zeros((len(sets), len(self.classes_)))
+        patterns, kinds = np.unique(weights > 0, axis=0, return_inverse=True)
+        for kind, used in enumerate(patterns):
+            rows, needed = np.flatnonzero(kinds == kind), np.unique(views[used]).tolist()
+            distances = self._query_distances([sets[row] for row in rows], needed)
+            for decision in np.flatnonzero(used):
+                part = self._scorers[decision].scores(
+                    distances[needed.index(views[decision])], self._labels
+                )
+                scores[rows] += weights[rows, decision, None] * part
+        return scores
+
+    def _scores(self, sets: list[Floats], /) -> Floats:
+        sets, resolution = without_blanks(sets), self._weights.resolution
+        lengths = np.array([effective_length(s, resolution, self._normalize) for s in sets])
+        for index in np.flatnonzero(lengths < _STILL_LENGTH):
+            sets[index], lengths[index] = sets[index].mean(axis=0, keepdims=True), 1
+        return log_softmax(self._weighted_scores(sets, self._weights.at(lengths)), axis=1)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return probabilities ``(n_sets, n_classes)``, calibrated on held-out training sets.
+
+        They take all classes to be equally likely beforehand; ``predict`` gives the most probable.
+        """
+        return softmax(self.class_scores(X) * self._sharpness, axis=1)
+
+    def _candidates(self, index: Any, label: Any) -> Ints:
+        """Return the training sets among which ``match`` looks for the nearest."""
+        candidates = np.arange(len(self._labels))
+        if label is not None:
+            if label not in self.classes_.tolist():
+                raise InputError(f"label must be one of the training classes, got {label!r}.")
+            candidates = candidates[self.classes_[self._labels] == label]
+        if index is not None and not (isinstance(index, int | np.integer) and index in candidates):
+            raise InputError(f"index must be one of the training sets {candidates}, got {index!r}.")
+        return candidates if index is None else np.array([index])

@@ -1,0 +1,84 @@
+"""The weights with which the scores of several decisions are summed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+
+from fastsets.typing import Floats, Ints
+
+# The precision of a half-normal prior on the weight of scores of unit size.
+_PRIOR_PRECISION = 3.0
+# A decision with a smaller share is dropped, so that prediction need not compute its view.
+_LEAST_SHARE = 0.02
+
+
+def _logistic_weights(scores: Floats, labels: Ints, penalty: float) -> Floats:
+    """Minimise the balanced log loss of ``softmax(w . scores)`` plus ``penalty |w|^2 / 2``."""
+    sizes = np.bincount(labels)
+    importance = 1.0 / (sizes[labels] * np.count_nonzero(sizes))
+    own, flat = (
+        scores[:, np.arange(len(labels)), labels] @ importance,
+        scores.reshape(len(scores), -1),
+    )
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        logits = (weights @ flat).reshape(len(labels), -1)
+        peaks = logits.max(axis=1)
+        odds = np.exp(logits - peaks[:, None])
+        totals = odds.sum(axis=1)
+        value = importance @ (np.log(totals) + peaks) + weights @ (penalty / 2 * weights - own)
+        expected = flat @ (odds * (importance / totals)[:, None]).ravel()
+        return value, expected - own + penalty * weights
+
+    start, bounds = np.zeros(len(scores)), [(0, None)] * len(scores)
+    limits = {"ftol": 1e-12, "gtol": 1e-6, "maxcor": 30}
+    return minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", options=limits).x
+
+
+def learn_weights(scores: Floats, labels: Ints, n_sets: int) -> tuple[Floats, Floats]:
+    """Fit non-negative weights that turn held-out scores into the logits of their ``labels``.
+
+    ``scores`` is ``(n_decisions, n_queries, n_classes)``, for queries made from ``n_sets`` sets.
+    Returns each decision's strength and the size of its scores; its weight is their ratio.
+    """
+    scores = scores - scores.mean(axis=2, keepdims=True)
+    # The floor keeps scores that are mere rounding error from being magnified.
+    sizes = np.maximum(np.sqrt(np.mean(scores**2, axis=(1, 2))), 1e-6)
+    scores /= sizes[:, None, None]
+    strengths = _logistic_weights(scores, labels, _PRIOR_PRECISION / n_sets)
+    if not strengths.any():
+        # Nothing beat chance. The decisions still choose a class, with next to no confidence.
+        return np.full(len(scores), 1e-3 / len(scores)), sizes
+    used = strengths >= min(_LEAST_SHARE * strengths.sum(), strengths.max())
+    if strengths[~used].any():
+        strengths[~used] = 0.0
+        strengths[used] = _logistic_weights(scores[used], labels, _PRIOR_PRECISION / n_sets)
+    return strengths, sizes
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The decisions' weights for queries of a few effective lengths.
+
+    Attributes
+    ----------
+    lengths : ndarray of shape (n_lengths,)
+        Rising; the last is that of whole training sets.
+    strengths, sizes : ndarray of shape (n_lengths, n_decisions)
+        See :func:`learn_weights`.
+    resolution : float
+        With which effective lengths are counted.
+    """
+
+    lengths: Floats
+    strengths: Floats
+    sizes: Floats
+    resolution: float
+
+    def at(self, lengths: Floats) -> Floats:
+        """Return weights ``(len(lengths), n_decisions)``, interpolated in ``log(length)``."""
+        columns = (self.strengths / self.sizes).T
+        return np.column_stack(
+            [np.interp(np.log(lengths), np.log(self.lengths), c) for c in columns]
+        )
