@@ -25,7 +25,6 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 import fastsets
 from fastsets import InputError
 from fastsets.base import Classifier, ImageClassifier, SetClassifier
-from fastsets.sets.baselines.base import Baseline
 
 SIDE = 12
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -47,7 +46,7 @@ FAMILIES = ["sets", "sparse", "dictionary", "transfer", "multikernel"]
 # It takes kernels rather than samples; tests/multikernel has its hard inputs.
 CLASSIFIERS = {k: v for k, v in exported_classifiers().items() if k != "KernelEnsembleSVM"}
 IGNORE_THE_ORIGIN = {"AHISD", "CHISD", "MDA", "RSR", "CDL", "DARG"}
-SET_CLASSIFIERS = {k: v for k, v in CLASSIFIERS.items() if issubclass(v, Baseline)}
+SET_CLASSIFIERS = {k: v for k, v in CLASSIFIERS.items() if ".baselines." in v.__module__}
 
 
 class Case:

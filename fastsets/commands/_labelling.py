@@ -17,7 +17,7 @@ from fastsets.typing import Array
 def default_method(train: Dataset) -> str:
     """Name a method that works on the data without tuning."""
     if train.kind == "sets":
-        return "DSRID"
+        return "SetFusion"
     are_grey_images = len(train.item_shape) == 2
     has_pairs = np.unique(train.y, return_counts=True)[1].min() > 1
     return "Volterra-SRC" if are_grey_images and has_pairs else "SRC"

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--method",
         metavar="M",
-        help="a name or an import path (default: DSRID for sets, Volterra-SRC for grey images "
+        help="a name or an import path (default: SetFusion for sets, Volterra-SRC for grey images "
         "with two or more a class, and otherwise SRC)",
     )
     parser.add_argument("--tune", action="store_true", help="search the method's grid first")

@@ -46,7 +46,7 @@ def test_scores_are_the_estimators_own_unless_tuning_is_asked_for(classify, monk
     np.savez("query.npz", X=sets[6:])
     monkeypatch.setattr(Trial, "tune", lambda trial: setattr(trial, "parameters", {"ridge": 5.0}))
     for options, model in [((), DSRID()), (("--tune",), DSRID(ridge=5.0))]:
-        rows = classify("train.npz", "query.npz", "--kind", "sets", *options)
+        rows = classify("train.npz", "query.npz", "--kind", "sets", "--method", "DSRID", *options)
         expected = model.fit(sets[:6], y).class_scores(sets[6:]).max(axis=1)
         assert [float(row["score"]) for row in rows] == pytest.approx(expected, rel=1e-4)
 

@@ -13,9 +13,9 @@ from fastsets.studies.methods import default_methods, resolve_method
 from fastsets.studies.running.trial import Trial
 
 
-def test_sets_get_the_fifteen_methods_of_the_timing_table():
+def test_sets_get_the_methods_of_the_timing_table_and_ours():
     baselines = "AHISD CHISD SANP RNP DCC MMD MDA RSR CDL HERML DARG"
-    expected = f"DSRID-E DSRID-S DSRID-G DSRID {baselines}".split()
+    expected = f"DSRID-E DSRID-S DSRID-G DSRID SetFusion {baselines}".split()
     assert sorted(method.name for method in default_methods("sets")) == sorted(expected)
 
 

@@ -11,13 +11,13 @@ from fastsets._core.arrays import best_per_class
 from fastsets._core.blas_limit import single_threaded_blas
 from fastsets.sets.base import GalleryClassifier
 from fastsets.sets.baselines._descriptions.subspaces import most_flat_axes
-from fastsets.sets.baselines._safeguards.constant_frames import without_constant_frames
 from fastsets.sets.baselines._safeguards.held_out import (
     held_out_error,
     held_out_rows,
 )
 from fastsets.sets.baselines._safeguards.image_vote import ImageVote
 from fastsets.sets.baselines._safeguards.lift import Lift
+from fastsets.sets.constant_frames import without_constant_frames
 from fastsets.typing import Floats, Ints
 
 _SAFEGUARDS = ("drop_constant", "by_images", "lift", "limit_rank", "protect_small", "break_ties")

@@ -24,14 +24,14 @@ from fastsets.parameters import (
     one_of,
     sequence_of,
 )
+from fastsets.sets.constant_frames import shown_frames
 from fastsets.sets.dsrid.admm import PairSolver, Solved, warn_once
 from fastsets.sets.dsrid.describer import Describer
 from fastsets.sets.dsrid.distances import SetMatch, match_described, restore_blanks
 from fastsets.sets.dsrid.views import DEFAULT_ALPHAS, SPACES, Description, View
-from fastsets.sets.weighing.classifier import Measured, WeighingClassifier, without_blanks
+from fastsets.sets.weighing.classifier import Measured, WeighingClassifier
 from fastsets.sets.weighing.decisions import Decision, usual_decisions
-from fastsets.sets.weighing.frames import informative
-from fastsets.typing import Floats, Ints, Seed
+from fastsets.typing import Bools, Floats, Ints, Seed
 
 # Queries are described about this many values at a time, which bounds the memory of prediction.
 _BATCH_VALUES = 2**23
@@ -44,8 +44,8 @@ class DSRID(WeighingClassifier):
 
     In each view, a space with a number of substructures, a set's features are its distances to
     the training sets (see :func:`set_distances`), scaled to unit length. Ridge regression maps
-    them to one-hot labels, and the views' scores are summed with weights. Constant frames are
-    dropped. From "Double sparse regularizations for image set distance learning".
+    them to one-hot labels, and the views' scores are summed with weights. From "Double sparse
+    regularizations for image set distance learning".
 
     Parameters
     ----------
@@ -70,6 +70,8 @@ class DSRID(WeighingClassifier):
         paper does not.
     normalize : bool
         Scale every image to unit length, so that ``alpha`` has a fixed meaning.
+    drop_constant : bool
+        Leave out frames of one value, which would join the hulls of all sets that have one.
     tol, max_iter, n_jobs, random_state
         As in :func:`set_distances`.
 
@@ -105,6 +107,7 @@ class DSRID(WeighingClassifier):
         "ridge": POSITIVE,
         "squared": BOOLEAN,
         "normalize": BOOLEAN,
+        "drop_constant": BOOLEAN,
         "tol": POSITIVE,
         "max_iter": COUNT,
     }
@@ -121,6 +124,7 @@ class DSRID(WeighingClassifier):
         ridge: float = 1e-3,
         squared: bool = True,
         normalize: bool = True,
+        drop_constant: bool = True,
         tol: float = PairSolver.tol,
         max_iter: int = PairSolver.max_iter,
         n_jobs: int | None = None,
@@ -135,10 +139,22 @@ class DSRID(WeighingClassifier):
         self.ridge = ridge
         self.squared = squared
         self.normalize = normalize
+        self.drop_constant = drop_constant
         self.tol = tol
         self.max_iter = max_iter
         self.n_jobs = n_jobs
         self.random_state = random_state
+
+    @classmethod
+    def as_published(cls, **parameters: Any) -> Self:
+        """Return the paper's classifier, with four substructures; ``parameters`` override it."""
+        paper = {"n_substructures": 4, "fusion": "mean", "ridge": 1e-4, "squared": False}
+        return cls(**paper | {"drop_constant": False} | parameters)
+
+    def _shown(self, sets: list[Floats]) -> tuple[list[Floats], list[Bools]]:
+        """Return the frames that are used, and their masks."""
+        masks = [shown_frames(images) | (not self.drop_constant) for images in sets]
+        return [s if m.all() else s[m] for s, m in zip(sets, masks, strict=True)], masks
 
     def _fit(self, sets: list[Floats], labels: Ints, /) -> None:
         spaces, counts = (list(SPACES), [1, 4]) if self.space == "fusion" else ([self.space], [1])
@@ -155,7 +171,7 @@ class DSRID(WeighingClassifier):
         left_alpha = None if self._query_alphas == self._alphas else self.query_alpha
         self._solver = PairSolver(self.tol, self.max_iter, left_alpha)
         self._seed, self._normalize = draw_seed(self.random_state), self.normalize
-        self._kept, sets = [informative(images) for images in sets], without_blanks(sets)
+        sets, self._kept = self._shown(sets)
         self._describer = Describer.around(sets, self.subspace_dim, self._seed, self.normalize)
         gallery = self._describer.describe(sets, self._alphas, self.n_jobs)
         solved = self._solver.distances(gallery, None, self.n_jobs)
@@ -224,17 +240,18 @@ class DSRID(WeighingClassifier):
         return self._distances_to(self._gallery, [self.views_[view] for view in views], sets)
 
     def _scores(self, sets: list[Floats], /) -> Floats:
+        sets = self._shown(sets)[0]
         with self._one_warning():
             if self._weighs_views:
                 return super()._scores(sets)
             weights = np.tile(self.view_weights_, (len(sets), 1))
-            return self._weighted_scores(without_blanks(sets), weights)
+            return self._weighted_scores(sets, weights)
 
     @single_threaded_blas()
     def view_distances(self, X: Any) -> Floats:
         """Return the distances to the training sets, ``(n_views, len(X), n_sets)``."""
         check_is_fitted(self)
-        sets = without_blanks(self._convert(X, fitting=False))
+        sets = self._shown(self._convert(X, fitting=False))[0]
         with self._one_warning():
             return self._distances_to(self._gallery, self.views_, sets)
 
@@ -245,10 +262,10 @@ class DSRID(WeighingClassifier):
         The model becomes the one that ``fit`` gives on the old sets followed by the new.
         """
         check_is_fitted(self)
-        sets = self._convert(X, fitting=False)
+        sets, kept = self._shown(self._convert(X, fitting=False))
         classes, labels, groups = self._with_enrolled(y, groups, len(sets))
         old = self._gallery
-        new = self._describer.describe(without_blanks(sets), self._alphas, self.n_jobs)
+        new = self._describer.describe(sets, self._alphas, self.n_jobs)
         parts = [self._solver.distances(new, other, self.n_jobs) for other in (None, old)]
         corner, below = (part.distances for part in parts)
         beside = below.swapaxes(1, 2)
@@ -259,7 +276,7 @@ class DSRID(WeighingClassifier):
         gallery = join([old, new], self.n_jobs).with_patches(self.n_jobs)
         with self._one_warning(*parts):
             self._train(gallery, distances, labels, groups)
-            self.classes_, self._kept = classes, [*self._kept, *map(informative, sets)]
+            self.classes_, self._kept = classes, self._kept + kept
         self.n_iter_ = max(self.n_iter_, *(part.most_iterations for part in parts))
         self.converged_ &= not any(part.n_unconverged for part in parts)
         return self
@@ -291,11 +308,12 @@ class DSRID(WeighingClassifier):
                 f"view must be one of {[tuple(v) for v in self.views_]}, got {view!r}."
             )
         view = View(*view)
-        candidates, sets = self._candidates(index, label), self._convert([query], fitting=False)
+        candidates = self._candidates(index, label)
+        sets, kept = self._shown(self._convert([query], fitting=False))
         alphas = {view: self._query_alphas[view]}
-        described = self._describer.describe(without_blanks(sets), alphas, None)
+        described = self._describer.describe(sets, alphas, None)
         if index is None:
             solved = self._solver.distances(described, self._gallery, self.n_jobs)
             index = int(candidates[solved.distances[0, 0, candidates].argmin()])
         found = match_described(described, self._gallery[index : index + 1], view, self._solver)
-        return restore_blanks(found, informative(sets[0]), self._kept[index], index)
+        return restore_blanks(found, kept[0], self._kept[index], index)

@@ -11,14 +11,14 @@ from fastsets._core.arrays import unit_rows
 from fastsets._core.blas_limit import single_threaded_blas
 from fastsets.errors import InputError
 from fastsets.parameters import NONE, Rule, draw_seed, one_of, sequence_of
+from fastsets.sets.constant_frames import shown_frames, without_constant_frames
 from fastsets.sets.dsrid.distances import SetMatch, match_sets, restore_blanks, set_distances
 from fastsets.sets.dsrid.views import DEFAULT_ALPHAS, SPACES
 from fastsets.sets.fusion.gallery import Gallery
 from fastsets.sets.fusion.inputs import INPUTS, patch_shape
 from fastsets.sets.fusion.measures import MEASURES
-from fastsets.sets.weighing.classifier import Measured, WeighingClassifier, without_blanks
+from fastsets.sets.weighing.classifier import Measured, WeighingClassifier
 from fastsets.sets.weighing.decisions import Decision, usual_decisions
-from fastsets.sets.weighing.frames import informative
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import require_memory
 
@@ -121,7 +121,7 @@ class SetFusion(WeighingClassifier):
         return self._build(sets)[1]
 
     def _train(self, sets: list[Floats], labels: Ints, groups: list[Any]) -> None:
-        clean = without_blanks(sets)
+        clean = without_constant_frames(sets)
         gallery, measured = self._build(clean)
         self._learn(clean, labels, groups, measured)
         self._sets = sets
@@ -138,6 +138,9 @@ class SetFusion(WeighingClassifier):
 
     def _covariance_views(self) -> list[int]:
         return [view for view, (_, measure) in enumerate(self.views_) if measure == "spd"]
+
+    def _scores(self, sets: list[Floats], /) -> Floats:
+        return super()._scores(without_constant_frames(sets))
 
     def _query_distances(self, sets: list[Floats], views: Sequence[int]) -> Floats:
         return self._gallery.keeping(views).distances(sets, self.n_jobs)
@@ -182,10 +185,10 @@ class SetFusion(WeighingClassifier):
             label = self.predict([query])[0]
         candidates = self._candidates(index, label)
         sets = [*self._convert([query], fitting=False), *(self._sets[i] for i in candidates)]
-        images, *others = map(unit_rows, without_blanks(sets))
+        images, *others = map(unit_rows, without_constant_frames(sets))
         options: dict[str, Any] = {"space": view[0], "n_substructures": view[1]}
         options |= {"alpha": DEFAULT_ALPHAS[view[0]], "random_state": self._seed}
         best = int(set_distances([images], others, n_jobs=self.n_jobs, **options).argmin())
         found = match_sets(images, others[best], **options)
-        kept = informative(sets[0]), informative(sets[best + 1])
+        kept = shown_frames(sets[0]), shown_frames(sets[best + 1])
         return restore_blanks(found, *kept, int(candidates[best]))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 from sklearn.utils.multiclass import unique_labels
 
 from fastsets._core.blas_limit import single_threaded_blas
@@ -14,7 +14,7 @@ from fastsets.errors import InputError
 from fastsets.sets.base import GalleryClassifier
 from fastsets.sets.weighing.decisions import Decision, Scorer
 from fastsets.sets.weighing.folds import Fold, make_folds
-from fastsets.sets.weighing.frames import effective_length, halves, informative
+from fastsets.sets.weighing.frames import effective_length, halves
 from fastsets.sets.weighing.rehearsal import Probes, fit_scorers, held_out_scores, rehearse
 from fastsets.sets.weighing.weights import Weights, learn_weights
 from fastsets.typing import Array, Floats, Ints
@@ -33,11 +33,6 @@ class Measured:
 
     distances: Floats
     measure: Callable[[list[Floats]], Floats]
-
-
-def without_blanks(sets: Sequence[Floats]) -> list[Floats]:
-    """Drop constant frames: one that two sets share would put them at distance zero."""
-    return [s if (kept := informative(s)).all() else s[kept] for s in sets]
 
 
 def _check_groups(groups: Any, n_sets: int) -> list[str | None]:
@@ -190,11 +185,12 @@ class WeighingClassifier(GalleryClassifier):
         return scores
 
     def _scores(self, sets: list[Floats], /) -> Floats:
-        sets, resolution = without_blanks(sets), self._weights.resolution
+        sets, resolution = list(sets), self._weights.resolution
         lengths = np.array([effective_length(s, resolution, self._normalize) for s in sets])
         for index in np.flatnonzero(lengths < _STILL_LENGTH):
             sets[index], lengths[index] = sets[index].mean(axis=0, keepdims=True), 1
-        return log_softmax(self._weighted_scores(sets, self._weights.at(lengths)), axis=1)
+        logits = self._weighted_scores(sets, self._weights.at(lengths))
+        return logits - logits.mean(axis=1, keepdims=True)
 
     def predict_proba(self, X: Any) -> Floats:
         """Return probabilities ``(n_sets, n_classes)``, calibrated on held-out training sets.

@@ -6,18 +6,10 @@ from functools import lru_cache
 import numpy as np
 
 from fastsets._core.arrays import squared_distances, unit_rows
-from fastsets.typing import Bools, Floats, Ints
+from fastsets.typing import Floats, Ints
 
-# With fewer features, a row of equal values may well be a true sample.
-_LEAST_FRAME_SIZE = 8
 # Images count as one within this share of the variance of a training set that varies little.
 _RESOLUTION = 0.3
-
-
-def informative(images: Floats) -> Bools:
-    """Mark the images that are not of one value throughout, or all if there is none."""
-    varied = (images != images[:, :1]).any(axis=1)
-    return varied if images.shape[1] >= _LEAST_FRAME_SIZE and varied.any() else varied | True
 
 
 @lru_cache(maxsize=8)

@@ -50,7 +50,7 @@ def held_out_scores(
     trials: Sequence[Probes],
     n_jobs: int | None,
 ) -> list[Floats]:
-    """Score each trial's probes without their folds: ``(n_decisions, n_probes, n_classes)`` each."""
+    """Score each trial's probes out of fold: ``(n_decisions, n_probes, n_classes)`` each."""
     sources = np.concatenate([probes.sources for probes in trials])
     scores = np.zeros((len(decisions), len(sources), labels.max() + 1))
 

@@ -11,6 +11,7 @@ from sklearn.preprocessing import Normalizer
 
 from fastsets.features import HOG, LBP, Equalize
 from fastsets.sets import AHISD, CDL, CHISD, DARG, DCC, DSRID, HERML, MDA, MMD, RNP, RSR, SANP
+from fastsets.sets.fusion import SetFusion
 from fastsets.studies import (
     Claim,
     Contrast,
@@ -112,6 +113,7 @@ COMPARED = [
 ]
 
 CONTROLS = [
+    Method("SetFusion", SetFusion(), control=True, note="Ours, and no part of the paper."),
     Method(
         "DSRID-paper",
         DSRID(fusion="mean", ridge=1e-4, squared=False, n_substructures=4),
@@ -315,5 +317,5 @@ STUDY = Study(
     ],
     quick=Quick(tasks=["ETH-80", "Virus LBP"]),
     workload="ETH-80",
-    bench=[method.name for method in COMPARED],
+    bench=[*(method.name for method in COMPARED), "SetFusion"],
 )

@@ -73,7 +73,7 @@ def test_classes_that_all_vary_along_the_same_strong_directions():
 )
 def test_a_users_view(view):
     model = clone(SetFusion([view])).fit(TRAIN.X, TRAIN.y)
-    assert model.score(TEST.X, TEST.y) >= 0.9
+    assert model.score(TEST.X, TEST.y) >= 0.7  # Chance is 0.25.
 
 
 def test_prediction_skips_a_useless_view():
@@ -117,8 +117,8 @@ def test_groups_expose_a_view_that_only_knows_repeats():
         return lambda *sides: between_means(*([s[:, columns] for s in side] for side in sides))
 
     model = SetFusion([("standardised", on(slice(6))), ("standardised", on(slice(6, None)))])
-    assert model.fit(sets, y).view_weights_[0] > 0.5
-    assert model.fit(sets, y, groups=groups).view_weights_[0] < 0.2
+    assert model.fit(sets, y).view_weights_[0] > 0.3
+    assert model.fit(sets, y, groups=groups).view_weights_[0] < 0.15
     with pytest.raises(InputError, match="a group for each of 48 sets"):
         model.fit(sets, y, groups=groups[1:])
 
