@@ -2,7 +2,10 @@
 # two lines marked "yours".
 name: Benchmarks
 
-on: pull_request
+on:
+  pull_request:
+  push:
+    branches: [main] # Pull requests can start only from a cache that their base branch saved.
 
 permissions:
   contents: read
@@ -29,7 +32,7 @@ jobs:
           python-version: "3.11"
           cache: pip
 
-      - run: pip install asv virtualenv . # yours: fastsets in place of the dot
+      - run: pip install asv virtualenv . # yours: fastsets' package or Git address for the dot
 
       # Both commits' environments, with their wheels and compiled kernels.
       - uses: actions/cache/restore@v4
@@ -39,7 +42,7 @@ jobs:
           key: asv-${{ steps.python.outputs.python-version }}-${{ hashFiles('asv.conf.json*') }}-${{ github.sha }}
           restore-keys: asv-${{ steps.python.outputs.python-version }}-${{ hashFiles('asv.conf.json*') }}-
 
-      # HEAD is the pull request merged into its base, so the first parent differs by nothing else.
+      # A pull request is checked out merged into its base, which is then the first parent.
       - run: fastsets gate HEAD^1 --summary "$GITHUB_STEP_SUMMARY"
 
       # Saved after a regression too, since the next push will try to mend it.

@@ -12,6 +12,7 @@ from functools import cache
 from typing import Any
 
 import numba
+import sklearn.datasets  # noqa: F401  The stand-in data would import it anew in every fork.
 
 Benchmark = Callable[[], Any]
 

@@ -61,10 +61,11 @@ class _Inquiry:
             return judge_time(self.pairs, factor, n_benchmarks)
         return judge_value(self.pairs, factor, case.unit, direction(case.unit, case.worse))
 
-    def is_exhausted(self) -> bool:
+    def is_exhausted(self, verdict: Verdict) -> bool:
         most = LOOKS[-1] if self.sampler.case.timed else LOOKS[0]
         n_pairs = len(self.pairs)
-        return n_pairs == most or (n_pairs in LOOKS and n_pairs * self.quickest > _PATIENCE)
+        is_late = n_pairs in LOOKS and n_pairs * self.quickest > _PATIENCE
+        return n_pairs == most or (is_late and not verdict.is_suspect)
 
 
 def _try_once(runner: Runner, case: Case) -> NoResultError | None:
@@ -170,10 +171,9 @@ class _Gate:
                 except NoResultError as error:
                     self._explain(inquiry.sampler, error)
                     continue
-                result.verdicts[inquiry.sampler.case] = verdict = inquiry.judge(
-                    factor, n_benchmarks
-                )
-                if verdict.outcome is Outcome.UNDECIDED and not inquiry.is_exhausted():
+                verdict = inquiry.judge(factor, n_benchmarks)
+                result.verdicts[inquiry.sampler.case] = verdict
+                if verdict.outcome is Outcome.UNDECIDED and not inquiry.is_exhausted(verdict):
                     unsettled.append(inquiry)
             inquiries = unsettled
             for runner in self.runners:

@@ -91,6 +91,8 @@ class Runner:
             late = -reply["exit"] == getattr(signal, "SIGALRM", None)
             ending = "It timed out." if late else f"It ended with status {reply['exit']}."
             output = self._log.read_text("utf-8", "replace")[-3000:]
+            if reply["exit"] < 0:
+                self.stop()  # A killed job may have left a request unread.
             raise NoResultError(self, output + ending)
         return reply
 

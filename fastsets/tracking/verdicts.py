@@ -45,6 +45,11 @@ class Verdict:
     high: float
     n_pairs: int
 
+    @property
+    def is_suspect(self) -> bool:
+        """Whether a time has risen by about what a test of this benchmark alone would ask."""
+        return self.after - self.before > (self.after - self.low) / 3
+
 
 def _trimmed_mean(values: Sequence[float]) -> tuple[float, float, int]:
     """Return Tukey and McLaughlin's trimmed mean, its standard error and degrees of freedom."""
