@@ -1,4 +1,4 @@
-"""The command against a real Git repository, whose commits asv builds and installs."""
+"""The commands against a real Git repository, whose commits asv builds and installs."""
 
 import subprocess
 import sys
@@ -175,6 +175,15 @@ def test_the_advice_for_a_shallow_clone_works(tmp_path, monkeypatch, capsys):
         git("fetch", "--depth", "1", "origin", "main:refs/remotes/origin/main")
     subprocess.run(UNSHALLOW, shell=True, check=True, capture_output=True)
     assert main(command) == 3
+
+
+def test_history_reads_what_asv_recorded(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    commit({"toy.py": TOY + "def pause(): time.sleep(0.05)"})
+    for words in ("machine --yes", "run ALL --quick --bench pause"):
+        subprocess.run([sys.executable, "-m", "asv", *words.split()], check=True)
+    assert main(["history"]) == 0
+    assert "x slower" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
