@@ -59,8 +59,9 @@ def run(arguments: argparse.Namespace) -> int:
     from fastsets.studies import load_study, study_names
     from fastsets.studies.records.displacement import would_displace
     from fastsets.studies.records.folder import INDEX_FORMAT, REPORT, RunFolder, format_of
+    from fastsets.studies.reporting.appendix import missing_advice
     from fastsets.studies.reporting.index import write_index
-    from fastsets.studies.reporting.report import missing_advice, write_report
+    from fastsets.studies.reporting.report import write_report
     from fastsets.studies.running.preparation import gather, quick_form, with_splits
     from fastsets.studies.running.progress import Monitor
     from fastsets.studies.running.runner import RunOptions, run_study

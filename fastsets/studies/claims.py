@@ -209,8 +209,14 @@ def _timing(method: str, than: Names, phase: str, on: Names, sign: int) -> Check
 
 
 def _curves(results: Results, sweep: str) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    """Yield a sweep's tables: those of the papers' variants, if it has any."""
+    declared = [
+        name for each in results.study.sweeps if each.name == sweep for name in each.methods
+    ]
+    judged = [m for m in declared if results.study.method(m).variant == "paper"] or declared
     for method, task in results.rows(sweep)[["method", "dataset"]].drop_duplicates().to_numpy():
-        yield results.label(method), task, results.swept(sweep, method, task)
+        if method in judged:
+            yield results.label(method), task, results.swept(sweep, method, task)
 
 
 def best_where(sweep: str, favoured: Callable[..., bool]) -> Check:

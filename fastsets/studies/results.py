@@ -1,13 +1,15 @@
 """Look-ups in a study's runs, for claims, tables and plots."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fastsets.errors import InputError
+from fastsets.studies.analysis import classes, significance
 from fastsets.studies.declaration import Ablation, Study
 from fastsets.studies.predictions import Predictions
 from fastsets.typing import Array
@@ -19,13 +21,23 @@ class NotRunError(LookupError):
 
 @dataclass(frozen=True)
 class Results:
-    """A study with its ``runs``, the rows of ``runs.csv``, and the record of their environment."""
+    """A study with its ``runs``, the rows of ``runs.csv``, and the record of their environment.
+
+    Every look-up gives accuracy in percent, but for ``runs`` and :meth:`summary`, which hold the
+    file's fractions. ``task`` may be left out where only one was run.
+    """
 
     study: Study
     runs: pd.DataFrame
     environment: Mapping[str, Any] = field(default_factory=dict)
     #: The answers of each successful run, by its ``key``. Folders of format 1 have none.
     predictions: Mapping[str, Predictions] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def real(self) -> "Results":
+        """These results without the runs on stand-ins, unless there are no others."""
+        real = self.runs[self.runs["stand_in"] == 0]
+        return replace(self, runs=real) if 0 < len(real) < len(self.runs) else self
 
     def rows(self, sweep: str = "") -> pd.DataFrame:
         """Return the successful runs of a sweep, or by default those of the main tables."""
@@ -49,12 +61,24 @@ class Results:
         runs = self.runs[self.runs["error"] == ""].set_index("split", drop=False)
         return dict(iter(runs.groupby(["method", "dataset", "sweep"])))
 
-    def _select(self, method: str, task: str, sweep: str) -> pd.DataFrame:
+    def _task(self, task: str | None) -> str:
+        if task is None and len(tasks := self.tasks()) != 1:
+            raise InputError(f"Name one of the tasks: {', '.join(tasks)}.")
+        return self.tasks()[0] if task is None else task
+
+    def _methods(self, task: str) -> list[str]:
+        found = [m.name for m in self.study.methods if (m.name, task, "") in self._successes]
+        if not found:
+            raise NotRunError(f"No method was run on {task}.")
+        return found
+
+    def _select(self, method: str, task: str | None, sweep: str) -> pd.DataFrame:
+        task = self._task(task)
         if (method, task, sweep) not in self._successes:
             raise NotRunError(f"{method} was not run on {task}.")
         return self._successes[method, task, sweep]
 
-    def accuracy(self, method: str, task: str) -> pd.Series:
+    def accuracy(self, method: str, task: str | None = None) -> pd.Series:
         """Return the accuracy in percent, indexed by split."""
         return 100 * self._select(method, task, "")["accuracy"]
 
@@ -123,7 +147,7 @@ class Results:
         return bool(self.runs.loc[self.runs["dataset"] == task, "stand_in"].any())
 
     def summary(self) -> pd.DataFrame:
-        """Return mean accuracy, its deviation and median times, by data set and method."""
+        """Return mean accuracy and its deviation as fractions, and median times."""
         return self._summary.copy()
 
     @cached_property
@@ -140,3 +164,86 @@ class Results:
                 splits=("split", "size"),
             )
         )
+
+    def table(self) -> pd.DataFrame:
+        """Return :meth:`summary` in percent, with balanced accuracy and what each row is."""
+        return self._table.copy()
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        table, balanced = self.summary(), []
+        table[["accuracy", "deviation"]] *= 100
+        for task, method in table.index:
+            try:
+                balanced.append(self.balanced_accuracy(method, task).mean())
+            except NotRunError:
+                balanced.append(np.nan)
+        table.insert(2, "balanced_accuracy", balanced)
+        flags = self.rows().groupby(["dataset", "method"])[["tuned", "mean_images"]].any()
+        variants = [self.study.method(method).variant for _, method in table.index]
+        return table.assign(variant=variants).join(flags)
+
+    def _answers(self, method: str, task: str | None) -> dict[int, Predictions]:
+        keys = self._select(method, task, "")["key"]
+        if not all(key in self.predictions for key in keys):
+            raise NotRunError(f"The predictions of {method} were not saved; run it again.")
+        return {split: self.predictions[key] for split, key in keys.items()}
+
+    def _all_answers(self, task: str | None) -> dict[str, list[Predictions]]:
+        return {m: list(self._answers(m, task).values()) for m in self._methods(self._task(task))}
+
+    def balanced_accuracy(self, method: str, task: str | None = None) -> pd.Series:
+        """Return the mean recall of the classes, indexed by split."""
+        answers = pd.Series(self._answers(method, task), name="balanced_accuracy")
+        return answers.map(classes.balanced_accuracy).rename_axis("split")
+
+    def confusion(self, method: str, task: str | None = None) -> pd.DataFrame:
+        """Return the counts of true (rows) against predicted classes, summed over the splits."""
+        return classes.confusion(list(self._answers(method, task).values()))
+
+    def recall(self, task: str | None = None) -> pd.DataFrame:
+        """Return the recall over all splits: a row for each class and a column for each method."""
+        return pd.DataFrame({m: classes.recall(a) for m, a in self._all_answers(task).items()})
+
+    def rank_curves(self, task: str | None = None) -> pd.DataFrame:
+        """Return rank-k accuracy: a row for each k and a column for each method with scores."""
+        answers = self._all_answers(task)
+        n_classes = max(len(run.classes) for runs in answers.values() for run in runs)
+        curves = {method: classes.rank_curve(runs, n_classes) for method, runs in answers.items()}
+        return pd.DataFrame(curves).dropna(axis=1)
+
+    def against_best(self, task: str | None = None) -> pd.DataFrame:
+        """Return each method's corrected t-test and wins against the best, which comes first."""
+        task = self._task(task)
+        percents = pd.DataFrame({m: self.accuracy(m, task) for m in self._methods(task)})
+        return significance.against_best(percents, self.overlap(task), self.step(task))
+
+    def _across(self, tasks: str | Sequence[str] | None) -> pd.DataFrame:
+        """Return the mean accuracy by task of the methods that ran on all, but the controls."""
+        means = 100 * self.real.summary()["accuracy"].unstack()
+        methods = [m.name for m in self.study.methods if m.variant != "control"]
+        table = means.reindex(index=self.real.tasks(tasks), columns=methods)
+        table = table.dropna(how="all").dropna(axis=1)
+        if min(table.shape) < 2:
+            raise NotRunError("Ranks need two methods that both ran on two tasks or more.")
+        return table
+
+    def ranks(self, tasks: str | Sequence[str] | None = None) -> pd.DataFrame:
+        """Return each method's mean rank, mean accuracy and first places, the best first.
+
+        It covers the methods that ran on all of ``tasks``, but the controls. Stand-ins count only
+        if there is no real data.
+        """
+        percents = self._across(tasks)
+        ranks = significance.ranks(percents)
+        firsts = ranks.eq(ranks.min(axis=1), axis=0).sum()
+        table = {"mean_rank": ranks.mean(), "accuracy": percents.mean(), "firsts": firsts}
+        return pd.DataFrame(table).sort_values("mean_rank", kind="stable")
+
+    def friedman(self, tasks: str | Sequence[str] | None = None) -> pd.DataFrame:
+        """Return Friedman's test of the :meth:`ranks`, and their critical difference."""
+        return significance.friedman(self._across(tasks))
+
+    def nemenyi(self, tasks: str | Sequence[str] | None = None) -> pd.DataFrame:
+        """Return the p-value of the difference between each pair of :meth:`ranks`."""
+        return significance.nemenyi(self._across(tasks))

@@ -37,7 +37,8 @@ def _sizes(results: Results, table: str) -> dict[int, str]:
 
 def _draw_gains(results: Results, figure: "Figure") -> None:
     tables = [table for table in _TABLES if results.tasks(table)]
-    for axes, table in zip(figure.subplots(1, len(tables), squeeze=False)[0], tables, strict=True):
+    figure.set_figheight(2 * len(tables))
+    for axes, table in zip(figure.subplots(len(tables), squeeze=False).flat, tables, strict=True):
         sizes = _sizes(results, table)
         for method, style in [(_OURS, "o-"), (_LITERAL, "s-")]:
             gains = [
@@ -48,7 +49,7 @@ def _draw_gains(results: Results, figure: "Figure") -> None:
             axes.errorbar(list(sizes), means, deviations, fmt=style, capsize=3, label=label)
         axes.axhline(0, color="grey", linewidth=0.8)
         axes.set(title=table, xlabel="Training images per person", xticks=list(sizes))
-    figure.axes[0].set_ylabel("Fall in error against SRC (points)")
+    figure.supylabel("Fall in error against SRC (points)")
     figure.axes[-1].legend()
 
 

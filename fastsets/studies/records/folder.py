@@ -19,6 +19,7 @@ from fastsets.studies.records.runs import HEADER, Row, from_lines, to_line
 FORMAT_VERSION = 2
 RUNS, ENVIRONMENT = "runs.csv", "environment.json"
 REPORT, TABLES, PLOTS = "README.md", "tables.tex", "plots"
+COMPARISONS = "comparisons.md"
 STUDY_FORMAT, INDEX_FORMAT = "fastsets runs", "fastsets reports"
 LOCK = ".fastsets.lock"
 # A folder with only these is empty. File browsers leave the last three.
@@ -117,7 +118,7 @@ class RunFolder:
         write_text(shelf / ".gitignore", "*\n")
         # The environment stays behind too, because it marks the folder as ours.
         write_text(place / ENVIRONMENT, (self.path / ENVIRONMENT).read_text("utf-8"))
-        for name in (RUNS, PREDICTIONS, SCORES, REPORT, TABLES, PLOTS):
+        for name in (RUNS, PREDICTIONS, SCORES, REPORT, COMPARISONS, TABLES, PLOTS):
             with suppress(FileNotFoundError):
                 (self.path / name).rename(place / name)
         return place

@@ -14,7 +14,7 @@ from fastsets.studies.records.folder import (
     write_text,
 )
 from fastsets.studies.records.saved import load_results
-from fastsets.studies.reporting.verdicts import judge
+from fastsets.studies.reporting.verdicts import judge_all
 from fastsets.studies.results import Results
 
 
@@ -25,7 +25,7 @@ def paper_folders(path: Path) -> list[Path]:
 
 def _index_row(results: Results) -> str:
     study = results.study
-    verdicts = Counter(judge(claim, results).outcome for claim in study.claims)
+    verdicts = Counter(verdict.outcome for verdict in judge_all(results))
     stand_ins = sum(map(results.is_stand_in, results.tasks()))
     remarks = [
         "quick run" if results.environment["quick"] else "",
@@ -60,7 +60,8 @@ def write_index(path: Path) -> None:
     page = [
         "# Reproduced papers",
         "",
-        "Made by `fastsets reproduce`. Each claim in a paper's text has a verdict from the runs.",
+        "Made by `fastsets reproduce`. Each claim in a paper's text has a verdict from the runs of "
+        "its methods as published. Our own findings are in the reports, and are not counted here.",
         "",
         "| Report | Tasks | Claims that hold | Within noise | Do not hold | Not run |",
         "| :-- | :-- | --: | --: | --: | --: |",

@@ -1,13 +1,32 @@
 """A table of plain text, and how it is written in Markdown, in LaTeX and on a terminal."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count, product
 
 import rich.box
 import rich.table
 from rich.text import Text
 
 from fastsets.studies.escaping import latex_text, markdown_text, one_line
+
+# What fits a page of LaTeX's article class, at no less than about two thirds of the type size.
+_MOST_ROWS, _MOST_CHARACTERS = 32, 110
+
+
+def slug(text: str) -> str:
+    """Return text as part of a file name.
+
+    >>> slug("Error: A→C (2)")
+    'error-a-c-2'
+    """
+    return re.sub(r"[\W_]+", "-", text.lower()).strip("-")
+
+
+def folded(summary: str, *blocks: str) -> str:
+    """Return Markdown that is hidden until its summary is clicked."""
+    return "\n\n".join([f"<details><summary>{summary}</summary>", *blocks, "</details>"])
 
 
 class Bold(str):
@@ -18,7 +37,8 @@ class Bold(str):
 class TextTable:
     """Rows of unescaped text. ``align`` has an "l" or an "r" for each column.
 
-    ``sources`` end the caption in LaTeX, where a table is pasted without its report.
+    ``sources`` end the caption in LaTeX, where a table is pasted without its report. ``name``
+    gives it a label there.
     """
 
     header: Sequence[str]
@@ -26,6 +46,7 @@ class TextTable:
     align: str
     caption: str = ""
     sources: Sequence[str] = ()
+    name: str = ""
 
     def _cells(self, escape: Callable[[str], str], bold: str) -> Iterator[list[str]]:
         for row in [self.header, *self.rows]:
@@ -40,23 +61,43 @@ class TextTable:
         table = table.replace(" ± ", "\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}")
         return f"{markdown_text(self.caption)}\n\n{table}".lstrip()
 
-    def latex(self) -> str:
-        """Return a ``table`` environment that needs the booktabs and graphicx packages."""
-        header, *rows = (
-            " & ".join(row) + r" \\" for row in self._cells(latex_text, r"\textbf{%s}")
-        )
+    def _column_runs(self) -> list[list[int]]:
+        """Return the columns in runs that fit a page's width, each with the first column."""
+        widths = [max(map(len, c)) + 2 for c in zip(self.header, *self.rows, strict=True)]
+        runs = [[0]]
+        for column in range(1, len(widths)):
+            if len(runs[-1]) > 1 and sum(widths[c] for c in [*runs[-1], column]) > _MOST_CHARACTERS:
+                runs.append([0])
+            runs[-1].append(column)
+        return runs
+
+    def latex(self, label: str = "") -> str:
+        """Return ``table`` environments, one for each part that fits a page.
+
+        They need the booktabs and graphicx packages. ``label`` is that of the first.
+        """
+        header, *rows = self._cells(latex_text, r"\textbf{%s}")
         caption = latex_text(" ".join([self.caption, *self.sources]))
-        lines = [
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{caption}}}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{self.align}}}",
-            *[r"\toprule", header, r"\midrule", *rows, r"\bottomrule"],
-            r"\end{tabular}}",
-            r"\end{table}",
-        ]
-        return "\n".join(lines)
+        parts: list[str] = []
+        for columns, start in product(self._column_runs(), range(0, len(rows) or 1, _MOST_ROWS)):
+            top, *body = (
+                " & ".join(row[column] for column in columns) + r" \\"
+                for row in [header, *rows[start : start + _MOST_ROWS]]
+            )
+            part = f":{len(parts) + 1}" if parts else ""
+            lines = [
+                r"\begin{table}",
+                r"\centering",
+                rf"\caption{{{caption}{' (Continued.)' if parts else ''}}}",
+                *([rf"\label{{{label}{part}}}"] if label else []),
+                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+                rf"\begin{{tabular}}{{{''.join(self.align[column] for column in columns)}}}",
+                *[r"\toprule", top, r"\midrule", *body, r"\bottomrule"],
+                r"\end{tabular}}",
+                r"\end{table}",
+            ]
+            parts.append("\n".join(lines))
+        return "\n\n".join(parts)
 
     def __rich__(self) -> rich.table.Table:
         table = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
@@ -66,3 +107,20 @@ class TextTable:
         for row in self.rows:
             table.add_row(*(Text(one_line(c), "bold" if isinstance(c, Bold) else "") for c in row))
         return table
+
+
+def unused(name: str, taken: set[str]) -> str:
+    """Return ``name``, numbered if it is among ``taken``, and add it to them."""
+    numbered = (f"{name}-{number}" if number > 1 else name for number in count(1))
+    taken.add(free := next(each for each in numbered if each not in taken))
+    return free
+
+
+def latex_file(tables: Sequence[TextTable], prefix: str) -> str:
+    """Return the text of a file of tables, labelled ``tab:prefix-name``."""
+    blocks = [r"% Needs \usepackage{booktabs,graphicx}, and lualatex for names in other scripts."]
+    taken: set[str] = set()
+    for table in tables:
+        name = slug(re.sub(r"[^ -~]", " ", f"{prefix} {table.name}"))
+        blocks.append(table.latex(f"tab:{unused(name, taken)}"))
+    return "\n\n".join(blocks) + "\n"

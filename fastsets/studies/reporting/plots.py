@@ -1,9 +1,7 @@
 """The plots that every report has: bars, accuracy against time, and parameter sweeps."""
 
-import re
 import textwrap
 from collections.abc import Sequence
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -11,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from fastsets.studies.declaration import Sweep
 from fastsets.studies.escaping import plot_text
@@ -20,6 +18,8 @@ from fastsets.studies.reporting.tables import (
     by_task,
     figure_text,
     measure_name,
+    row_names,
+    scope,
     shown,
     task_name,
 )
@@ -37,64 +37,104 @@ STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "savefig.dpi": 110,
 }
+#: The width of a journal's column, and the most height for a figure on its page, in inches.
+COLUMN, _PAGE = 3.5, 8.5
+#: A report's figures are drawn at the size at which they are printed.
+COLUMN_STYLE = STYLE | {
+    "axes.titlesize": 8,
+    "figure.figsize": (COLUMN, 2.6),
+    "figure.labelsize": 8,
+    "figure.titlesize": 8,
+    "font.size": 8,
+    "legend.fontsize": 7,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 3.5,
+    "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
+    "savefig.dpi": 160,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+}
 _MARKERS = "osD^vPX"
-_MOST_PANELS = 6
-_MOST_BAR_COLUMNS = 4
-_MOST_IN_NARROW_PANEL = 8
+_MOST_BAR_COLUMNS = 3
+_MOST_POINTS = 12
+_MOST_STACKED = 4
 
 
-def _colour(results: Results, method: str) -> str:
-    """Tell the paper's own method from its rivals and from the controls."""
-    if method == results.study.proposed:
-        return "tab:red"
-    return "0.6" if results.study.method(method).control else "tab:blue"
+def colour(results: Results, name: str) -> str:
+    """Tell the variants of the study's own method from its rivals and from the controls."""
+    method = results.study.method(name)
+    if method.variant == "control":
+        return "0.5"
+    own = results.study.method(results.study.proposed) if results.study.proposed else None
+    is_own = own is not None and (own.family or own.name) == (method.family or method.name)
+    return "tab:red" if is_own else "tab:blue"
 
 
-def _panels(figure: Figure, count: int, most_columns: int, size: tuple[float, float]) -> list[Axes]:
-    """Fill the figure with panels of ``size`` inches, in rows of nearly equal length."""
+def curve_style(index: int) -> dict[str, str]:
+    """Return a colour and a marker, so that curves stay apart when printed in grey."""
+    return {"color": f"C{index}", "marker": _MARKERS[index % len(_MARKERS)]}
+
+
+def panels(figure: Figure, count: int, most_columns: int, height: float) -> list[Axes]:
+    """Fill a column with panels of ``height`` inches, in rows of nearly equal length."""
     n_rows = -(-count // most_columns)
-    n_columns = -(-count // n_rows)
-    figure.set_size_inches(max(size[0] * n_columns, 6.5), size[1] * n_rows)
-    return [figure.add_subplot(n_rows, n_columns, index + 1) for index in range(count)]
+    figure.set_size_inches(COLUMN, height * n_rows + 0.5)
+    return [figure.add_subplot(n_rows, -(-count // n_rows), index + 1) for index in range(count)]
 
 
-def _title(results: Results, task: str) -> str:
-    """Return a task's name in lines short enough for a narrow panel."""
-    parts = re.split(r" (?=\()", plot_text(task_name(results, task)))
-    return "\n".join(textwrap.fill(part, 20, break_on_hyphens=False) for part in parts)
+def legend_above(figure: Figure) -> None:
+    """Name the curves of all panels once, and make room for that."""
+    curves = {str(c.get_label()): c for axes in figure.axes for c in axes.lines}
+    n_columns = 2 if max(map(len, curves)) <= 24 else 1
+    figure.legend(curves.values(), curves, loc="outside upper center", ncols=n_columns)
+    figure.set_figheight(figure.get_figheight() + 0.15 * -(-len(curves) // n_columns))
+
+
+def _wrapped(text: str, width: int) -> str:
+    return textwrap.fill(plot_text(text), width, break_on_hyphens=False)
+
+
+def _per_panel(
+    results: Results, table: pd.DataFrame, *, is_pooled: bool
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return a table by task as it is, or as one row of means, with the title of each row."""
+    if not is_pooled or len(table) == 1:
+        return table, [task_name(results, task) for task in table.index]
+    return table.mean(skipna=False).to_frame().T, [f"Mean of {scope(results, list(table.index))}"]
 
 
 def draw_bars(results: Results, figure: Figure, *, tasks: Sequence[str]) -> None:
-    """Draw each method's mean and deviation, with a panel for each task."""
+    """Draw each method's mean and deviation on each task, or their mean if they are too many."""
     percents = 100 * by_task(results, tasks, "accuracy")
-    means = shown(results, percents)
-    deviations = 100 * by_task(results, tasks, "deviation").fillna(0)
-    methods, places = list(means), np.arange(means.shape[1])
-    colours = [_colour(results, method) for method in methods]
-    longest = means.max(axis=None)
-    n_rows = -(-len(tasks) // _MOST_BAR_COLUMNS)
-    n_columns = -(-len(tasks) // n_rows)
-    figure.set_size_inches(min(5 + 1.5 * n_columns, 10), n_rows * (0.2 * len(methods) + 0.6) + 0.4)
-    panels = figure.subplots(n_rows, n_columns, sharex=True, sharey=True, squeeze=False).ravel()
-    for axes, task in zip(panels, tasks, strict=False):
-        whiskers = {"xerr": deviations.loc[task], "error_kw": {"elinewidth": 0.9}}
-        axes.barh(places, means.loc[task], color=colours, alpha=0.55, **whiskers)
-        for place, method in enumerate(methods):
-            mean, deviation = means.at[task, method], deviations.at[task, method]
-            text = (
-                "no result" if np.isnan(mean) else figure_text(results, percents.at[task, method])
-            )
+    methods, places = list(percents), np.arange(percents.shape[1])
+    height = 0.135 * len(methods) + 0.55
+    is_pooled = len(tasks) > _MOST_BAR_COLUMNS * min(2, _PAGE // height)
+    percents, titles = _per_panel(results, percents, is_pooled=is_pooled)
+    means = shown(results, percents.to_numpy())
+    deviations = 100 * by_task(results, tasks, "deviation").fillna(0).to_numpy() * (not is_pooled)
+    colours, longest = (
+        [colour(results, m) for m in methods],
+        np.nan_to_num(means + deviations).max(),
+    )
+    grid = panels(figure, len(titles), _MOST_BAR_COLUMNS, height)
+    figure.set_figheight(figure.get_figheight() - 0.3)
+    n_columns, names = grid[0].get_gridspec().ncols, row_names(results, tasks)  # type: ignore[union-attr]
+    for row, (axes, title) in enumerate(zip(grid, titles, strict=True)):
+        whiskers = {"xerr": deviations[row], "error_kw": {"elinewidth": 0.7}}
+        axes.barh(places, means[row], color=colours, alpha=0.5, **whiskers)
+        for place, (mean, deviation) in enumerate(zip(means[row], deviations[row], strict=True)):
+            text = "none" if np.isnan(mean) else figure_text(results, percents.iat[row, place])
             # The value is written inside its bar, or after the bar if that is too short.
-            start = mean + deviation if mean - deviation < longest / 4 else 0
-            axes.text(start, place, f" {text}", va="center_baseline", size="small")
-        axes.set_title(_title(results, task), size="medium")
-        axes.tick_params(labelbottom=True, left=False)
+            start = mean + deviation if mean - deviation < longest * n_columns / 7 else 0
+            axes.text(start, place, f" {text}", va="center_baseline", size=6.5, in_layout=False)
+        axes.set_title(_wrapped(title, 30 // n_columns), size=7)
+        labels = [plot_text(names[method]) * (row % n_columns == 0) for method in methods]
+        axes.set_yticks(places, labels)
+        axes.set(xlim=(0, min(100, 1.05 * longest) or 1), ylim=(len(methods) - 0.4, -0.6))
+        axes.xaxis.set_major_locator(MaxNLocator(6 // n_columns, prune="upper"))
+        axes.tick_params(left=False, pad=1)
         axes.grid(axis="x")
-    for unused in panels[len(tasks) :]:
-        unused.remove()
-    panels[0].set_yticks(places, [plot_text(results.label(method)) for method in methods])
-    panels[0].set(xlim=(0, min(100, panels[0].get_xlim()[1])), ylim=(len(methods) - 0.4, -0.6))
-    figure.supxlabel(measure_name(results), size="medium")
+    figure.supxlabel(measure_name(results))
 
 
 def label_log_axis(axis: Axis) -> None:
@@ -110,34 +150,35 @@ def draw_against_time(results: Results, figure: Figure, *, tasks: Sequence[str])
     """Draw accuracy against total time: a panel for each task, or their mean if they are many."""
     scores = shown(results, 100 * by_task(results, tasks, "accuracy"))
     times = by_task(results, tasks, "train_seconds") + by_task(results, tasks, "test_seconds")
-    if len(tasks) <= _MOST_PANELS:
-        panels = {task_name(results, t): (times.loc[t], scores.loc[t]) for t in tasks}
-    else:
-        title = f"Mean of {len(tasks)} tasks"
-        title += " (with stand-ins)" if any(map(results.is_stand_in, tasks)) else ""
-        panels = {title: (times.mean(skipna=False), scores.mean(skipna=False))}
-    are_many = scores.shape[1] > _MOST_IN_NARROW_PANEL
-    layout = (1, (8.5, 3.6)) if are_many else (2, (5, 3.6))
-    drawn = []
-    for axes, title in zip(_panels(figure, len(panels), *layout), panels, strict=True):
-        axes.set(title=plot_text(title), xlabel="Training and test time (s)")
+    if scores.shape[1] > _MOST_POINTS:
+        scores = scores[[m for m in scores if results.study.method(m).variant != "control"]]
+    height = min(1.7 + 0.13 * scores.shape[1], _PAGE)
+    is_pooled = len(tasks) * height > _PAGE
+    scores, titles = _per_panel(results, scores, is_pooled=is_pooled)
+    times, names, drawn = (
+        _per_panel(results, times, is_pooled=is_pooled)[0],
+        row_names(results, tasks),
+        [],
+    )
+    for row, axes in enumerate(panels(figure, len(titles), 1, height)):
+        axes.set(title=_wrapped(titles[row], 45), xlabel="Training and test time (s)")
         axes.set_ylabel(measure_name(results))
         axes.margins(y=0.15)
         axes.grid()
-        points = pd.concat(panels[title], axis=1).dropna()
+        points = pd.concat([times.iloc[row], scores.iloc[row]], axis=1).dropna()
         for method, time, score in points.itertuples():
-            marker, size = ("*", 12) if method == results.study.proposed else ("o", 6)
-            axes.plot(time, score, marker, color=_colour(results, method), ms=size, alpha=0.85)
+            marker, size = ("*", 8) if method == results.study.proposed else ("o", 4)
+            axes.plot(time, score, marker, color=colour(results, method), ms=size, alpha=0.85)
         if len(points):
             seconds = points.iloc[:, 0]
-            axes.set(xscale="log", xlim=(seconds.min() / 2, seconds.max() * 2))
+            axes.set(xscale="log", xlim=(seconds.min() / 2.5, seconds.max() * 2.5))
             label_log_axis(axes.xaxis)
             axes.set_yticks([tick for tick in axes.get_yticks()[1:-1] if 0 <= tick <= 100])
             drawn.append((axes, points))
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
     for axes, points in drawn:
-        name_points(axes, points.to_numpy(), [plot_text(results.label(m)) for m in points.index])
+        name_points(axes, points.to_numpy(), [plot_text(names[m]) for m in points.index])
 
 
 def draw_band(axes: Axes, places: Any, percents: pd.DataFrame, **style: Any) -> None:
@@ -157,34 +198,34 @@ def _tick(value: Any) -> str:
 def _draw_curves(results: Results, figure: Figure, sweep: Sweep, pairs: pd.DataFrame) -> None:
     (parameter,) = sweep.grid
     tasks, methods = pairs["dataset"].unique(), pairs["method"].unique()
-    size = (4.5 if len(tasks) == 2 else 3.2, 3)
-    panels = dict(zip(tasks, _panels(figure, len(tasks), 3, size), strict=True))
-    markers = dict(zip(methods, cycle(_MARKERS), strict=False))
+    n_columns = 1 if len(tasks) <= _MOST_STACKED else 2
+    grid = dict(zip(tasks, panels(figure, len(tasks), n_columns, 1.5), strict=True))
     tables = {(m, t): shown(results, results.swept(sweep.name, m, t)) for m, t in pairs.to_numpy()}
     # Settings are evenly spaced, which suits linear, logarithmic and named values alike.
     settings = list(max(tables.values(), key=lambda table: table.shape[1]))
     for (method, task), table in tables.items():
         places = [settings.index(setting) for setting in table if setting in settings]
         table = table.loc[:, [setting in settings for setting in table]]
-        style = {"color": f"C{list(methods).index(method)}", "marker": markers[method]}
-        draw_band(panels[task], places, table, label=plot_text(results.label(method)), **style)
-    for task, axes in panels.items():
+        style = curve_style(list(methods).index(method))
+        draw_band(grid[task], places, table, label=plot_text(results.label(method)), **style)
+    for task, axes in grid.items():
         axes.set_xticks(range(len(settings)), list(map(_tick, settings)))
-        axes.set(title=plot_text(task_name(results, task)), ylabel=measure_name(results))
-        axes.set_xlabel(sweep.labels.get(parameter, parameter))
+        axes.set_title(_wrapped(task_name(results, task), 44 // n_columns))
         # A scale of less than a few points would make noise look like a trend.
         low, high = axes.get_ylim()
         padding = max(0, 4 - (high - low)) / 2
         axes.set_ylim(max(low - padding, -0.5), min(high + padding, 100.5))
         axes.grid()
-    curves = {curve.get_label(): curve for axes in panels.values() for curve in axes.lines}
-    figure.legend(handles=list(curves.values()), loc="outside upper center", ncols=4)
+    figure.supxlabel(sweep.labels.get(parameter, parameter))
+    figure.supylabel(measure_name(results))
+    legend_above(figure)
 
 
 def _draw_heat_maps(results: Results, figure: Figure, sweep: Sweep, pairs: pd.DataFrame) -> None:
     down, across = (sweep.labels.get(name, name) for name in sweep.grid)
-    panels = _panels(figure, len(pairs), 2, (4.5, 3.5))
-    for axes, (method, task) in zip(panels, pairs.to_numpy(), strict=True):
+    for axes, (method, task) in zip(
+        panels(figure, len(pairs), 1, 2.2), pairs.to_numpy(), strict=True
+    ):
         means = dict(shown(results, results.swept(sweep.name, method, task)).mean().items())
         rows, columns = (list(dict.fromkeys(values)) for values in zip(*means, strict=True))
         cells = np.array([[means.get((row, column), np.nan) for column in columns] for row in rows])
@@ -192,11 +233,11 @@ def _draw_heat_maps(results: Results, figure: Figure, sweep: Sweep, pairs: pd.Da
         image = axes.imshow(cells, cmap=colours, origin="lower", aspect="auto")
         for (row, column), value in np.ndenumerate(cells):
             ink = "black" if image.to_rgba(value)[1] > 0.6 else "white"
-            axes.text(column, row, f"{value:.1f}", ha="center", va="center", color=ink, size=8)
+            axes.text(column, row, f"{value:.1f}", ha="center", va="center", color=ink, size=7)
         axes.set_xticks(range(len(columns)), list(map(_tick, columns)))
         axes.set_yticks(range(len(rows)), list(map(_tick, rows)))
         title = f"{results.label(method)} on {task_name(results, task)}: {results.study.shows} (%)"
-        axes.set(title=plot_text(title), xlabel=across, ylabel=down)
+        axes.set(title=_wrapped(title, 45), xlabel=across, ylabel=down)
 
 
 def draw_sweep(results: Results, figure: Figure, *, sweep: Sweep) -> None:

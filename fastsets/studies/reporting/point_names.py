@@ -48,7 +48,7 @@ def name_points(axes: Axes, points: Floats, names: Sequence[str]) -> None:
             textcoords="offset points",
             ha="center",
             va="center",
-            size=8,
+            size=6.5,
         )
         half = np.multiply(name.get_window_extent().size, scale / 2) + 1
         centre, end = _best_place(place, half, np.array(boxes), area)

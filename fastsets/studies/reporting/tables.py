@@ -53,6 +53,30 @@ def by_task(results: Results, tasks: Sequence[str], column: str) -> pd.DataFrame
     return table.reindex(index=tasks, columns=methods_on(results, tasks))
 
 
+def row_names(results: Results, tasks: Sequence[str]) -> dict[str, str]:
+    """Return each method's shown name, marked if it was tuned or got mean images on ``tasks``."""
+    table = results.table().reset_index()
+    table = table[table["dataset"].isin(tasks)]
+    marks: dict[str, list[str]] = {}
+    for column, mark in ("tuned", "tuned"), ("mean_images", "on means"):
+        for method, share in table.groupby("method")[column].mean().items():
+            if share:
+                marks.setdefault(method, []).append(mark if share == 1 else f"partly {mark}")
+    return {
+        method.name: method.shown
+        + (f" [{', '.join(marks[method.name])}]" if method.name in marks else "")
+        for method in results.study.methods
+    }
+
+
+def scope(results: Results, tasks: Sequence[str], most: int = 1) -> str:
+    """Return the names of up to ``most`` tasks, or else their number."""
+    if len(tasks) <= most:
+        return ", ".join(task_name(results, task) for task in tasks)
+    stand_ins = sum(map(results.is_stand_in, tasks))
+    return f"{len(tasks)} tasks" + (f" ({stand_ins} on stand-ins)" if stand_ins else "")
+
+
 def seconds_text(seconds: float) -> str:
     """Return a time to three significant digits, without an exponent.
 
@@ -119,11 +143,17 @@ def sources(results: Results, tasks: Sequence[str]) -> list[str]:
 def task_table(results: Results, task: str, *, published: bool = True) -> TextTable:
     """Return one task's accuracy, times and published figures, a row for each method."""
     methods = methods_on(results, [task])
-    summary = results.summary().reindex([(task, method) for method in methods])
+    summary = results.table().reindex([(task, method) for method in methods])
+    names = row_names(results, [task])
     columns = {
-        "Method": [results.label(method) for method in methods],
+        "Method": [names[method] for method in methods],
         measure_name(results): _accuracy_cells(results, task, methods),
     }
+    # With classes of equal size, balanced accuracy would only repeat the accuracy.
+    if ((summary["balanced_accuracy"] - summary["accuracy"]).abs() > 0.05).any():
+        columns["Balanced"] = [
+            "" if np.isnan(x) else figure_text(results, x) for x in summary["balanced_accuracy"]
+        ]
     for phase, title in {"train": "Training", "test": "Test", "tune": "Tuning"}.items():
         times = summary[f"{phase}_seconds"]
         times = times.where(times > 0) if phase == "tune" else times
@@ -147,19 +177,19 @@ def task_table(results: Results, task: str, *, published: bool = True) -> TextTa
         f"{runs['n_test'].mean():.0f} test samples. {over if n_splits > 1 else 'One run'}."
     )
     cited = sources(results, [task]) if published else []
-    return TextTable(header, rows, align, caption, cited)
+    return TextTable(header, rows, align, caption, cited, name=task)
 
 
 def _task_matrix(
-    results: Results, methods: Sequence[str], lines: list[list[str]], n_tasks: int, caption: str
+    results: Results, tasks: Sequence[str], lines: list[list[str]], caption: str, name: str
 ) -> TextTable:
     """Lay out a line for each task as a column, or as a row if the tasks are many."""
-    names = [results.label(method) for method in methods]
-    if n_tasks > _MOST_TASK_COLUMNS:
+    names = list(map(row_names(results, tasks).__getitem__, methods_on(results, tasks)))
+    if len(tasks) > _MOST_TASK_COLUMNS:
         header, *rows = [["Task", *names], *lines]
     else:
         header, *rows = map(list, zip(["Method", *names], *lines, strict=True))
-    return TextTable(header, rows, "l".ljust(len(header), "r"), caption)
+    return TextTable(header, rows, "l".ljust(len(header), "r"), caption, name=name)
 
 
 def _fewer_splits(results: Results, tasks: Sequence[str]) -> str:
@@ -191,7 +221,7 @@ def overview_table(
         f"{title or 'All tasks'}: mean {measure_name(results).lower()}{spread}, the best in "
         f"bold.{_fewer_splits(results, tasks)}"
     )
-    return _task_matrix(results, methods, lines, len(tasks), caption)
+    return _task_matrix(results, tasks, lines, caption, f"{title} {results.study.shows}")
 
 
 def time_table(results: Results, title: str, tasks: Sequence[str]) -> TextTable:
@@ -208,7 +238,7 @@ def time_table(results: Results, title: str, tasks: Sequence[str]) -> TextTable:
     caption = f"{title or 'All tasks'}: median training / test time for a split, in seconds."
     if results.study.task(tasks[0]).protocol.transductive:
         caption += " A transductive method labels the target while it trains, so its test is free."
-    return _task_matrix(results, methods, lines, len(tasks), caption)
+    return _task_matrix(results, tasks, lines, caption, f"{title} times")
 
 
 def message_table(results: Results, column: str) -> TextTable:

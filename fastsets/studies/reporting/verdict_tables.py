@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fastsets.studies.analysis.significance import tally
+from fastsets.studies.reporting.comparison_tables import p_text
 from fastsets.studies.reporting.markup import Bold, TextTable
 from fastsets.studies.reporting.tables import task_name
 from fastsets.studies.reporting.verdicts import Evidence, Verdict
@@ -31,10 +33,11 @@ def _estimate(evidence: Evidence) -> str:
     text = f"{mean:{sign}z{digits}}{spread}{unit}"
     if contrast.across_tasks:
         text += " across {} tasks (won {}, tied {}, lost {})".format(
-            len(contrast.differences), *evidence.record
+            len(contrast.differences), *tally(contrast.differences)
         )
     if contrast.about is not None:
-        return f"{text}, where the claim is about {contrast.about:{sign}g}"
+        finding = "a mismatch with" if evidence.outcome() == "does not hold" else "against"
+        return f"{text}, {finding} the claimed {contrast.about:{sign}g}"
     return text + (
         f", where the claim needs over {contrast.margin:{sign}g}" * bool(contrast.margin)
     )
@@ -63,8 +66,8 @@ def verdict_table(results: Results, verdicts: Sequence[Verdict]) -> TextTable:
             evidence = f"{_subject(results, worst)}: {_estimate(worst)}."
         if len(verdict.evidence) > 1:
             counts = Counter(reversed(_findings(verdict)))
-            tally = ", ".join(f"{count} {finding}" for finding, count in counts.items())
-            evidence = f"{tally}. Least favourable: {evidence}"
+            found = ", ".join(f"{count} {finding}" for finding, count in counts.items())
+            evidence = f"{found}. Least favourable: {evidence}"
         rows.append([str(number), verdict.claim.text, Bold(verdict), evidence])
     return TextTable(["", "Claim", "Verdict", "Comparisons"], rows, "rlll")
 
@@ -72,7 +75,7 @@ def verdict_table(results: Results, verdicts: Sequence[Verdict]) -> TextTable:
 def evidence_table(results: Results, verdicts: Sequence[Verdict]) -> TextTable:
     """Return every comparison behind the verdicts."""
     rows = [
-        [str(number), _subject(results, each), _estimate(each), f"{each.p_value:.2g}", finding]
+        [str(number), _subject(results, each), _estimate(each), p_text(each.p_value), finding]
         for number, verdict in enumerate(verdicts, start=1)
         for each, finding in zip(verdict.evidence, _findings(verdict), strict=True)
     ]

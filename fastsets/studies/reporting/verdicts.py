@@ -4,14 +4,12 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal
 
-import numpy as np
-from scipy.special import stdtr, stdtrit
-
+from fastsets.studies.analysis.significance import LEVEL, corrected_mean
 from fastsets.studies.claims import Contrast, as_list
 from fastsets.studies.declaration import Claim
 from fastsets.studies.results import NotRunError, Results
+from fastsets.studies.variants import Source
 
-LEVEL = 0.05
 Outcome = Literal["holds", "does not hold", "within noise", "not run"]
 
 
@@ -50,28 +48,12 @@ class Evidence:
             return "holds" if self.p_value < LEVEL else "within noise"
         return "holds" if self.half_width < self.excess + self.tolerance else "within noise"
 
-    @property
-    def record(self) -> tuple[int, int, int]:
-        """The wins, ties and losses among the differences."""
-        signs = np.sign(np.round(np.asarray(self.contrast.differences, dtype=np.float64), 6))
-        return int(np.sum(signs > 0)), int(np.sum(signs == 0)), int(np.sum(signs < 0))
-
 
 def paired_test(contrast: Contrast, overlap: float = 0.0, step: float = 0.0) -> Evidence:
-    """Apply the corrected resampled t-test of Nadeau and Bengio (2003).
-
-    The variance of the mean of ``k`` differences is ``(1 / k + overlap) s^2``, where ``overlap``
-    is the ratio of test to training samples. ``step`` is the accuracy that one test sample is
-    worth: ``s^2`` is at least that of rounding to it, as few splits can agree by chance.
-    """
-    differences = np.asarray(contrast.differences, dtype=np.float64)
-    k, mean = len(differences), float(differences.mean())
-    if k < 2:
-        return Evidence(contrast, mean, np.inf, 1.0)
-    variance = max(differences.var(ddof=1), step**2 / 6, 1e-24)
-    error = np.sqrt((1 / k + overlap) * variance)
-    evidence = Evidence(contrast, mean, float(stdtrit(k - 1, 1 - LEVEL / 2) * error), 1.0)
-    return replace(evidence, p_value=float(2 * stdtr(k - 1, -abs(evidence.excess) / error)))
+    """Test a contrast; for ``overlap`` and ``step``, see :func:`corrected_mean`."""
+    estimate = corrected_mean(contrast.differences, overlap, step)
+    evidence = Evidence(contrast, estimate.mean, estimate.half_width, 1.0)
+    return replace(evidence, p_value=estimate.p_value(evidence.excess))
 
 
 @dataclass(frozen=True)
@@ -108,8 +90,7 @@ def _tested(contrast: Contrast, results: Results) -> Evidence:
 
 def judge(claim: Claim, results: Results) -> Verdict:
     """Compute a claim's verdict, from the runs on real data if there are any."""
-    real = results.runs[results.runs["stand_in"] == 0]
-    results = replace(results, runs=real) if 0 < len(real) < len(results.runs) else results
+    results = results.real
     try:
         contrasts = [each for each in claim.check(results) if len(each.differences)]
     except NotRunError:
@@ -120,4 +101,11 @@ def judge(claim: Claim, results: Results) -> Verdict:
     def favour(each: Evidence) -> tuple[int, int, float]:
         return order.index(each.outcome(len(evidence))), order.index(each.outcome()), each.excess
 
-    return Verdict(claim, sorted(evidence, key=favour), on_stand_ins=real.empty)
+    return Verdict(
+        claim, sorted(evidence, key=favour), on_stand_ins=bool(results.runs["stand_in"].all())
+    )
+
+
+def judge_all(results: Results, source: Source = "paper") -> list[Verdict]:
+    """Return the verdicts on the paper's claims, or on our own findings."""
+    return [judge(claim, results) for claim in results.study.claims if claim.source == source]

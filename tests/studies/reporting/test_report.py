@@ -48,10 +48,10 @@ def test_the_report_has_verdicts_plots_and_says_what_is_missing(results, tmp_pat
     assert "orl: Run `fastsets fetch orl`" in page
     assert "ar: Put your copy" in page
     linked = re.findall(r"!\[.*?\]\((.*?)\)", page)
-    assert len(linked) == 5
+    assert len(linked) == 6
     assert "![Lengths of the weights](plots/norms.png)" in page
     assert all(Image.open(tmp_path / path).getextrema()[1] > 20 for path in linked)
-    assert (tmp_path / "tables.tex").read_text("utf-8").count(r"\begin{tabular}") == 4
+    assert (tmp_path / "tables.tex").read_text("utf-8").count(r"\label{tab:toy-") == 9
 
 
 def test_a_table_gives_the_runs_figures_beside_the_published_ones(as_if_real):

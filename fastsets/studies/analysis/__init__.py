@@ -1,0 +1,1 @@
+"""Statistics on plain tables and predictions, for :class:`Results` and the verdicts."""
