@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _show(results: "Results") -> None:
     from fastsets.studies.reporting import tables
     from fastsets.studies.reporting.markup import TextTable
-    from fastsets.studies.reporting.verdicts import judge
+    from fastsets.studies.reporting.verdicts import judge_all
 
     for title, tasks in tables.task_groups(results).items():
         if len(tasks) > 1:
@@ -51,8 +51,12 @@ def _show(results: "Results") -> None:
             print_table(tables.time_table(results, title, tasks))
         else:
             print_table(tables.task_table(results, *tasks, published=False))
-    if rows := [[c.text, str(judge(c, results))] for c in results.study.claims]:
-        print_table(TextTable(["Claim", "Verdict"], rows, "ll", results.study.title))
+    for kind, verdicts in (
+        ("Claim", judge_all(results)),
+        ("Our own finding", judge_all(results, "fastsets")),
+    ):
+        if rows := [[verdict.claim.text, str(verdict)] for verdict in verdicts]:
+            print_table(TextTable([kind, "Verdict"], rows, "ll", results.study.title))
 
 
 def run(arguments: argparse.Namespace) -> int:

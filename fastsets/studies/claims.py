@@ -85,12 +85,13 @@ def _rivals(results: Results, method: str, than: Names) -> list[str]:
     if than is not None:
         return [results.study.method(name).name for name in as_list(than)]
     own = results.study.method(method)
+    among_papers = own.variant == "paper" and bool(results.study.paper)
     return [
         each.name
         for each in results.study.methods
         if (each.family or each.name) != (own.family or own.name)
         and not each.control
-        and not (own.variant == "paper" and each.variant != "paper")
+        and (each.variant == "paper" or not among_papers)
     ]
 
 
@@ -126,8 +127,8 @@ def more_accurate(
 ) -> Check:
     """Claim that ``method`` leads by more than ``by`` points, or by ``about`` so many.
 
-    ``than`` defaults to all other methods but the controls and its own variants; a paper's
-    variant meets only papers' variants. ``on`` (task names or table titles) defaults to all tasks.
+    ``than`` defaults to all other methods but the controls and its own variants; in a paper's
+    study, the paper's variant meets only such variants. ``on`` (task names or table titles) defaults to all tasks.
     The lead must show on each task or, if ``pooled``, across them. For ``about`` and ``within``,
     see :class:`Contrast`.
     """

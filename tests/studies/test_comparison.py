@@ -20,7 +20,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from fastsets.datasets import digit_images, digit_sets, digit_vectors, photo_textures
 from fastsets.studies import PerClass, compare, load_results
 from fastsets.studies.records import provenance
-from fastsets.studies.reporting import report
+from fastsets.studies.reporting.figures import Gallery
 
 DATA = digit_vectors(8, size=6)
 PROTOCOL = PerClass(3, n_splits=4)
@@ -44,7 +44,7 @@ class Broken(RidgeClassifier):
 
 @pytest.fixture(autouse=True)
 def no_plots(monkeypatch):
-    monkeypatch.setattr(report, "_figure", lambda *_: [])
+    monkeypatch.setattr(Gallery, "save", lambda *_: [])
 
 
 def splits_fitted(out, data=DATA, estimator=None, **options):

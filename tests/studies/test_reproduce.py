@@ -9,7 +9,7 @@ from scipy.io import savemat
 
 from fastsets.cli import main
 from fastsets.studies import papers
-from fastsets.studies.reporting import report
+from fastsets.studies.reporting.figures import Gallery
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_a_quick_run_without_data_uses_stand_ins_and_then_resumes(tmp_path, caps
 @pytest.mark.usefixtures("only_the_toy_paper")
 @pytest.mark.parametrize("lesser", ["no data", "no data --restart", "--quick", "--splits 1"])
 def test_a_lesser_run_leaves_full_real_results_alone(tmp_path, monkeypatch, lesser):
-    monkeypatch.setattr(report, "_figure", lambda *_: [])
+    monkeypatch.setattr(Gallery, "save", lambda *_: [])
     (tmp_path / "data" / "faces").mkdir(parents=True)
     pixels = np.random.default_rng(0).integers(256, size=(400, 1024), dtype=np.uint8)
     savemat(tmp_path / "data/faces/ORL_32x32.mat", {"fea": pixels, "gnd": np.arange(400) // 10})

@@ -139,7 +139,7 @@ def test_awkward_names_survive_a_report_made_again_from_the_runs(tmp_path):
     compare(data, methods={name: RidgeClassifier()}, out=tmp_path)
     made = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
     for path in made:
-        if path.name not in ("runs.csv", "environment.json"):
+        if path.suffix not in (".csv", ".json", ".gz"):
             path.unlink()
     assert main(["report", str(tmp_path)]) == 0
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == made

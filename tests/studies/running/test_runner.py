@@ -12,7 +12,7 @@ from fastsets.datasets import digit_vectors
 from fastsets.errors import InputError
 from fastsets.studies import PerClass, compare, load_results
 from fastsets.studies.records import provenance
-from fastsets.studies.reporting import report
+from fastsets.studies.reporting.figures import Gallery
 from fastsets.studies.running import worker
 
 DATA, PROTOCOL = digit_vectors(8, size=6), PerClass(3, n_splits=2)
@@ -20,7 +20,7 @@ DATA, PROTOCOL = digit_vectors(8, size=6), PerClass(3, n_splits=2)
 
 @pytest.fixture(autouse=True)
 def no_plots(monkeypatch):
-    monkeypatch.setattr(report, "_figure", lambda *_: [])
+    monkeypatch.setattr(Gallery, "save", lambda *_: [])
 
 
 def run(out, estimator=None, **options):
