@@ -128,9 +128,9 @@ def more_accurate(
     """Claim that ``method`` leads by more than ``by`` points, or by ``about`` so many.
 
     ``than`` defaults to all other methods but the controls and its own variants; in a paper's
-    study, the paper's variant meets only such variants. ``on`` (task names or table titles) defaults to all tasks.
-    The lead must show on each task or, if ``pooled``, across them. For ``about`` and ``within``,
-    see :class:`Contrast`.
+    study, the paper's variant meets only such variants. ``on`` (task names or table titles)
+    defaults to all tasks. The lead must show on each task or, if ``pooled``, across them. For
+    ``about`` and ``within``, see :class:`Contrast`.
     """
 
     def check(results: Results) -> Iterator[Contrast]:
