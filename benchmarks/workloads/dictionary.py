@@ -111,7 +111,7 @@ def _maxima(size: str) -> Callable[[], object]:
     products = _atoms(1000 * _SCALE[size], 64)
     bounds = np.arange(0, len(products) + 1, 50)
     out = np.empty((64, len(bounds) - 1))
-    return _repeated(lambda: gallery.class_maxima(products, bounds, out), 500)
+    return _repeated(lambda: gallery.best_per_class_transposed(products, bounds, out), 500)
 
 
 WORKLOADS: dict[str, Callable[[str], Callable[[], object]]] = {
