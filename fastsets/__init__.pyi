@@ -66,6 +66,7 @@ from .transfer import (
     KATSC as KATSC,
     SC as SC,
     TSC as TSC,
+    DomainPropagation as DomainPropagation,
     SphericalPCA as SphericalPCA,
     learn_dictionary as learn_dictionary,
 )

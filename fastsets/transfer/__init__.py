@@ -2,6 +2,7 @@
 
 from fastsets.transfer.estimators import GSC, KATSC, SC, TSC
 from fastsets.transfer.plain import learn_dictionary
+from fastsets.transfer.propagation import DomainPropagation
 from fastsets.transfer.spherical_pca import SphericalPCA
 
-__all__ = ["GSC", "KATSC", "SC", "TSC", "SphericalPCA", "learn_dictionary"]
+__all__ = ["GSC", "KATSC", "SC", "TSC", "DomainPropagation", "SphericalPCA", "learn_dictionary"]

@@ -1,12 +1,12 @@
 """KA-TSC's step between passes: new pseudo-labels, and the discrepancy terms that they give."""
 
 import numpy as np
-from scipy.special import softmax
 
 from fastsets._core.arrays import one_hot
+from fastsets.transfer.beliefs import Propagation
 from fastsets.transfer.coding import Coupling
 from fastsets.transfer.discrepancy import JointDiscrepancy, marginal
-from fastsets.transfer.pseudo_labels import Propagation, ridge_scores
+from fastsets.transfer.pseudo_labels import ridge_scores
 from fastsets.typing import Floats
 
 
@@ -21,16 +21,12 @@ class Adaptation:
     def __call__(self, codes: Floats) -> Coupling:
         scores = ridge_scores(codes, self.indicators) if codes.any() else None
         if self.propagation is not None:
-            scores = self.propagation.advance(scores)
+            if scores is not None:
+                self.propagation.advance(scores)
+            scores = self.propagation.beliefs
         if scores is None:
             n_source = len(self.indicators)
             return marginal(n_source, len(codes) - n_source, self.discrepancy.weight)
         if not np.array_equal(labels := scores.argmax(axis=1), self.labels):
             self.labels, (self.coupling, self.beta) = labels, self.discrepancy(labels)
         return self.coupling
-
-    def combine(self, logits: Floats) -> Floats:
-        """Add the propagated beliefs, if any, to a classifier's probabilities for the target."""
-        if self.propagation is None:
-            return logits
-        return softmax(logits, axis=1) + (1.0 - self.propagation.contact) * self.propagation.beliefs

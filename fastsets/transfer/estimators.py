@@ -1,14 +1,16 @@
 """KA-TSC and the three methods that it extends, each adding one term to the last."""
 
+from typing import Any, ClassVar
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from fastsets.transfer.adaptation import Adaptation
 from fastsets.transfer.base import CodingClassifier
+from fastsets.transfer.beliefs import Propagation
 from fastsets.transfer.coding import Coupler
 from fastsets.transfer.compliance import Compliance
 from fastsets.transfer.discrepancy import JointDiscrepancy, marginal
-from fastsets.transfer.pseudo_labels import Propagation
 from fastsets.typing import Floats, Ints, Seed
 
 
@@ -18,6 +20,8 @@ def _weight(setting: float | str, automatic: float) -> float:
 
 class SC(CodingClassifier):
     """Sparse coding of both domains, then logistic regression (Lee et al., NIPS 2006).
+
+    Ours is only that the dictionary shrinks on few rows; :meth:`as_published` keeps 128 atoms.
 
     Minimises ``|X - A D|^2 / 2 + alpha |A|_1`` over codes ``A`` and atoms ``|D_j| <= 1``.
     Parameters and attributes are described under :class:`KATSC`.
@@ -56,6 +60,8 @@ class SC(CodingClassifier):
 class GSC(CodingClassifier):
     """Graph-regularised sparse coding (Zheng et al., IEEE TIP 2011).
 
+    Ours is only that the dictionary shrinks on few rows; :meth:`as_published` keeps 128 atoms.
+
     Adds ``graph_weight tr(A' L A) / 2`` to :class:`SC`, for the Laplacian ``L`` of the neighbour
     graph of both domains. Parameters and attributes are described under :class:`KATSC`.
     """
@@ -91,10 +97,15 @@ class GSC(CodingClassifier):
 class TSC(CodingClassifier):
     """Transfer sparse coding (Long et al., CVPR 2013).
 
+    Ours is only that the dictionary and ``mmd_weight`` shrink on few rows; :meth:`as_published`
+    keeps the paper's values.
+
     Adds to :class:`GSC` ``mmd_weight / 2`` times the squared distance between the mean codes of
     the two domains. Parameters and attributes are described under :class:`KATSC`, except that
     ``mmd_weight="auto"`` is the paper's 1e5 here, lowered for domains of under 142 rows.
     """
+
+    _published: ClassVar[dict[str, Any]] = {"n_atoms": 128, "mmd_weight": 1e5}
 
     def __init__(
         self,
@@ -135,7 +146,12 @@ class TSC(CodingClassifier):
 
 
 class KATSC(CodingClassifier):
-    """K-means initialised transfer sparse coding (Meng, Fu, Shen and Li).
+    """K-means initialised transfer sparse coding (Meng, Fu, Shen and Li), with our propagation.
+
+    The defaults are not the paper's method. Ours are the labels spread as by
+    :class:`DomainPropagation`, which give most of the gain over :class:`TSC`, the values of
+    ``alpha`` and ``mmd_weight``, and ``weigh_classes``. :meth:`as_published` has none of these.
+    It keeps the cap on ``beta``, without which the objective has no minimum.
 
     Over codes ``A`` and atoms ``|D_j| <= 1`` of both domains it lowers::
 
@@ -168,14 +184,13 @@ class KATSC(CodingClassifier):
         "rescaled" keeps it and scales the discrepancies to the norm of ``M0``; codes then grow
         without bound if iterated long enough.
     pseudo_labels : "propagated" or "ridge"
-        "propagated" spreads the votes of source neighbours over the target's own graph. "ridge"
-        only regresses labels on the codes.
+        "propagated" spreads the source's labels over the neighbour graph. "ridge" only regresses
+        labels on the codes.
     class_balance : float
-        How far propagated labels lean towards ``class_shares_``, from 0 (not at all) to 1 (fully).
     class_shares : "auto" or "source"
-        The class shares that propagation and the discrepancies expect in the target. "auto" keeps
-        the source's unless the target's neighbours point to clearly different ones, and lowers
-        ``class_balance`` where the domains overlap.
+        As in :class:`DomainPropagation`.
+    weigh_classes : bool
+        Whether the logistic regression weighs all classes equally, or all rows.
     init : "kmeans" or "random"
         The starting dictionary.
     n_iter : int
@@ -195,6 +210,8 @@ class KATSC(CodingClassifier):
     ----------
     transduction_ : array of shape (n_target,)
         The label of each row of ``X_target``.
+    label_distributions_ : array of shape (n_target, n_classes)
+        The probabilities behind those labels.
     dictionary_ : array of shape (n_atoms, n_features)
         The atoms, for ``(X - offset_) / scale_``. An atom that no code uses is zero.
     offset_ : array of shape (n_features,)
@@ -223,6 +240,14 @@ class KATSC(CodingClassifier):
     True
     """
 
+    _published: ClassVar[dict[str, Any]] = {
+        "n_atoms": 128,
+        "alpha": 0.01,
+        "mmd_weight": 1e5,
+        "pseudo_labels": "ridge",
+        "weigh_classes": False,
+    }
+
     def __init__(
         self,
         *,
@@ -236,6 +261,7 @@ class KATSC(CodingClassifier):
         pseudo_labels: str = "propagated",
         class_balance: float = 0.7,
         class_shares: str = "auto",
+        weigh_classes: bool = True,
         init: str = "kmeans",
         n_iter: int = 10,
         tol: float = 1e-3,
@@ -254,6 +280,7 @@ class KATSC(CodingClassifier):
         self.pseudo_labels = pseudo_labels
         self.class_balance = class_balance
         self.class_shares = class_shares
+        self.weigh_classes = weigh_classes
         self.init = init
         self.n_iter = n_iter
         self.tol = tol
@@ -274,14 +301,13 @@ class KATSC(CodingClassifier):
         terms = source_labels, self.mmd_weight_, self.beta, compliance
         if self.pseudo_labels == "ridge":
             return Adaptation(JointDiscrepancy(*terms), None)
-        settings = self.n_neighbors_, self.class_balance, self.class_shares == "auto"
+        settings = self.n_neighbors_, self.class_balance, self.class_shares == "source"
         propagation = Propagation(X, source_labels, graph, *settings)
-        self.class_shares_ = propagation.shares
-        return Adaptation(JointDiscrepancy(*terms, propagation.ratios), propagation)
+        ratios, self.class_shares_ = propagation.shares / self.class_shares_, propagation.shares
+        return Adaptation(JointDiscrepancy(*terms, ratios), propagation)
 
-    def _conclude(self, logits: Floats, couple: Coupler | None) -> Floats:
-        if not isinstance(couple, Adaptation):
-            self.beta_ = 0.0
-            return logits
-        self.beta_ = couple.beta
-        return couple.combine(logits)
+    def _conclude(self, probabilities: Floats, couple: Coupler | None) -> Floats:
+        self.beta_ = couple.beta if isinstance(couple, Adaptation) else 0.0
+        if isinstance(couple, Adaptation) and couple.propagation is not None:
+            return couple.propagation.conclude(probabilities)
+        return probabilities

@@ -71,11 +71,12 @@ class NeighborIndex:
         return lists[1]
 
 
-def directed_edges(neighbors: Ints, n_columns: int) -> csr_array:
-    """Return the 0/1 matrix whose row ``i`` is one in the columns ``neighbors[i]``."""
+def directed_edges(neighbors: Ints, n_columns: int, weights: Floats | float = 1.0) -> csr_array:
+    """Return the matrix whose row ``i`` holds ``weights`` in the columns ``neighbors[i]``."""
     n_rows, n_neighbors = neighbors.shape
     starts = np.arange(n_rows + 1) * n_neighbors
-    return csr_array((np.ones(neighbors.size), neighbors.flatten(), starts), (n_rows, n_columns))
+    values = np.full(neighbors.shape, weights).ravel()
+    return csr_array((values, neighbors.flatten(), starts), (n_rows, n_columns))
 
 
 def adjacency(neighbors: Ints) -> csr_array:

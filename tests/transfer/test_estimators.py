@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
+from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -142,6 +143,28 @@ def test_rows_far_from_the_origin_are_told_apart(kind, offset):
     model = kind().fit(X + offset, Y, target + offset)
     assert np.mean(model.transduction_ == truth) > 0.95
     assert model.score(target + offset, truth) > 0.95
+
+
+def test_a_small_class_is_still_predicted():
+    X, y = load_digits(return_X_y=True)
+    big, small = X[y == 3], X[y == 8]
+    model = KATSC().fit(np.vstack([big[:100], small[:5]]), [3] * 100 + [8] * 5)
+    assert np.mean(model.predict(small[5:]) == 8) > 0.5
+
+
+@pytest.mark.parametrize("kind", [SC, GSC, TSC, KATSC])
+def test_the_published_variants_keep_their_size_on_few_rows(kind):
+    model = kind.as_published().set_params(n_iter=2).fit(X, Y, TARGET)
+    assert (len(model.dictionary_), getattr(model, "mmd_weight_", 1e5)) == (128, 1e5)
+
+
+def test_the_published_katsc_propagates_nothing():
+    model = KATSC.as_published().set_params(n_atoms=12).fit(X, Y, TARGET)
+    peer = LogisticRegression(C=100, tol=1e-10, max_iter=10**4).fit(model.codes_[: len(X)], Y)
+    assert model.alpha == 0.01
+    assert_allclose(
+        model.label_distributions_, peer.predict_proba(model.codes_[len(X) :]), atol=0.05
+    )
 
 
 def test_without_a_target_katsc_is_graph_regularised_coding():
