@@ -59,7 +59,7 @@ class Baseline(GalleryClassifier):
         return self.lift_(sets) if self.lift_ else sets
 
     def _fit(self, sets: list[Floats], labels: Ints) -> None:
-        self.vote_ = ImageVote(sets, labels, self.n_jobs) if self.by_images else None
+        self.vote_ = ImageVote(sets, labels) if self.by_images else None
         self._learn(sets, labels)
         self.labels_ = labels
 

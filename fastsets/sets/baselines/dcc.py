@@ -127,7 +127,8 @@ class DCC(ScoringBaseline):
         Keep a subspace within half the mapped space. In a space under five times
         ``subspace_dim``, take the dimension that best labels each training set by the others.
     by_images : bool, default=True
-        Label a still or very short query by its nearest training images.
+        Take a still query as one image. If a class has only still or very short training sets,
+        label such queries by their nearest training images.
     lift : bool, default=True
         Centre data that has few features or lies far from the origin, and add a constant feature.
     n_jobs : int, optional
@@ -226,6 +227,12 @@ class DCC(ScoringBaseline):
             )
         self.components_ = self.transform_.T @ self.pca_axes_
         self.gallery_ = describe_sets(self._mapped, bases, self.n_jobs)
+
+    def _scores(self, sets: list[Floats]) -> Floats:
+        if self.vote_ and not self.vote_.thin_classes.any():
+            # A few images span a telling subspace; only the noise of a still clip misleads.
+            return self._compare(self.vote_.stills_as_images(sets))
+        return super()._scores(sets)
 
     def _compare(self, sets: list[Floats]) -> Floats:
         queries = describe_sets(lambda run: self._mapped(self._subspaces(run)), sets, self.n_jobs)

@@ -49,8 +49,8 @@ def _tile(form: str, matching: str, left: _Patches, right: _Patches, diagonal: b
 class MMD(FlatsClassifier):
     """Nearest training set by distances between the nearly linear patches of two manifolds.
 
-    Ours, not the paper's: ``matching="mean"``, ``drop_constant``, ``limit_rank``, ``by_images`` and
-    ``lift``. :meth:`as_published` gives the usual form, without them.
+    Ours, not the paper's: ``matching="mean"``, ``drop_constant``, ``limit_rank`` and ``lift``.
+    :meth:`as_published` gives the usual form, without them.
 
     A set is divided into patches, each with a mean and principal axes. Two patches differ by the
     angle ``t`` between their means and by their principal angles ``u`` (Wang, Shan, Chen and Gao,
@@ -77,8 +77,6 @@ class MMD(FlatsClassifier):
     limit_rank : bool, default=True
         Keep a set's axes fewer than half the dimensions that the training images span. In
         at most 32 dimensions, keep fewer if that labels each training set better by the others.
-    by_images : bool, default=True
-        Label a still or very short query by its nearest training images.
     lift : bool, default=True
         Centre data that has few features or lies far from the origin, and add a constant feature.
     n_jobs : int, optional
@@ -97,7 +95,6 @@ class MMD(FlatsClassifier):
         "matching": one_of("mean", "closest"),
         "drop_constant": BOOLEAN,
         "limit_rank": BOOLEAN,
-        "by_images": BOOLEAN,
         "lift": BOOLEAN,
     }
     _published: ClassVar = {"matching": "closest"}
@@ -113,7 +110,6 @@ class MMD(FlatsClassifier):
         matching: str = "mean",
         drop_constant: bool = True,
         limit_rank: bool = True,
-        by_images: bool = True,
         lift: bool = True,
         n_jobs: int | None = None,
     ) -> None:
@@ -125,7 +121,6 @@ class MMD(FlatsClassifier):
         self.matching = matching
         self.drop_constant = drop_constant
         self.limit_rank = limit_rank
-        self.by_images = by_images
         self.lift = lift
         self.n_jobs = n_jobs
 

@@ -37,7 +37,7 @@ def test_safeguards_leave_ordinary_data_alone(kind):
     assert_array_equal(found, expected)
 
 
-@pytest.mark.parametrize("kind", [SANP, DCC, MMD, RSR, CDL, HERML, DARG])
+@pytest.mark.parametrize("kind", [SANP, RSR, CDL, HERML, DARG])
 def test_a_short_query_is_scored_by_its_nearest_images(kind):
     sets, query = ordinary(), ordinary(1)[0, :2]
     distances = np.array([cdist(query, X, "sqeuclidean").min(axis=1).mean() for X in sets])
@@ -65,3 +65,11 @@ def test_hulls_that_meet_are_ranked_by_their_means():
     sets, query = [[[0], [10]], [[6], [12]]], [[[8], [11]]]
     assert_allclose(CHISD(break_ties=False).fit(sets, [0, 1]).distances(query), 0, atol=1e-6)
     assert CHISD().fit(sets, [0, 1]).predict(query) == 1
+
+
+@pytest.mark.parametrize("kind", ALL)
+def test_a_black_frame_with_faint_noise_is_left_out(kind):
+    black = np.random.default_rng(0).normal(0, 0.01, (24, 1, 60))
+    train, queries = (np.hstack([ordinary(seed), black]) for seed in (0, 1))
+    expected = kind().fit(ordinary(), Y).class_scores(ordinary(1))
+    assert_allclose(kind().fit(train, Y).class_scores(queries), expected, atol=1e-9)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastsets._core.arrays import best_per_class, squared_distances, squared_lengths
+from fastsets._core.arrays import best_per_class, offsets_of, squared_distances, squared_lengths
 from fastsets._core.linalg.blockwise import block_spreads
 from fastsets._core.stacks import Ragged
 from fastsets._core.tiles import pair_matrix
@@ -41,10 +41,9 @@ class ImageVote:
     to that set's nearest image, in units of the training images' total variance.
     """
 
-    def __init__(self, sets: list[Floats], labels: Ints, n_jobs: int | None) -> None:
-        self.images, self.labels = Ragged.pack(sets, n_jobs), labels
+    def __init__(self, sets: list[Floats], labels: Ints) -> None:
         self.origin = sets[0].mean(axis=0)  # Any point among the data protects precision.
-        self.images.rows[...] -= self.origin
+        self.images, self.labels = self._shifted(sets), labels
         self.means, variances = block_means(self.images), _variances(sets)
         self.between = float(squared_lengths(self.means - self.means.mean(axis=0)).mean())
         self.within = float(np.median(variances))
@@ -64,6 +63,13 @@ class ImageVote:
             self.short = max(self.short, 3)
         thin = self._thin(self.images.lengths, variances)
         self.thin_classes = np.bincount(labels, ~thin) == 0
+
+    def _shifted(self, sets: list[Floats]) -> Ragged:
+        offsets = offsets_of([len(images) for images in sets])
+        stack = Ragged(np.empty((offsets[-1], len(self.origin))), offsets)
+        for images, block in zip(sets, stack.blocks(), strict=True):
+            np.subtract(images, self.origin, out=block)
+        return stack
 
     def _thin(self, lengths: Ints, variances: Floats) -> Array:
         return (lengths <= self.short) | (variances <= self.still)
@@ -91,6 +97,11 @@ class ImageVote:
         if self.few or error > _POOR * self._error_of_chance():
             self.always = error > 2 * self._error_of_means(rows) + 0.1
 
+    def stills_as_images(self, sets: list[Floats]) -> list[Floats]:
+        """Replace each still set with its mean image."""
+        pairs = zip(sets, _variances(sets) <= self.still, strict=True)
+        return [X.mean(axis=0, keepdims=True) if still else X for X, still in pairs]
+
     def take(self, sets: list[Floats], n_jobs: int | None) -> tuple[Array, Floats]:
         """Return which queries go by their images, and the distances of those to all sets.
 
@@ -100,7 +111,7 @@ class ImageVote:
         asked = np.flatnonzero(voting | self.thin_classes.any())
         if not len(asked):
             return voting, np.empty((0, len(self.labels)))
-        queries = Ragged.pack([sets[i] - self.origin for i in asked], n_jobs)
+        queries = self._shifted([sets[i] for i in asked])
         distances = pair_matrix(_tile, queries, self.images, n_jobs=n_jobs)
         distances /= self.within + self.between or 1.0
         voting[asked] |= self.thin_classes[best_per_class(-distances, self.labels).argmax(axis=1)]

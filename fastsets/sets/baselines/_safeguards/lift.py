@@ -12,7 +12,7 @@ from fastsets.typing import Floats
 # Both in units of the images' root mean square distance from their centre. Photographs lie
 # within about five of the origin.
 _FAR, _HEIGHT = 10.0, 2.0
-_SAMPLE = 8
+_SAMPLED_SETS, _SAMPLED_IMAGES = 16, 3
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class Lift:
         """Return the lift of training sets that have few features or lie far from the origin."""
         if not has_few_features(sets):
             # A sample settles the common case without a pass over all images.
-            step = -(-len(sets) // _SAMPLE**2)
-            if not cls._of([images[:: -(-len(images) // _SAMPLE)] for images in sets[::step]]).far:
+            some = sets[:: len(sets) // _SAMPLED_SETS + 1]
+            if not cls._of([X[:: len(X) // _SAMPLED_IMAGES + 1] for X in some]).far:
                 return None
         lift = cls._of(sets)
         return lift if lift.height else None
