@@ -46,7 +46,7 @@ FAMILIES = ["sets", "sparse", "dictionary", "transfer", "multikernel"]
 # It takes kernels rather than samples; tests/multikernel has its hard inputs.
 CLASSIFIERS = {k: v for k, v in exported_classifiers().items() if k != "KernelEnsembleSVM"}
 IGNORE_THE_ORIGIN = {"AHISD", "CHISD", "MDA", "RSR", "CDL", "DARG"}
-SET_CLASSIFIERS = {k: v for k, v in CLASSIFIERS.items() if ".baselines." in v.__module__}
+SET_CLASSIFIERS = {k: v for k, v in CLASSIFIERS.items() if issubclass(v, SetClassifier)}
 
 
 class Case:
@@ -204,7 +204,7 @@ def test_every_dtype_and_layout_gives_one_result_without_recompiling(case, refer
 def test_data_far_from_the_origin(case, reference, offset):
     scores = case.scores(lambda array: array + offset)
     assert np.isfinite(scores).all()
-    if case.takes_sets:
+    if case.kind.__name__ not in {"ADLSVM", "DPL"}:
         assert np.mean(scores.argmax(axis=1) == case.truth) >= 0.9
     if case.kind.__name__ in IGNORE_THE_ORIGIN:
         assert_allclose(scores, reference, atol=1e-6 * np.abs(reference).max())
@@ -377,6 +377,8 @@ def test_training_sets_with_no_spread(set_case, length, classes):
 @pytest.mark.parametrize("width", [1, 2, 3, 5, 10])
 def test_sets_of_few_features(set_case, width, copies):
     """Classes lie along one ray from the origin, and every set spans the whole space."""
+    if ".baselines." not in set_case.kind.__module__:
+        pytest.skip("images of unit length lose what tells these classes apart")
     rng, y = np.random.default_rng(0), np.arange(48) % 3
     X = [np.tile(rng.normal(3 + 3 * label, 1, (20, width)), copies) for label in y]
     assert set_case.fit(X[:18], y[:18]).score(X[18:], y[18:]) >= 0.9
