@@ -9,7 +9,7 @@ from fastsets._core.threads import chunks
 from fastsets.dictionary.base import UnitClassifier
 from fastsets.dictionary.svm import fit_svm
 from fastsets.dictionary.whitening import RIDGE, Whitening
-from fastsets.parameters import COUNT, FRACTION, POSITIVE, Rule, draw_seed
+from fastsets.parameters import BOOLEAN, COUNT, FRACTION, POSITIVE, Rule, draw_seed
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import require_memory
 
@@ -42,6 +42,8 @@ class ADLSVM(UnitClassifier):
         The SVM's penalty on margin violations.
     n_rounds : int
         Rounds of alternation; all are run.
+    lift : bool
+        Where directions from the origin hide the classes, centre the samples and append a constant.
     random_state : int, RandomState or None
         Seeds the starting atoms.
 
@@ -67,6 +69,7 @@ class ADLSVM(UnitClassifier):
         "ridge": RIDGE,
         "C": POSITIVE,
         "n_rounds": COUNT,
+        "lift": BOOLEAN,
     }
 
     def __init__(
@@ -77,6 +80,7 @@ class ADLSVM(UnitClassifier):
         ridge: float | str = "auto",
         C: float = 10.0,
         n_rounds: int = 10,
+        lift: bool = True,
         random_state: Seed = 0,
     ) -> None:
         self.n_atoms = n_atoms
@@ -84,6 +88,7 @@ class ADLSVM(UnitClassifier):
         self.ridge = ridge
         self.C = C
         self.n_rounds = n_rounds
+        self.lift = lift
         self.random_state = random_state
 
     def _fit_unit(self, X: Floats, labels: Ints) -> None:

@@ -11,9 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 from fastsets._core.arrays import offsets_of, squared_lengths, unit_rows
 from fastsets._core.blas_limit import single_threaded_blas
 from fastsets._core.threads import chunks, thread_map
-from fastsets.base import MatrixClassifier
 from fastsets.dictionary._kernels.scoring import best_per_class_transposed, directions_from_above
 from fastsets.parameters import one_of
+from fastsets.solvers.directions import DirectionClassifier
 from fastsets.solvers.discriminant import class_means
 from fastsets.typing import Array, Floats, Ints
 
@@ -21,7 +21,7 @@ RULE = one_of("angle", "nearest")
 _CACHED_PRODUCTS = 2**16
 
 
-class UnitClassifier(MatrixClassifier):
+class UnitClassifier(DirectionClassifier):
     """A classifier that first scales every sample to unit length."""
 
     # Queries are taken this many at a time, which bounds the working memory.

@@ -11,7 +11,7 @@ from fastsets.dictionary._kernels.dpl import renew_pair
 from fastsets.dictionary.base import UnitClassifier
 from fastsets.dictionary.class_atoms import class_filters, principal_mixtures
 from fastsets.dictionary.whitening import RIDGE, Whitening
-from fastsets.parameters import COUNT, POSITIVE, Rule, draw_seed
+from fastsets.parameters import BOOLEAN, COUNT, POSITIVE, Rule, draw_seed
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import require_memory
 
@@ -39,6 +39,8 @@ class DPL(UnitClassifier):
         The paper's gamma. ``"auto"`` derives it from a closed-form leave-one-out error.
     n_rounds : int
         Rounds of alternation; all are run.
+    lift : bool
+        Where directions from the origin hide the classes, centre the samples and append a constant.
     random_state : int, RandomState or None
         Seeds the starting atoms.
 
@@ -61,12 +63,14 @@ class DPL(UnitClassifier):
     True
     """
 
+    _signed = False
     _rules: ClassVar[dict[str, Rule]] = {
         "n_atoms": COUNT,
         "coupling": POSITIVE,
         "suppression": POSITIVE,
         "ridge": RIDGE,
         "n_rounds": COUNT,
+        "lift": BOOLEAN,
     }
 
     def __init__(
@@ -77,6 +81,7 @@ class DPL(UnitClassifier):
         suppression: float = 3e-3,
         ridge: float | str = "auto",
         n_rounds: int = 20,
+        lift: bool = True,
         random_state: Seed = 0,
     ) -> None:
         self.n_atoms = n_atoms
@@ -84,6 +89,7 @@ class DPL(UnitClassifier):
         self.suppression = suppression
         self.ridge = ridge
         self.n_rounds = n_rounds
+        self.lift = lift
         self.random_state = random_state
 
     def __sklearn_tags__(self) -> Tags:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastsets.dictionary.base import RULE, EmbeddedSamples, EmbeddingClassifier
 from fastsets.dictionary.whitening import RIDGE, Whitening
-from fastsets.parameters import Rule
+from fastsets.parameters import BOOLEAN, Rule
 from fastsets.solvers.discriminant import class_means, class_scatters, leading_eigenvectors
 from fastsets.typing import Floats, Ints
 
@@ -32,6 +32,8 @@ class RidgeLDA(EmbeddingClassifier):
         ``"auto"`` minimises the leave-one-out error of a regression on class indicators.
     rule : {"angle", "nearest"}
         How the embedding is classified; see :class:`TADL`.
+    lift : bool
+        Where directions from the origin hide the classes, centre the samples and append a constant.
 
     Attributes
     ----------
@@ -46,11 +48,18 @@ class RidgeLDA(EmbeddingClassifier):
     (5, 9)
     """
 
-    _rules: ClassVar[dict[str, Rule]] = {"ridge": RIDGE, "rule": RULE}
+    _rules: ClassVar[dict[str, Rule]] = {"ridge": RIDGE, "rule": RULE, "lift": BOOLEAN}
 
-    def __init__(self, *, ridge: float | str = "auto", rule: str = "angle") -> None:
+    def __init__(
+        self,
+        *,
+        ridge: float | str = "auto",
+        rule: str = "angle",
+        lift: bool = True,
+    ) -> None:
         self.ridge = ridge
         self.rule = rule
+        self.lift = lift
 
     def _fit_unit(self, X: Floats, labels: Ints) -> None:
         whitening = Whitening(X, labels, self.ridge)

@@ -18,7 +18,7 @@ from fastsets.dictionary.quotient import (
     denominator_guard,
     penalise,
 )
-from fastsets.parameters import COUNT, NON_NEGATIVE, POSITIVE, Rule, draw_seed, integer
+from fastsets.parameters import BOOLEAN, COUNT, NON_NEGATIVE, POSITIVE, Rule, draw_seed, integer
 from fastsets.solvers.discriminant import between_factor, class_means
 from fastsets.solvers.kmeans import kmeans
 from fastsets.solvers.lasso.solver import lasso_gram
@@ -110,6 +110,8 @@ class SparLow(EmbeddingClassifier):
         As in :class:`TADL`.
     n_steps : int
         Conjugate gradient steps. Stopping early regularises, so there is no tolerance.
+    lift : bool
+        Where directions from the origin hide the classes, centre the samples and append a constant.
     n_jobs : int or None
         Threads.
     random_state : int, RandomState or None
@@ -144,6 +146,7 @@ class SparLow(EmbeddingClassifier):
         "guard": POSITIVE,
         "rule": RULE,
         "n_steps": integer(0),
+        "lift": BOOLEAN,
     }
 
     def __init__(
@@ -157,6 +160,7 @@ class SparLow(EmbeddingClassifier):
         guard: float = 1.0,
         rule: str = "angle",
         n_steps: int = 3,
+        lift: bool = True,
         n_jobs: int | None = None,
         random_state: Seed = 0,
     ) -> None:
@@ -168,6 +172,7 @@ class SparLow(EmbeddingClassifier):
         self.guard = guard
         self.rule = rule
         self.n_steps = n_steps
+        self.lift = lift
         self.n_jobs = n_jobs
         self.random_state = random_state
 

@@ -60,6 +60,8 @@ class TADL(EmbeddingClassifier):
         Most conjugate gradient steps; 0 keeps the structured dictionary.
     tol : float
         Stop when two steps together gain under this share of the total gain.
+    lift : bool
+        Where directions from the origin hide the classes, centre the samples and append a constant.
 
     Attributes
     ----------
@@ -102,6 +104,7 @@ class TADL(EmbeddingClassifier):
         "block_weight": NON_NEGATIVE,
         "max_iter": integer(0),
         "tol": NON_NEGATIVE,
+        "lift": BOOLEAN,
     }
 
     def __init__(
@@ -118,6 +121,7 @@ class TADL(EmbeddingClassifier):
         block_weight: float = 1.0,
         max_iter: int = 100,
         tol: float = 0.02,
+        lift: bool = True,
     ) -> None:
         self.n_atoms = n_atoms
         self.suppression = suppression
@@ -130,6 +134,7 @@ class TADL(EmbeddingClassifier):
         self.block_weight = block_weight
         self.max_iter = max_iter
         self.tol = tol
+        self.lift = lift
 
     def _pose(self, X: Floats, labels: Ints) -> tuple[Problem, Whitening]:
         """Learn the first layer, and return the problem that the second one solves."""

@@ -8,9 +8,9 @@ from sklearn.utils import Tags
 
 from fastsets._core.arrays import best_per_class, offsets_of, unit_rows
 from fastsets._core.threads import even_chunks, thread_map
-from fastsets.base import MatrixClassifier
 from fastsets.geometry.lowrank import principal_axes
-from fastsets.parameters import COUNT, NONE, Rule
+from fastsets.parameters import BOOLEAN, COUNT, NONE, Rule
+from fastsets.solvers.directions import DirectionClassifier
 from fastsets.typing import Floats, Ints
 
 _QUERIES_PER_TASK = 256
@@ -18,7 +18,7 @@ _QUERIES_PER_TASK = 256
 _LEAST_SHARED_CLASS = 2**14
 
 
-class _DirectionClassifier(MatrixClassifier):
+class _ProductClassifier(DirectionClassifier):
     """Scores a class from a query's products with that class's directions."""
 
     n_jobs: int | None
@@ -35,11 +35,13 @@ class _DirectionClassifier(MatrixClassifier):
         return np.vstack(thread_map(score, even_chunks(len(X), _QUERIES_PER_TASK), self.n_jobs))
 
 
-class NearestNeighbor(_DirectionClassifier):
+class NearestNeighbor(_ProductClassifier):
     """Give each sample the label of the training sample at the smallest angle.
 
     Parameters
     ----------
+    lift : bool
+        Where directions from the origin hide the classes, centre the samples and append a constant.
     n_jobs : int, optional
         Threads.
 
@@ -49,7 +51,10 @@ class NearestNeighbor(_DirectionClassifier):
     ['up']
     """
 
-    def __init__(self, *, n_jobs: int | None = None) -> None:
+    _rules: ClassVar[dict[str, Rule]] = {"lift": BOOLEAN}
+
+    def __init__(self, *, lift: bool = True, n_jobs: int | None = None) -> None:
+        self.lift = lift
         self.n_jobs = n_jobs
 
     def _fit(self, X: Floats, labels: Ints) -> None:
@@ -60,7 +65,7 @@ class NearestNeighbor(_DirectionClassifier):
         return best_per_class(products, self._labels)
 
 
-class NearestSubspace(_DirectionClassifier):
+class NearestSubspace(_ProductClassifier):
     """Pick the class whose subspace holds most of a sample.
 
     With ``Q_k`` the leading principal directions of class ``k``, not centred, a sample ``z``
@@ -71,6 +76,8 @@ class NearestSubspace(_DirectionClassifier):
     n_components : int, optional
         The most directions for a class. The default, a quarter of the features, keeps the whole
         span of a few images, and stops a large class from spanning every sample.
+    lift : bool
+        Where directions from the origin hide the classes, centre the samples and append a constant.
     n_jobs : int, optional
         Threads.
 
@@ -81,10 +88,14 @@ class NearestSubspace(_DirectionClassifier):
     array([0])
     """
 
-    _rules: ClassVar[dict[str, Rule]] = {"n_components": COUNT | NONE}
+    _signed = False
+    _rules: ClassVar[dict[str, Rule]] = {"n_components": COUNT | NONE, "lift": BOOLEAN}
 
-    def __init__(self, *, n_components: int | None = None, n_jobs: int | None = None) -> None:
+    def __init__(
+        self, *, n_components: int | None = None, lift: bool = True, n_jobs: int | None = None
+    ) -> None:
         self.n_components = n_components
+        self.lift = lift
         self.n_jobs = n_jobs
 
     def _fit(self, X: Floats, labels: Ints) -> None:

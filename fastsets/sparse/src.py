@@ -5,14 +5,14 @@ from typing import ClassVar
 from sklearn.utils import Tags
 
 from fastsets._core.arrays import unit_rows
-from fastsets.base import MatrixClassifier
-from fastsets.parameters import Rule
+from fastsets.parameters import BOOLEAN, Rule
+from fastsets.solvers.directions import DirectionClassifier
 from fastsets.sparse.encoding import LASSO_RULES
 from fastsets.sparse.gallery import SampleDictionaries
 from fastsets.typing import Floats, Ints
 
 
-class SRC(MatrixClassifier):
+class SRC(DirectionClassifier):
     """Code a sample on all training samples, and pick the class whose share rebuilds it best.
 
     Samples are scaled to unit length. A query ``z`` gets the code ``c`` that minimises
@@ -27,6 +27,8 @@ class SRC(MatrixClassifier):
     max_residual : float, optional
         If given, ``c`` instead minimises ``|c|_1`` subject to ``|z - c D| <= max_residual``.
         Wright et al. use 0.05.
+    lift : bool
+        Where directions from the origin hide the classes, centre the samples and append a constant.
     n_jobs : int, optional
         Threads.
 
@@ -37,17 +39,20 @@ class SRC(MatrixClassifier):
     ['flat']
     """
 
-    _rules: ClassVar[dict[str, Rule]] = LASSO_RULES
+    _signed = False
+    _rules: ClassVar[dict[str, Rule]] = {**LASSO_RULES, "lift": BOOLEAN}
 
     def __init__(
         self,
         *,
         alpha: float = 1e-3,
         max_residual: float | None = None,
+        lift: bool = True,
         n_jobs: int | None = None,
     ) -> None:
         self.alpha = alpha
         self.max_residual = max_residual
+        self.lift = lift
         self.n_jobs = n_jobs
 
     def _fit(self, X: Floats, labels: Ints) -> None:
