@@ -200,12 +200,11 @@ def test_every_dtype_and_layout_gives_one_result_without_recompiling(case, refer
     assert compiled_signatures() == before
 
 
-@pytest.mark.parametrize("offset", [1e4, -1e6])
+@pytest.mark.parametrize("offset", [1e6, -1e4])
 def test_data_far_from_the_origin(case, reference, offset):
     scores = case.scores(lambda array: array + offset)
     assert np.isfinite(scores).all()
-    if case.kind.__name__ not in {"ADLSVM", "DPL"}:
-        assert np.mean(scores.argmax(axis=1) == case.truth) >= 0.9
+    assert np.mean(scores.argmax(axis=1) == case.truth) >= 0.9
     if case.kind.__name__ in IGNORE_THE_ORIGIN:
         assert_allclose(scores, reference, atol=1e-6 * np.abs(reference).max())
 
