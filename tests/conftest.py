@@ -17,3 +17,33 @@ def data_dir():
     if not os.environ.get("FASTSETS_DATA"):
         pytest.skip("FASTSETS_DATA is not set")
     return Path(os.environ["FASTSETS_DATA"])
+
+
+@pytest.fixture
+def embedding_cache(tmp_path, monkeypatch):
+    """An empty cache of embeddings in place of the user's."""
+    monkeypatch.setenv("FASTSETS_EMBEDDINGS", str(tmp_path / ".embeddings"))
+    return tmp_path / ".embeddings"
+
+
+@pytest.fixture(scope="session")
+def hub_model():
+    """The name of a real model; tests that would download it skip without FASTSETS_TEST_MODEL."""
+    if not os.environ.get("FASTSETS_TEST_MODEL"):
+        pytest.skip("FASTSETS_TEST_MODEL is not set")
+    return os.environ["FASTSETS_TEST_MODEL"]
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """The folder of a small random classifier, with no pooler; skips without the extra `embed`."""
+    torch, transformers = map(pytest.importorskip, ("torch", "transformers"))
+    folder = tmp_path_factory.mktemp("model")
+    sizes = {"hidden_size": 12, "intermediate_size": 12, "image_size": 16, "patch_size": 8}
+    config = transformers.ViTConfig(num_hidden_layers=1, num_attention_heads=2, **sizes)
+    torch.manual_seed(0)
+    transformers.ViTForImageClassification(config).save_pretrained(folder)
+    (folder / "preprocessor_config.json").write_text(
+        '{"image_processor_type": "ViTImageProcessor", "size": {"height": 16, "width": 16}}'
+    )
+    return folder

@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SIZE",
         help="what trains: a count (3) or a share (0.5) of each class, 'given' for "
         "the data's own split, 'groups' to leave one group out, or 'folds' for 3 of every 9 "
-        "(default: the data's own split, or else 0.5)",
+        "(default: the data's own split, or else 0.5 in whole groups if it has any)",
     )
     parser.add_argument("--tune", action="store_true", help="search each method's grid")
     parser.add_argument("--out", type=Path, metavar="DIR", help="save the runs and a report")

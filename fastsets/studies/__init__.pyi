@@ -13,7 +13,16 @@ from .comparison import compare
 from .declaration import Ablation, Claim, Fit, Method, Plot, Published, Quick, Study, Sweep, Task
 from .discovery import load_study, study_names
 from .predictions import Predictions
-from .protocols import Fixed, Folds, Fraction, LeaveOneGroupOut, PerClass, Protocol, Transfer
+from .protocols import (
+    Fixed,
+    Folds,
+    Fraction,
+    GroupHalves,
+    LeaveOneGroupOut,
+    PerClass,
+    Protocol,
+    Transfer,
+)
 from .records.saved import load_results
 from .results import NotRunError, Results
 
@@ -25,6 +34,7 @@ __all__ = [
     "Fixed",
     "Folds",
     "Fraction",
+    "GroupHalves",
     "LeaveOneGroupOut",
     "Method",
     "NotRunError",

@@ -127,7 +127,8 @@ def compare(
         dict names them. A classifier of vectors gets flattened images, or each set's mean. By
         default, this package's methods for the kind of data.
     protocol : Protocol, optional
-        By default the data's own split, or without one five random halvings of each class.
+        By default the data's own split, or without one five random halvings of each class,
+        which keep any groups whole.
     features : sequence of transformers or functions
         Untimed steps that get no labels. One that learns is fitted on each split's training
         samples; those before it are computed once.

@@ -187,6 +187,28 @@ class LeaveOneGroupOut(Protocol):
 
 
 @dataclass(frozen=True)
+class GroupHalves(Protocol):
+    """About half of each class trains, in whole groups drawn at random. Every class trains."""
+
+    def _draw(self, data: Dataset, index: int, seed: int) -> Split:
+        if data.groups is None:
+            raise InputError("Splitting by group needs data with groups.")
+        rng = np.random.default_rng([seed, index])
+        groups = list(_shuffled_classes(data.groups, rng).values())
+        classes, labels = np.unique(data.y, return_inverse=True)
+        counts, is_train = np.zeros((2, len(classes)), int), np.zeros(len(data), bool)
+        for chosen in rng.permutation(len(groups)):
+            rows = groups[chosen]
+            tested, trained = counts[:, labels[rows]]
+            is_train[rows] = trains = not trained.all() or trained.sum() <= tested.sum()
+            np.add.at(counts[int(trains)], labels[rows], 1)
+        return Split(np.flatnonzero(is_train), np.flatnonzero(~is_train))
+
+    def describe(self) -> str:
+        return "half of each class for training, in whole groups at random"
+
+
+@dataclass(frozen=True)
 class Folds(Protocol):
     """The YouTube Celebrities protocol: folds of ``size`` samples a class, ``n_train`` to train.
 
@@ -211,7 +233,9 @@ class Folds(Protocol):
 
 
 def default_protocol(data: Dataset, n_splits: int | None = None) -> Protocol:
-    """Return the data's own split if it has one, and otherwise random halvings of each class."""
+    """Return the data's own split if it has one, or else random halvings, by group if it can."""
     if data.is_train is not None and 0 < np.count_nonzero(data.is_train) < len(data):
         return Fixed(n_splits=n_splits or 1)
+    if data.groups is not None and len(np.unique(data.groups)) > 1:
+        return GroupHalves(n_splits=n_splits or 5)
     return Fraction(0.5, n_splits=n_splits or 5)

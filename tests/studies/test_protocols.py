@@ -4,7 +4,15 @@ from hypothesis import given, strategies as st
 from numpy.testing import assert_array_equal
 
 from fastsets.datasets import Dataset
-from fastsets.studies import Fixed, Folds, Fraction, LeaveOneGroupOut, PerClass, Transfer
+from fastsets.studies import (
+    Fixed,
+    Folds,
+    Fraction,
+    GroupHalves,
+    LeaveOneGroupOut,
+    PerClass,
+    Transfer,
+)
 
 
 def labelled(counts, **extras):
@@ -19,6 +27,16 @@ def test_random_splits_partition_the_data_with_every_class_on_both_sides(counts,
         for train, test in protocol.splits(data, seed):
             assert sorted([*train, *test]) == list(range(len(data)))
             assert set(data.y[train]) == set(data.y[test]) == set(data.y)
+
+
+@pytest.mark.parametrize("groups", [np.arange(24) // 2, np.arange(24) % 4])
+def test_group_halves_keep_groups_whole_whether_or_not_classes_share_them(groups):
+    data = Dataset("toy", "vectors", np.eye(24), np.arange(24) // 8, groups=groups)
+    splits = GroupHalves(n_splits=5).splits(data)
+    assert len({tuple(train) for train, _ in splits}) > 1
+    for train, test in splits:
+        assert not set(groups[train]) & set(groups[test])
+        assert np.bincount(data.y[train]).tolist() == np.bincount(data.y[test]).tolist() == [4] * 3
 
 
 def test_splits_differ_and_fewer_are_a_prefix_of_more():

@@ -3,15 +3,14 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from fastsets._core.threads import thread_map
 from fastsets.datasets.dataset import Dataset
-from fastsets.datasets.readers.clips.reader import read_clips, shown_shape
-from fastsets.datasets.readers.images.reader import read_image
+from fastsets.datasets.readers.clips.reader import read_clips, require_room, shown_shape
+from fastsets.datasets.readers.images.reader import read_images
 from fastsets.datasets.readers.options import ReadOptions, option
 from fastsets.errors import InputError
 from fastsets.typing import Array
@@ -60,11 +59,15 @@ def embed_files(paths: Sequence[Path], options: ReadOptions, *, are_clips: bool)
 
     def compute(batch: list[int]) -> Sequence[Array] | Array:
         files = [paths[index] for index in batch]
+        shapes = list(map(shape, files))
         if are_clips:
-            stacks = read_clips(files, list(map(shape, files)), options)
+            require_room(files, max(shapes, key=prod), options)
+            stacks = read_clips(files, shapes, options)
         else:
-            stacks = [read_image(file, shape(file), options.exif)[None] for file in files]
-        return transformer.transform([np.rint(each).astype(np.uint8) for each in stacks])
+            stacks = [
+                read_images([file], options, size) for file, size in zip(files, shapes, strict=True)
+            ]
+        return transformer.transform(stacks)
 
     details = ("file", are_clips and int(options.frames_per_clip), options.shape, options.exif)
     digests = thread_map(_file_digest, paths, options.n_jobs)

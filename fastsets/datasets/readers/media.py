@@ -1,17 +1,15 @@
 """Image files and clips to samples: pixels of one shape, or their embeddings."""
 
 from collections.abc import Sequence
-from math import prod
 from pathlib import Path
 
 import numpy as np
 
-from fastsets.datasets.readers.clips.reader import read_clips, shown_shape
+from fastsets.datasets.readers.clips.reader import read_clips, require_room, shown_shape
 from fastsets.datasets.readers.embedding import embed_files
 from fastsets.datasets.readers.images.reader import chosen_shape, read_images
-from fastsets.datasets.readers.options import ReadOptions, option
+from fastsets.datasets.readers.options import ReadOptions
 from fastsets.typing import Array
-from fastsets.validation import require_memory
 
 
 def read_stills(paths: Sequence[Path], options: ReadOptions) -> Array:
@@ -24,12 +22,7 @@ def read_stills(paths: Sequence[Path], options: ReadOptions) -> Array:
 def _read_pixels(stills: list[Path], clips: list[Path], options: ReadOptions) -> list[Array]:
     shape = chosen_shape(stills + clips, options, shown_shape)
     if clips:
-        n_frames = len(stills) + len(clips) * options.frames_per_clip
-        require_memory(
-            8 * n_frames * prod(shape),
-            f"Without a smaller {option('size', 'N')} or {option('frames', 'N')}, up to "
-            f"{n_frames} frames of shape {shape}",
-        )
+        require_room(clips, shape, options, len(stills))
     return [read_images(stills, options, shape), *read_clips(clips, [shape] * len(clips), options)]
 
 

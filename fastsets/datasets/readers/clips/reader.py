@@ -1,6 +1,8 @@
 """Clips to sets of frames of one size and colour mode."""
 
 from collections.abc import Sequence
+from itertools import accumulate
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +13,10 @@ from fastsets.datasets.readers.clips.files import is_video
 from fastsets.datasets.readers.clips.spacing import evenly_spaced
 from fastsets.datasets.readers.images.files import opened
 from fastsets.datasets.readers.images.reader import decode_image, image_shape
-from fastsets.datasets.readers.options import ReadOptions
+from fastsets.datasets.readers.options import ReadOptions, option
+from fastsets.errors import TooLargeError
 from fastsets.typing import Array
+from fastsets.validation import require_memory
 
 
 def shown_shape(path: Path, exif: bool) -> tuple[int, int]:
@@ -22,6 +26,31 @@ def shown_shape(path: Path, exif: bool) -> tuple[int, int]:
     from fastsets.datasets.readers.clips.video import video_shape  # Images need no FFmpeg.
 
     return video_shape(path, exif)
+
+
+def _length(path: Path) -> int:
+    from fastsets.datasets.readers.clips.video import video_length
+
+    if is_video(path):
+        return video_length(path)
+    with opened(path) as image:
+        return getattr(image, "n_frames", 1)
+
+
+def require_room(
+    paths: Sequence[Path], shape: tuple[int, ...], options: ReadOptions, n_stills: int = 0
+) -> None:
+    """Refuse clips whose frames cannot fit in memory as float64, in which the methods work."""
+
+    def require(n_frames: int) -> None:
+        smaller = f"Without a smaller {option('size', 'N')} or {option('frames', 'N')}"
+        require_memory(8 * n_frames * prod(shape), f"{smaller}, {n_frames} frames of shape {shape}")
+
+    try:
+        require(n_stills + len(paths) * options.frames_per_clip)
+    except TooLargeError:  # Only now is it worth finding out whether the clips are shorter.
+        for n_frames in accumulate(min(_length(path), options.frames_per_clip) for path in paths):
+            require(n_stills + n_frames)
 
 
 def _read_animation(path: Path, shape: tuple[int, ...], n_frames: int, exif: bool) -> Array:

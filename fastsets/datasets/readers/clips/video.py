@@ -147,6 +147,12 @@ def video_shape(path: Path, exif: bool) -> tuple[int, int]:
         return (width, frame.height) if _turn(frame, exif).is_sideways else (frame.height, width)
 
 
+def video_length(path: Path) -> int:
+    """Return the number of frames, without decoding them."""
+    with opened_video(path) as opened:
+        return len(_scan(*opened).times)
+
+
 def read_video(path: Path, shape: tuple[int, ...], n_frames: int, exif: bool) -> Array:
     """Return at most ``n_frames`` frames, evenly spaced in time, as bytes ``(n, *shape)``."""
     with opened_video(path) as opened:

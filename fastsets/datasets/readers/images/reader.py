@@ -105,7 +105,7 @@ def decode_image(path: Path, image: ImageFile, shape: tuple[int, ...], exif: boo
     return _resized(opaque.convert("L" if len(shape) == 2 else "RGB"), turn, shape)
 
 
-def read_image(path: Path, shape: tuple[int, ...], exif: bool) -> Array:
+def _read_image(path: Path, shape: tuple[int, ...], exif: bool) -> Array:
     """Return a still image, or an animation's first frame."""
     with opened(path) as image:
         if image.format in ("TIFF", "DCX") and getattr(image, "is_animated", False):
@@ -123,7 +123,7 @@ def read_images(
     require_memory(8 * len(paths) * prod(shape), job)
     images = np.empty((len(paths), *shape), np.uint8)
     for index, path in enumerate(paths):
-        pixels = read_image(path, shape, options.exif)
+        pixels = _read_image(path, shape, options.exif)
         images = images.astype(np.promote_types(images.dtype, pixels.dtype), copy=False)
         images[index] = pixels
     return images
