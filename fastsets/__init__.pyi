@@ -60,7 +60,7 @@ from .sparse import (
     VolterraSRC as VolterraSRC,
     sparse_encode as sparse_encode,
 )
-from .studies import compare as compare
+from .studies import compare as compare, run_study as run_study
 from .transfer import (
     GSC as GSC,
     KATSC as KATSC,

@@ -48,6 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with interruptible():
             arguments = build_parser().parse_args(argv)
             name = f"fastsets {arguments.command}"
+            arguments.words = list(sys.argv[1:] if argv is None else argv)
             status = arguments.run(arguments)
             sys.stdout.flush()
         return status

@@ -1,11 +1,17 @@
-"""The options and the output that ``bench`` and ``reproduce`` share."""
+"""The options and the output that ``bench``, ``run`` and ``reproduce`` share."""
 
 import argparse
+import os
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from fastsets.errors import InputError
+
+if TYPE_CHECKING:
+    from fastsets.studies import Results
 
 METHOD_FAILED = 1
 
@@ -21,6 +27,19 @@ def at_least(least: int) -> Callable[[str], int]:
     return convert
 
 
+def add_study_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that find a declared study's data, and shorten it."""
+    parser.add_argument(
+        "--data",
+        type=Path,
+        default=os.environ.get("FASTSETS_DATA") or None,
+        metavar="DIR",
+        help="the folder of data sets (default: $FASTSETS_DATA, or else embedded stand-ins)",
+    )
+    parser.add_argument("--quick", action="store_true", help="few tasks and splits, no tuning")
+    parser.add_argument("--splits", type=at_least(1), metavar="N", help="at most N splits a task")
+
+
 def add_run_options(parser: argparse.ArgumentParser) -> None:
     """Add the options that say how and where the runs are made."""
     group = parser.add_argument_group("running")
@@ -33,6 +52,20 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     place = group.add_mutually_exclusive_group()
     place.add_argument("--jobs", **number, help="processes that make runs at once (default: 1)")
     place.add_argument("--scheduler", metavar="ADDRESS", help="make the runs on this Dask cluster")
+
+
+def command_line(arguments: argparse.Namespace) -> str:
+    """Return the command for a record that may be published: without folders or a host's name."""
+
+    def public(word: str) -> str:
+        if word.startswith("--") and "=" in word:
+            option, _, value = word.partition("=")
+            return f"{option}={public(value)}"
+        if word == arguments.scheduler:
+            return "ADDRESS"
+        return Path(word).name if os.path.isabs(word) else word
+
+    return shlex.join(["fastsets", *map(public, arguments.words)])
 
 
 @contextmanager
@@ -67,3 +100,32 @@ def print_table(table: Any) -> None:
     if not console.is_terminal:
         console.width = 200
     console.print(Text(table.caption), table, "", soft_wrap=False)
+
+
+def show(results: "Results") -> None:
+    """Print a study's tables and verdicts."""
+    from fastsets.studies.reporting import tables
+    from fastsets.studies.reporting.markup import TextTable
+    from fastsets.studies.reporting.verdicts import judge_all
+
+    for title, tasks in tables.task_groups(results).items():
+        if len(tasks) > 1:
+            print_table(tables.overview_table(results, title, tasks, deviations=False))
+            print_table(tables.time_table(results, title, tasks))
+        else:
+            print_table(tables.task_table(results, *tasks, published=False))
+    for kind, verdicts in (
+        ("Claim", judge_all(results)),
+        ("Our own finding", judge_all(results, "fastsets")),
+    ):
+        if rows := [[verdict.claim.text, str(verdict)] for verdict in verdicts]:
+            print_table(TextTable([kind, "Verdict"], rows, "ll", results.study.title))
+
+
+def finish(results: "Results") -> int:
+    """Print the results and return the exit status. It is a mistake if every run was refused."""
+    errors = results.runs["error"]
+    if len(errors) and errors.str.startswith(("InputError: ", "TooLargeError: ")).all():
+        raise InputError(f"No method could run: {errors[0].partition(': ')[2]}")
+    show(results)
+    return METHOD_FAILED if len(results.failures()) else 0

@@ -1,4 +1,4 @@
-"""Compare methods on a data set: accuracy, training time and test time."""
+"""Compare methods on data sets: accuracy, training time and test time."""
 
 import argparse
 import os
@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from fastsets.commands._data_options import add_data_options, read_data, with_sample_options
 from fastsets.commands._run_options import (
-    METHOD_FAILED,
     add_run_options,
     at_least,
     chosen_backend,
-    print_table,
+    command_line,
+    finish,
 )
 from fastsets.errors import InputError
 
@@ -25,15 +25,16 @@ _SPLITS = 5
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "data",
-        nargs="?",
+        nargs="*",
         metavar="DATA",
         help="a folder of images or clips, a .npz, .mat or .csv file, or a name from "
-        "`fastsets list` (default: embedded sets of digits)",
+        "`fastsets list` (several give one report; default: embedded sets of digits)",
     )
     parser.add_argument(
         "--methods",
         metavar="A,B",
-        help="names from `fastsets list`, or import paths such as 'sklearn.svm.SVC(C=10)'",
+        help="names from `fastsets list`, import paths such as 'sklearn.svm.SVC(C=10)', and "
+        "'default' for the usual ones",
     )
     parser.add_argument(
         "--splits", type=at_least(1), metavar="N", help=f"how many splits (default: {_SPLITS})"
@@ -45,7 +46,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "the data's own split, 'groups' to leave one group out, or 'folds' for 3 of every 9 "
         "(default: the data's own split, or else 0.5 in whole groups if it has any)",
     )
-    parser.add_argument("--tune", action="store_true", help="search each method's grid")
+    parser.add_argument(
+        "--tune",
+        action=argparse.BooleanOptionalAction,
+        help="search every method's grid, or none (default: all, if one of yours has a grid)",
+    )
+    parser.add_argument(
+        "--robustness",
+        action="store_true",
+        help="also sweep query length, training sets, foreign frames, noise and unequal classes",
+    )
     parser.add_argument("--out", type=Path, metavar="DIR", help="save the runs and a report")
     add_run_options(parser)
     add_data_options(parser)
@@ -66,38 +76,40 @@ def _protocol(size: str, n_splits: int | None) -> "Protocol":
     )
 
 
-def _dataset(arguments: argparse.Namespace) -> "Dataset":
+def _dataset(name: str | None, arguments: argparse.Namespace) -> "Dataset":
     from fastsets import datasets
 
-    if arguments.data is None:
+    if name is None:
         embedded = {"images": datasets.digit_images, "vectors": datasets.digit_vectors}
         return with_sample_options(embedded.get(arguments.kind, datasets.digit_sets)(), arguments)
-    if arguments.data in datasets.CATALOGUE and not os.path.exists(arguments.data):
-        return with_sample_options(datasets.load_dataset(arguments.data), arguments)
-    return read_data(arguments.data, arguments)
+    if name in datasets.CATALOGUE and not os.path.exists(name):
+        return with_sample_options(datasets.load_dataset(name), arguments)
+    return read_data(name, arguments)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from fastsets.studies import compare
+    from fastsets.studies import Task
+    from fastsets.studies.comparison import declare_comparison
     from fastsets.studies.methods import split_names
     from fastsets.studies.protocols import default_protocol
-    from fastsets.studies.reporting.tables import task_table
+    from fastsets.studies.records.environment import Origin
+    from fastsets.studies.records.folder import RunFolder
+    from fastsets.studies.running.progress import Monitor
+    from fastsets.studies.running.runner import RunOptions
+    from fastsets.studies.running.study import conduct
 
     protocol = None if arguments.train is None else _protocol(arguments.train, arguments.splits)
-    data = _dataset(arguments)
+    folder, monitor = None if arguments.out is None else RunFolder(arguments.out), Monitor()
+    datasets = [_dataset(name, arguments) for name in dict.fromkeys(arguments.data or [None])]
+    study, supply = declare_comparison(
+        [Task(d.name, d, protocol or default_protocol(d, arguments.splits)) for d in datasets],
+        None if arguments.methods is None else split_names(arguments.methods),
+        monitor,
+        tune=arguments.tune,
+        robustness=arguments.robustness,
+        seed=arguments.seed,
+    )
+    options = RunOptions(seed=arguments.seed, threads=arguments.threads, restart=arguments.restart)
     with chosen_backend(arguments):
-        results = compare(
-            data,
-            methods=None if arguments.methods is None else split_names(arguments.methods),
-            protocol=protocol or default_protocol(data, arguments.splits),
-            tune=arguments.tune,
-            out=arguments.out,
-            restart=arguments.restart,
-            seed=arguments.seed,
-            threads=arguments.threads,
-        )
-    errors = results.runs["error"]
-    if errors.str.startswith(("InputError: ", "TooLargeError: ")).all():
-        raise InputError(f"No method could run: {errors[0].partition(': ')[2]}")
-    print_table(task_table(results, *results.tasks()))
-    return METHOD_FAILED if len(results.failures()) else 0
+        results = conduct(study, supply, options, folder, monitor, Origin(command_line(arguments)))
+    return finish(results)

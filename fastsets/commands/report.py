@@ -6,7 +6,7 @@ from pathlib import Path
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "folder", type=Path, metavar="DIR", help="the output of bench, of reproduce, or one paper's"
+        "folder", type=Path, metavar="DIR", help="the output of run, bench or reproduce"
     )
 
 

@@ -5,7 +5,6 @@ A quick or stand-in run never displaces full results: it goes to the subfolder `
 """
 
 import argparse
-import os
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,107 +12,107 @@ from typing import TYPE_CHECKING
 from fastsets.commands._run_options import (
     METHOD_FAILED,
     add_run_options,
-    at_least,
+    add_study_options,
     chosen_backend,
-    print_table,
+    command_line,
+    show,
 )
 from fastsets.errors import InputError
 
 if TYPE_CHECKING:
-    from fastsets.studies import Results
+    from fastsets.studies import Method, Study
+    from fastsets.studies.running.preparation import Supply
+    from fastsets.studies.running.runner import RunOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paper", metavar="PAPER", help="a paper from `fastsets list`, or all")
     parser.add_argument(
-        "--data",
-        type=Path,
-        default=os.environ.get("FASTSETS_DATA") or None,
-        metavar="DIR",
-        help="the folder of data sets (default: $FASTSETS_DATA, or else embedded stand-ins)",
-    )
-    parser.add_argument(
         "--out", type=Path, default="reports", metavar="DIR", help="the output (default: reports)"
     )
-    parser.add_argument("--quick", action="store_true", help="few tasks and splits, no tuning")
-    parser.add_argument("--splits", type=at_least(1), metavar="N", help="at most N splits a task")
+    parser.add_argument(
+        "--add",
+        action="append",
+        default=[],
+        metavar="A,B",
+        help="further rows, named as for bench; saved runs of the others are not made again",
+    )
+    add_study_options(parser)
     add_run_options(parser)
 
 
-def _show(results: "Results") -> None:
-    from fastsets.studies.reporting import tables
-    from fastsets.studies.reporting.markup import TextTable
-    from fastsets.studies.reporting.verdicts import judge_all
+def _added(study: "Study", texts: list[str]) -> list["Method"]:
+    from fastsets.datasets import find_entry
+    from fastsets.studies.methods import resolve_method, split_names
 
-    for title, tasks in tables.task_groups(results).items():
-        if len(tasks) > 1:
-            print_table(tables.overview_table(results, title, tasks, deviations=False))
-            print_table(tables.time_table(results, title, tasks))
-        else:
-            print_table(tables.task_table(results, *tasks, published=False))
-    for kind, verdicts in (
-        ("Claim", judge_all(results)),
-        ("Our own finding", judge_all(results, "fastsets")),
-    ):
-        if rows := [[verdict.claim.text, str(verdict)] for verdict in verdicts]:
-            print_table(TextTable([kind, "Verdict"], rows, "ll", results.study.title))
+    kind = find_entry(str(study.tasks[0].data)).kind
+    methods = [resolve_method(name, kind) for text in texts for name in split_names(text)]
+    if taken := {m.name for m in methods} & {m.name for m in study.methods}:
+        raise InputError(f"{study.name} already has a row {min(taken)}; give yours another name.")
+    return methods
+
+
+def _place(
+    out: Path, study: "Study", supply: "Supply", options: "RunOptions", is_adding: bool
+) -> Path:
+    """Return ``out``, or else the first folder of trials in it, where nothing better is lost."""
+    from fastsets.studies.records.displacement import would_displace
+    from fastsets.studies.records.environment import task_facts
+    from fastsets.studies.records.folder import RunFolder
+    from fastsets.studies.running.resuming import shared_tasks
+
+    facts = task_facts(study, supply.data) if is_adding else {}
+
+    def fits(place: Path) -> bool:
+        folder, quick = RunFolder(place / study.name), options.quick
+        return bool(shared_tasks(folder, facts, options.seed, quick)) or not would_displace(
+            folder, study, supply.data, quick=quick, most_splits=options.most_splits
+        )
+
+    return next(filter(fits, (out / {0: "", 1: "trial"}.get(n, f"trial-{n}") for n in count())))
 
 
 def run(arguments: argparse.Namespace) -> int:
     from fastsets.studies import load_study, study_names
-    from fastsets.studies.records.displacement import would_displace
+    from fastsets.studies.records.environment import Origin
     from fastsets.studies.records.folder import INDEX_FORMAT, REPORT, RunFolder, format_of
-    from fastsets.studies.reporting.appendix import missing_advice
+    from fastsets.studies.records.outline import with_methods
     from fastsets.studies.reporting.index import write_index
-    from fastsets.studies.reporting.report import write_report
-    from fastsets.studies.running.preparation import gather, quick_form, with_splits
     from fastsets.studies.running.progress import Monitor
-    from fastsets.studies.running.runner import RunOptions, run_study
+    from fastsets.studies.running.runner import RunOptions
+    from fastsets.studies.running.study import conduct, prepare
 
     names = study_names() if arguments.paper == "all" else [arguments.paper]
-    studies = [load_study(name) for name in names]
+    papers = [(study, _added(study, arguments.add)) for study in map(load_study, names)]
     if arguments.data is not None and not arguments.data.is_dir():
         raise InputError(f"The data folder {arguments.data} does not exist.")
     index = RunFolder(arguments.out, INDEX_FORMAT)
     for name in names:
         RunFolder(index.path / name)  # Refuses a folder of other files before anything runs.
-    settings = RunOptions(
+    options = RunOptions(
         seed=arguments.seed,
         threads=arguments.threads,
         quick=arguments.quick,
         restart=arguments.restart,
+        most_splits=arguments.splits,
     )
     monitor, failed = Monitor(), False
     with chosen_backend(arguments), index.locked():
         if format_of(index.path) is None:
             index.save_environment({})
-        for study in studies:
-            study = quick_form(study) if arguments.quick else study
-            study = with_splits(study, arguments.splits) if arguments.splits else study
-            supply = gather(study, arguments.data, quick=arguments.quick)
-            monitor.say(f"{study.name}: {len(supply.data)} of {len(study.tasks)} tasks")
-            if stand_ins := [name for name, data in supply.data.items() if data.is_stand_in]:
-                monitor.say(f"Embedded stand-ins take the place of {', '.join(stand_ins)}.")
-            for line in missing_advice(supply.missing):
-                monitor.say(f"Not found: {line}")
-            for attempt in count():
-                place = index.path / {0: "", 1: "trial"}.get(attempt, f"trial-{attempt}")
-                folder = RunFolder(place / study.name)
-                if not would_displace(
-                    folder, study, supply.data, quick=arguments.quick, most_splits=arguments.splits
-                ):
-                    break
-            if attempt:
+        for paper, added in papers:
+            study, supply = prepare(with_methods(paper, added), arguments.data, options, monitor)
+            place = _place(index.path, study, supply, options, bool(added))
+            if place != index.path:
                 monitor.say(f"{index.path / study.name} keeps its fuller results on real data.")
                 trials = RunFolder(place, INDEX_FORMAT)
                 trials.save_environment({})
                 trials.ignore_in_git()
-            with folder.locked():
-                results = run_study(study, supply, settings, folder, monitor)
-                write_report(results, folder.path)
+            folder = RunFolder(place / study.name)
+            origin = Origin(command_line(arguments), is_paper=True, added=[m.name for m in added])
+            results = conduct(study, supply, options, folder, monitor, origin)
             write_index(place)
-            _show(results)
-            monitor.failures(results)
+            show(results)
             monitor.say(f"The report is {folder.path / REPORT}")
             failed |= len(results.failures()) > 0
     return METHOD_FAILED if failed else 0

@@ -12,6 +12,7 @@ from .claims import (
 from .comparison import compare
 from .declaration import Ablation, Claim, Fit, Method, Plot, Published, Quick, Study, Sweep, Task
 from .discovery import load_study, study_names
+from .methods import default_methods, resolve_method
 from .predictions import Predictions
 from .protocols import (
     Fixed,
@@ -25,6 +26,8 @@ from .protocols import (
 )
 from .records.saved import load_results
 from .results import NotRunError, Results
+from .running.robustness import robustness_sweeps
+from .running.study import run_study
 
 __all__ = [
     "Ablation",
@@ -52,13 +55,17 @@ __all__ = [
     "all_of",
     "best_where",
     "compare",
+    "default_methods",
     "faster",
     "helps",
     "load_results",
     "load_study",
     "more_accurate",
     "reaches",
+    "resolve_method",
     "rises_then_falls",
+    "robustness_sweeps",
+    "run_study",
     "slower",
     "study_names",
 ]

@@ -5,10 +5,12 @@ all read it, so a new method is one class and one :class:`Method` line.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
+from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
-from fastsets.datasets import Kind
+from fastsets.datasets import Dataset, Kind
+from fastsets.datasets.conditions import Condition
 from fastsets.errors import InputError
 from fastsets.studies.protocols import Protocol
 from fastsets.studies.variants import OWN_CLASSES, Source, Variant, variant_of
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Grid: TypeAlias = Mapping[str, Sequence[Any]]
+Draw: TypeAlias = Callable[[Any, "Figure"], None]
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,9 @@ class Task:
     ----------
     name : str
         The column's heading, and the ``dataset`` of its rows in ``runs.csv``.
-    data : str
-        A name in the catalogue of data sets.
+    data : str, path, Dataset or tuple
+        A name in the catalogue of data sets, a path as for :func:`read_dataset`, or arrays
+        ``(X, y)`` or ``(X, y, groups)`` as for :func:`compare`.
     protocol : Protocol
         How the samples are split.
     features : sequence of transformers or functions
@@ -48,7 +52,7 @@ class Task:
     """
 
     name: str
-    data: str
+    data: str | PathLike[str] | Dataset | tuple[Any, ...]
     protocol: Protocol
     _: KW_ONLY
     features: Sequence[Any] = ()
@@ -57,6 +61,10 @@ class Task:
     tune: bool = True
     optional: bool = False
     note: str = ""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.protocol, Protocol):
+            raise InputError(f"protocol must be one such as PerClass(3), got {self.protocol!r}.")
 
 
 @dataclass(frozen=True)
@@ -90,8 +98,8 @@ class Method:
     max_splits : int, optional
         Run only the first splits, for a slow method.
     takes : {"sets", "images", "vectors"}, optional
-        What the estimator takes; by default read from its first step. For one that takes
-        vectors, images are flattened and sets are averaged.
+        What the estimator takes; by default read from its class and its tags. For one that takes
+        vectors, images are flattened and sets are averaged. One that does not say gets whole sets.
     variant : {"paper", "fastsets", "control", "user"}, optional
         Whose method this is: as published; our defaults or our own; one with a part switched off,
         or a trivial rival; anyone else's. By default it is read from the estimator.
@@ -123,6 +131,10 @@ class Method:
     note: str = ""
 
     def __post_init__(self) -> None:
+        if isinstance(self.estimator, type | str):
+            raise InputError(f"{self.name} needs a classifier instance, got {self.estimator!r}.")
+        if self.takes not in (None, *get_args(Kind)):
+            raise InputError(f"takes must be one of {get_args(Kind)}, got {self.takes!r}.")
         variant = self.variant or ("control" if self.control else variant_of(self.estimator))
         if variant not in get_args(Variant):
             raise InputError(f"variant must be one of {get_args(Variant)}, got {variant!r}.")
@@ -182,15 +194,19 @@ class Ablation:
 class Sweep:
     """Accuracy against one parameter (curves) or two (heat maps), without tuning.
 
+    The parameters are those of the methods, or of a ``condition`` that changes the data.
+
     Attributes
     ----------
     name : str
         Names the plot's file and the ``sweep`` of its rows in ``runs.csv``.
     caption : str
-    methods, tasks : sequence of str
-        Names declared in the study.
+    methods, tasks : sequence of str, optional
+        Names declared in the study; all by default.
     grid : dict
         One or two parameters with their values.
+    condition : Condition, optional
+        A change to each split of image sets, from :mod:`fastsets.datasets.conditions`.
     fixed : dict, optional
         Other parameters to set throughout.
     labels : dict, optional
@@ -202,9 +218,10 @@ class Sweep:
     name: str
     caption: str
     _: KW_ONLY
-    methods: Sequence[str]
-    tasks: Sequence[str]
+    methods: Sequence[str] = ()
+    tasks: Sequence[str] = ()
     grid: Grid
+    condition: Condition | None = None
     fixed: Mapping[str, Any] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
     n_splits: int = 3
@@ -215,11 +232,12 @@ class Plot:
     """A figure of the study's own: ``draw(results, figure)`` fills an empty Matplotlib figure.
 
     A plot that asks ``results`` for runs that were not made is left out of the report.
+    In a study that was read from a folder, ``draw`` is ``None`` and the drawn files are kept.
     """
 
     name: str
     caption: str
-    draw: Callable[[Any, "Figure"], None]
+    draw: Draw | None
 
 
 @dataclass(frozen=True)
@@ -263,12 +281,12 @@ class Quick:
 
 @dataclass(frozen=True)
 class Study:
-    """Everything needed to reproduce one paper.
+    """A comparison of methods on tasks, with what to conclude from it.
 
     Attributes
     ----------
     name : str
-        The name on the command line: the module's, with hyphens for underscores.
+        The ``study`` of its rows. A paper's is its module's, with hyphens for underscores.
     title, paper : str
         The report's heading, and the paper's citation.
     proposed : str
@@ -308,8 +326,18 @@ class Study:
     bench: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
+        for kind, parts in (Task, self.tasks), (Method, self.methods):
+            if odd := [part for part in parts if not isinstance(part, kind)]:
+                raise InputError(
+                    f"A study needs {kind.__name__}(name, ...) in place of {odd[0]!r}."
+                )
         tasks = [task.name for task in self.tasks]
         methods = [method.name for method in self.methods]
+        sweeps = [
+            replace(sweep, methods=sweep.methods or methods, tasks=sweep.tasks or tasks)
+            for sweep in self.sweeps
+        ]
+        object.__setattr__(self, "sweeps", sweeps)
         used_tasks = [*(self.quick.tasks or ()), *filter(None, [self.workload])]
         used_methods = [*(self.bench or ()), *filter(None, [self.proposed])]
         for method in self.methods:

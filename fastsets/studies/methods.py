@@ -32,7 +32,7 @@ def _general(method: Method) -> Method:
     return replace(method, by_task={}, tasks=None, max_splits=None, record=None)
 
 
-def default_methods(kind: Kind) -> list[Method]:
+def default_methods(kind: Kind = "sets") -> list[Method]:
     """Return the methods that ``fastsets bench`` runs on a kind of data."""
     taken = {kind} if kind == "sets" else {kind, "vectors"}
     found: dict[str, Method] = {}
@@ -58,6 +58,11 @@ def split_names(text: str) -> list[str]:
         else:
             names[-1] += character
     return [name.strip() for name in names if name.strip()]
+
+
+def is_import_path(text: str) -> bool:
+    """Tell whether ``text`` points into a module, and so is no name of ours."""
+    return bool(re.match(r"\s*\w+[.:]", text))
 
 
 def _loose(name: str) -> str:
@@ -88,6 +93,10 @@ def _exported(name: str) -> Method | None:
 def _with_parameters(method: Method, arguments: str) -> Method:
     if not (parameters := _keywords(arguments)):
         return method
+    if "takes" in parameters and "takes" not in method.estimator.get_params():
+        method = replace(method, takes=parameters.pop("takes"))
+        if not parameters:
+            return method
     with complaints_as_input_errors():
         estimator = clone(method.estimator).set_params(**parameters)
     for part in [estimator, *estimator.get_params().values()]:
@@ -115,8 +124,10 @@ def _imported(path: str) -> Method:
         found = pkgutil.resolve_name(path)
     except (ImportError, AttributeError, SyntaxError) as error:
         raise InputError(f"Cannot import {path}: {error}") from error
+    if isinstance(found, Method):
+        return found
     if not (hasattr(found, "fit") and hasattr(found, "get_params")):
-        raise InputError(f"{path} is not a scikit-learn classifier or its class.")
+        raise InputError(f"{path} is not a scikit-learn classifier, its class or a Method.")
     try:
         estimator = found() if isinstance(found, type) else found
     except TypeError as error:
@@ -140,11 +151,12 @@ def _keywords(arguments: str) -> dict[str, Any]:
         ) from None
 
 
-def resolve_method(text: str, kind: Kind) -> Method:
+def resolve_method(text: str, kind: Kind = "sets") -> Method:
     """Return the method that ``text`` names, for data of ``kind``.
 
     ``text`` is a declared name or the name of one of our classes, in any case, or the import
-    path of a classifier or its class. Each may be followed by literal parameters in brackets.
+    path of a classifier, its class or a :class:`Method`. Each may be followed by literal
+    parameters in brackets, and by ``takes`` among them.
 
     >>> resolve_method("sklearn.svm.SVC(C=10)", "vectors").estimator
     SVC(C=10)

@@ -53,7 +53,8 @@ class Protocol(ABC):
     def describe(self) -> str:
         """Return the rule as a phrase for a report."""
 
-    def _count(self, data: Dataset) -> int:
+    def count(self, data: Dataset) -> int:
+        """Return the number of splits of ``data``."""
         return self.n_splits
 
     def splits(self, data: Dataset, seed: int = 0) -> list[Split]:
@@ -63,7 +64,7 @@ class Protocol(ABC):
         if len(distinct) < len(data):
             data = data.subset(distinct)
         splits = []
-        for index in range(self._count(data)):
+        for index in range(self.count(data)):
             train, test = self._draw(data, index, seed)
             if len(test) == 0 or len(train) == 0:
                 n_copies = len(firsts) - len(distinct)
@@ -173,7 +174,7 @@ class LeaveOneGroupOut(Protocol):
     n_splits: int = 100
     is_random: ClassVar[bool] = False
 
-    def _count(self, data: Dataset) -> int:
+    def count(self, data: Dataset) -> int:
         if data.groups is None:
             raise InputError("Leaving one group out needs data with groups.")
         return min(self.n_splits, len(np.unique(data.groups)))

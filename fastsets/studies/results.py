@@ -130,7 +130,7 @@ class Results:
 
     def overlap(self, task: str) -> float:
         """Return the ratio of test to training samples, or 0 if only seeds vary between splits."""
-        rows = self.runs[self.runs["dataset"] == task]
+        rows = self.runs[(self.runs["dataset"] == task) & (self.runs["sweep"] == "")]
         resamples = self.study.task(task).protocol.resamples
         return float((rows["n_test"] / rows["n_train"]).mean()) if resamples else 0.0
 

@@ -16,7 +16,7 @@ def workload(study_name: str, method_name: str) -> Trial:
     method = study.method(method_name)
     tasks = [task for task in study.tasks if method.tasks is None or task.name in method.tasks]
     task = min(tasks, key=lambda task: (task.name != study.workload, task.optional))
-    data = load_stand_in(task.data)
+    data = load_stand_in(str(task.data))
     rows, shared = task.protocol.splits(data)[0], with_features(task, data)
     train, test = split_features(task, shared.subset(rows.train), shared.subset(rows.test), 0)
     return Trial(method, task, train, test)

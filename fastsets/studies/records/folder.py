@@ -20,16 +20,17 @@ FORMAT_VERSION = 2
 RUNS, ENVIRONMENT = "runs.csv", "environment.json"
 REPORT, TABLES, PLOTS = "README.md", "tables.tex", "plots"
 COMPARISONS = "comparisons.md"
+OUTLINE, STUDY_FILE = "study.json", "study.py"
 STUDY_FORMAT, INDEX_FORMAT = "fastsets runs", "fastsets reports"
 LOCK = ".fastsets.lock"
 # A folder with only these is empty. File browsers leave the last three.
 _NO_CONTENT = {f".{ENVIRONMENT}.partial", LOCK, ".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
-def write_text(path: Path, text: str) -> None:
+def write_text(path: Path, text: str | bytes) -> None:
     """Replace a file in one step, so that a kill leaves either the old or the new."""
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_text(text, "utf-8", newline="\n")
+    partial.write_bytes(text.encode() if isinstance(text, str) else text)
     partial.replace(path)
 
 
@@ -118,7 +119,8 @@ class RunFolder:
         write_text(shelf / ".gitignore", "*\n")
         # The environment stays behind too, because it marks the folder as ours.
         write_text(place / ENVIRONMENT, (self.path / ENVIRONMENT).read_text("utf-8"))
-        for name in (RUNS, PREDICTIONS, SCORES, REPORT, COMPARISONS, TABLES, PLOTS):
+        made = (RUNS, PREDICTIONS, SCORES, OUTLINE, STUDY_FILE, REPORT, COMPARISONS, TABLES, PLOTS)
+        for name in made:
             with suppress(FileNotFoundError):
                 (self.path / name).rename(place / name)
         return place
@@ -129,6 +131,15 @@ class RunFolder:
         marked = {**environment, "format": self.format, "format_version": FORMAT_VERSION}
         text = json.dumps({"format": None, "format_version": None} | marked, indent=1)
         write_text(self.path / ENVIRONMENT, f"{text}\n")
+
+    def save_study(self, outline: Mapping[str, Any] | None, source: bytes | None) -> None:
+        """Write a study's outline, of which our papers need none, and the copy of its file."""
+        if outline is None:
+            (self.path / OUTLINE).unlink(missing_ok=True)
+        else:
+            write_text(self.path / OUTLINE, f"{json.dumps(outline, indent=1)}\n")
+        if source is not None:
+            write_text(self.path / STUDY_FILE, source)
 
     def save_rows(self, rows: Iterable[Row]) -> None:
         """Write ``runs.csv`` anew."""

@@ -24,6 +24,7 @@ from threadpoolctl import threadpool_info
 
 import fastsets
 from fastsets.datasets import Dataset
+from fastsets.studies.discovery import FILE_MODULE
 
 _PACKAGE = Path(fastsets.__file__).parent
 _LIBRARIES = ("numba", "numpy", "scipy", "scikit-learn", "joblib", "pandas", "pillow")
@@ -66,6 +67,8 @@ def _code_name(code: Any) -> str:
     name = f"{module}.{getattr(code, '__qualname__', type(code).__name__)}"
     if module.partition(".")[0] in {"fastsets", "sklearn", "numpy", "scipy", "builtins"}:
         return name
+    if module.startswith(FILE_MODULE):
+        return f"study{name.removeprefix(module)}@{module.removeprefix(FILE_MODULE)}"
     try:
         version = hashlib.sha256(
             Path(inspect.getfile(sys.modules[module])).read_bytes()

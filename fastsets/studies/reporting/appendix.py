@@ -74,6 +74,8 @@ def how_it_was_run(results: Results) -> Iterator[str]:
         f"{len(results.runs)} runs, {place}, each on {threads}: {hardware}. Times cover all that "
         "fit and predict do for a split, and leave out compilation and the feature steps."
     )
+    if command := facts.get("command"):
+        yield markdown_text(f"The command was: {command}")
     yield (
         f"[{RUNS}]({RUNS}) has every run, [{ENVIRONMENT}]({ENVIRONMENT}) the versions and "
         f"parameters, and [{TABLES}]({TABLES}) the tables in LaTeX. Each plot has a PDF beside it."

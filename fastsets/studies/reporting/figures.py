@@ -13,7 +13,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from PIL import Image
 
-from fastsets.studies.declaration import Plot, Sweep
+from fastsets.studies.declaration import Draw, Plot, Sweep
 from fastsets.studies.escaping import markdown_text
 from fastsets.studies.records.folder import PLOTS
 from fastsets.studies.reporting import plots, review_plots, tables
@@ -44,25 +44,31 @@ class Gallery:
     def save(self, declared: Iterable[Plot]) -> Iterator[str]:
         """Save each plot and yield its Markdown, unless its runs are missing."""
         for plot in declared:
-            image, vectors = io.BytesIO(), io.BytesIO()
-            with matplotlib.rc_context(plots.COLUMN_STYLE), warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Glyph .* missing")
-                figure = Figure()
-                try:
-                    plot.draw(self.results, figure)
-                except NotRunError:
-                    continue
-                figure.savefig(image, format="png")
-                figure.set_layout_engine("none")  # The layout is done, and costs as much again.
-                figure.savefig(vectors, format="pdf", metadata=_NO_STAMPS)
-            stem = f"{PLOTS}/{unused(slug(plot.name), self._stems)}"
-            (self.folder / PLOTS).mkdir(exist_ok=True)
-            (self.folder / f"{stem}.pdf").write_bytes(vectors.getvalue())
-            # A palette makes a plot a third of the size, and it looks the same.
-            palette = Image.open(image).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
-            palette.save(self.folder / f"{stem}.png")
-            description = re.split(r"(?<!\\)\.(?: |$)", plot.caption)[0]
-            yield f"![{description}]({stem}.png)\n\n{plot.caption} [PDF]({stem}.pdf)"
+            stem = f"{PLOTS}/{unused(slug(plot.name), set(self._stems))}"
+            # A plot whose code is not at hand keeps the files that were drawn.
+            if self._draw(plot.draw, stem) if plot.draw else (self.folder / f"{stem}.png").exists():
+                unused(slug(plot.name), self._stems)
+                description = re.split(r"(?<!\\)\.(?: |$)", plot.caption)[0]
+                yield f"![{description}]({stem}.png)\n\n{plot.caption} [PDF]({stem}.pdf)"
+
+    def _draw(self, draw: Draw, stem: str) -> bool:
+        image, vectors = io.BytesIO(), io.BytesIO()
+        with matplotlib.rc_context(plots.COLUMN_STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            figure = Figure()
+            try:
+                draw(self.results, figure)
+            except NotRunError:
+                return False
+            figure.savefig(image, format="png")
+            figure.set_layout_engine("none")  # The layout is done, and costs as much again.
+            figure.savefig(vectors, format="pdf", metadata=_NO_STAMPS)
+        (self.folder / PLOTS).mkdir(exist_ok=True)
+        (self.folder / f"{stem}.pdf").write_bytes(vectors.getvalue())
+        # A palette makes a plot a third of the size, and it looks the same.
+        palette = Image.open(image).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+        palette.save(self.folder / f"{stem}.png")
+        return True
 
 
 def _where(results: Results, tasks: list[str]) -> str:
@@ -104,13 +110,13 @@ def sweep_plot(sweep: Sweep) -> Plot:
     return Plot(f"Sweep {sweep.name}", caption, partial(plots.draw_sweep, sweep=sweep))
 
 
-def _draw_marked(plot: Plot, results: Results, figure: Figure) -> None:
+def _draw_marked(draw: Draw, results: Results, figure: Figure) -> None:
     """Draw a study's own plot so that it admits to stand-ins, also when seen alone."""
-    plot.draw(results, figure)
+    draw(results, figure)
     if any(map(results.is_stand_in, results.tasks())):
         figure.suptitle(f"{figure.get_suptitle()} (with embedded stand-ins)".strip())
 
 
 def own_plots(results: Results) -> list[Plot]:
     """Return the plots that the study declares."""
-    return [replace(plot, draw=partial(_draw_marked, plot)) for plot in results.study.plots]
+    return [replace(p, draw=p.draw and partial(_draw_marked, p.draw)) for p in results.study.plots]

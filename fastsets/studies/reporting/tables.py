@@ -169,8 +169,8 @@ def task_table(results: Results, task: str, *, published: bool = True) -> TextTa
             row.append(figures.pop(method, ""))
         rows += [[method, *[""] * (len(header) - 1), text] for method, text in figures.items()]
         header, align = [*header, "Published"], f"{align}l"
-    runs = results.runs[results.runs["dataset"] == task]
-    n_splits = runs.loc[runs["sweep"] == "", "split"].nunique()
+    runs = results.runs[(results.runs["dataset"] == task) & (results.runs["sweep"] == "")]
+    n_splits = runs["split"].nunique()
     over = f"Mean ± standard deviation and median times over {n_splits} {repeats(results, task)}"
     caption = (
         f"{task_name(results, task)}: {runs['n_train'].mean():.0f} training and "

@@ -9,7 +9,8 @@ import numpy as np
 from sklearn.base import clone
 
 from fastsets.datasets import Dataset
-from fastsets.studies.declaration import Ablation, Method, Study, Task
+from fastsets.datasets.conditions import Condition
+from fastsets.studies.declaration import Ablation, Method, Study, Sweep, Task
 from fastsets.studies.protocols import Split
 from fastsets.studies.records.provenance import data_digest, describe, digest
 from fastsets.typing import Ints
@@ -30,6 +31,13 @@ class Cell:
     sweep: str
     parameters: Mapping[str, Any]
     key: str
+    condition: Condition | None = None
+
+    @property
+    def method_parameters(self) -> dict[str, Any]:
+        """Those of the parameters that are not the condition's."""
+        taken = vars(self.condition) if self.condition else {}
+        return {name: value for name, value in self.parameters.items() if name not in taken}
 
     def __str__(self) -> str:
         sweep = f", sweep {self.sweep}" if self.sweep else ""
@@ -50,23 +58,31 @@ def _ablated(method: Method, ablation: Ablation) -> Method:
     return replace(control, estimator=estimator, grid=others(method.grid), by_task=by_task)
 
 
-def _variants(study: Study, task: Task) -> Iterator[tuple[Method, str, dict[str, Any], int | None]]:
-    """Yield each method on a task with its sweep, its setting and its most splits."""
+def _variants(study: Study, task: Task) -> Iterator[tuple[Method, str, int | None]]:
+    """Yield each method on a task, whole and ablated, with its sweep and its most splits."""
     for method in study.methods:
         if method.tasks is None or task.name in method.tasks:
             method = method if task.tune else replace(method, grid={})
-            yield method, "", {}, method.max_splits
+            yield method, "", method.max_splits
             for each in study.ablations:
                 is_run = each.of == method.name and not isinstance(each.off, str)
                 if is_run and (each.tasks is None or task.name in each.tasks):
                     most = min(filter(None, [each.n_splits, method.max_splits]), default=None)
-                    yield _ablated(method, each), each.sweep, {}, most
-    for sweep in study.sweeps:
-        for name in sweep.methods if task.name in sweep.tasks else ():
-            method = replace(study.method(name), grid={}, record=None)
-            for values in product(*sweep.grid.values()):
-                setting = {**sweep.fixed, **dict(zip(sweep.grid, values, strict=True))}
-                yield method, sweep.name, setting, sweep.n_splits
+                    yield _ablated(method, each), each.sweep, most
+
+
+def _swept(
+    study: Study, task: Task, sweep: Sweep
+) -> Iterator[tuple[Method, dict[str, Any], int, Condition | None]]:
+    """Yield each method in a sweep with its setting, its most splits and the changed condition."""
+    for values in product(*sweep.grid.values()):
+        setting = {**sweep.fixed, **dict(zip(sweep.grid, values, strict=True))}
+        if condition := sweep.condition:
+            own = {name: value for name, value in setting.items() if name in vars(condition)}
+            condition = replace(condition, **own)
+        for method in map(study.method, sweep.methods):
+            if not condition or method.tasks is None or task.name in method.tasks:
+                yield replace(method, grid={}, record=None), setting, sweep.n_splits, condition
 
 
 def describe_copies(task: Task, data: Dataset, firsts: Ints, splits: list[Split]) -> str:
@@ -94,9 +110,21 @@ def plan_task(
     samples = digest(shared, data_digest(data))
     split_keys = [digest(samples, rows.train.tolist(), rows.test.tolist()) for rows in splits]
     cells = []
-    for method, sweep, setting, most in _variants(study, task):
-        variant = digest(describe([method, sweep, setting]))
+
+    def add(
+        method: Method, sweep: str, setting: Any, most: int | None, condition: Condition | None
+    ) -> None:
+        # Where else a method runs, and what is said of it, change none of its results.
+        bare = replace(method, tasks=None, max_splits=None, note="", family="", label="")
+        variant = digest(describe([bare, sweep, setting, condition]))
         for index, rows in enumerate(splits[:most]):
             key = digest(split_keys[index], index, variant)
-            cells.append(Cell(task, method, index, rows, sweep, setting, key))
+            cells.append(Cell(task, method, index, rows, sweep, setting, key, condition))
+
+    for method, name, most in _variants(study, task):
+        add(method, name, {}, most, None)
+    for sweep in study.sweeps:
+        if task.name in sweep.tasks and (data.kind == "sets" or not sweep.condition):
+            for method, setting, most, condition in _swept(study, task, sweep):
+                add(method, sweep.name, setting, most, condition)
     return sorted(cells, key=lambda cell: (cell.sweep != "", cell.split))

@@ -69,6 +69,8 @@ def run_cell(trial: Trial, key: str, code: str) -> dict[str, Any]:
         row["blas_threads"] = blas_threads()
     return row | {
         "parameters": describe(row["parameters"], without_paths),
+        "n_train": len(trial.train),
+        "n_test": len(trial.test),
         "warning": _message(caught[0].message) if caught else "",
         "worker": process_name(),
         "machine": machine(),

@@ -20,14 +20,14 @@ from fastsets.studies.reporting.report import write_report
 from fastsets.studies.reporting.tables import figure_text, overview_table, task_table
 from fastsets.studies.running.preparation import gather
 from fastsets.studies.running.progress import Monitor
-from fastsets.studies.running.runner import RunOptions, run_study
+from fastsets.studies.running.runner import RunOptions, run_cells
 
 AWKWARD = st.text("ab1 =+-@'\"\\`*_[]()<>|&~$#!%^{}:/.,;\n\té", min_size=1, max_size=20)
 
 
 @pytest.fixture(scope="module")
 def results(toy_study):
-    return run_study(toy_study, gather(toy_study, None), RunOptions(), None, Monitor(quiet=True))
+    return run_cells(toy_study, gather(toy_study, None), RunOptions(), None, Monitor(quiet=True))
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +94,7 @@ def test_grids_are_searched_only_on_tasks_that_allow_it(toy_study):
         tasks=[few, replace(more, tune=False)],
         methods=[Method("Ridge", RidgeClassifier(), grid={"alpha": [0.5]})],
     )
-    tuned = run_study(study, gather(study, None), RunOptions(), None, Monitor(quiet=True))
+    tuned = run_cells(study, gather(study, None), RunOptions(), None, Monitor(quiet=True))
     assert tuned.runs["parameters"].tolist() == [{"alpha": 0.5}] * 4 + [{}] * 4
     assert "Tuning (s)" in task_table(tuned, "Few").header
     assert "Tuning (s)" not in task_table(tuned, "More").header
