@@ -1,4 +1,4 @@
-"""A new classifier of image sets, against five others on three data sets.
+"""A new classifier of image sets, against four others on three data sets.
 
 Run it with ``fastsets run own_study.py``. It needs no download.
 """
@@ -56,7 +56,7 @@ def in_sets(data, size):
     return np.split(data.X, len(data) // size), data.y[::size]
 
 
-SPLITS = PerClass(3, n_splits=5)
+SPLITS = PerClass(3, n_splits=4)
 
 STUDY = Study(
     "nearest-frames",
@@ -69,7 +69,7 @@ STUDY = Study(
     ],
     methods=[
         Method("NearestFrames", NearestFrames(), takes="sets", grid={"share": [0.25, 0.5, 1.0]}),
-        *map(resolve_method, ["AHISD", "DCC", "CDL", "DSRID-G"]),
+        *map(resolve_method, ["AHISD", "CDL", "DSRID-S"]),
         Method("Ridge", RidgeClassifier(), grid={"alpha": [1.0, 1e2, 1e4]}),
     ],
     sweeps=robustness_sweeps(tasks=["Tracked digits"], n_splits=2),

@@ -29,6 +29,7 @@ from fastsets.studies import (
     faster,
     more_accurate,
     rises_then_falls,
+    robustness_sweeps,
     slower,
 )
 from fastsets.studies.claims import Check
@@ -303,7 +304,10 @@ STUDY = Study(
             grid={"n_substructures": [1, 2, 4, 6, 8, 10]},
             labels={"n_substructures": "Substructures per set"},
             n_splits=5,
-        )
+        ),
+        *robustness_sweeps(
+            ["SetFusion", "DSRID-paper", "AHISD", "CDL", "Mean pooling"], ["ETH-80"], n_splits=3
+        ),
     ],
     published=PUBLISHED,
     claims=CLAIMS,
