@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 
 from fastsets.cli import main
-from fastsets.datasets import digit_vectors
+from fastsets.datasets import digit_sets, digit_vectors
+from fastsets.studies import comparison, load_results, resolve_method
+from fastsets.studies.reporting import figures
 
 RIDGE = "sklearn.linear_model.RidgeClassifier"
 
@@ -59,3 +61,41 @@ def test_a_scheduler_gets_the_runs_and_a_crash_there_does_not_hang(tmp_path, mon
     assert far["accuracy"].tolist() == near["accuracy"].tolist()
     assert "local" not in set(far["worker"])
     assert "127.0.0.1" not in (tmp_path / "far" / "environment.json").read_text()
+
+
+OWN_MODELS = """
+from sklearn.linear_model import RidgeClassifier
+from fastsets.studies import Method
+
+class OwnFit(RidgeClassifier):
+    def fit(self, X, y):
+        return super().fit(X, y)
+
+DECLARED = Method("Declared", OwnFit(), takes="vectors", grid={"alpha": [1, 10]})
+"""
+
+
+def test_several_data_sets_with_the_default_methods_and_ones_own(tmp_path, monkeypatch, capsys):
+    (tmp_path / "own_models.py").write_text(OWN_MODELS)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(figures.Gallery, "save", lambda *_: [])
+    monkeypatch.setattr(comparison, "default_methods", lambda _: [resolve_method("CDL")])
+    paths = [tmp_path / name / "sets.npz" for name in "ab"]
+    for size, path in enumerate(paths, start=4):
+        data = digit_sets(4, size=size, n_classes=3)
+        path.parent.mkdir()
+        frames = np.array([images[:20].reshape(20, -1) for images in data.X])
+        np.savez(path, features=frames, labels=data.y)
+    methods = "default,own_models.OwnFit(takes='vectors'),own_models:DECLARED"
+    options = ["--kind", "sets", "--splits", "1", "--robustness", "--out", str(tmp_path / "out")]
+    assert main(["bench", *map(str, paths), "--methods", methods, *options]) == 0
+    results = load_results(tmp_path / "out")
+    assert results.rows()[["method", "tuned", "mean_images"]].to_numpy().tolist() == 2 * [
+        ["CDL", 1, 0],
+        ["OwnFit", 0, 1],
+        ["Declared", 1, 1],
+    ]
+    assert len(results.tasks()) == 2
+    assert results.swept("query length", "CDL", results.tasks()[1]).shape == (1, 5)
+    assert str(tmp_path) not in (tmp_path / "out" / "environment.json").read_text()
+    assert "Declared [tuned, on means]" in capsys.readouterr().out

@@ -13,12 +13,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.linear_model import RidgeClassifier
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from fastsets.datasets import digit_images, digit_sets, digit_vectors, photo_textures
-from fastsets.studies import PerClass, compare, load_results
+from fastsets.studies import Method, PerClass, compare, load_results
 from fastsets.studies.records import provenance
 from fastsets.studies.reporting.figures import Gallery
 
@@ -206,3 +207,29 @@ def test_a_dask_cluster_gives_the_same_results_although_a_worker_is_killed(tmp_p
     assert set(alone.runs["worker"]) == {"local"}
     assert set(spread.runs["worker"]) == set(workers)
     assert all(worker["cpu"] for worker in workers.values())
+
+
+@pytest.mark.parametrize(
+    ("own", "tune", "tuned"),
+    [
+        (RidgeClassifier(), None, [0, 0]),
+        (RidgeClassifier(), True, [1, 0]),
+        (Method("Own", RidgeClassifier(), grid={"alpha": [1, 2]}), None, [1, 1]),
+        (Method("Own", RidgeClassifier(), grid={"alpha": [1, 2]}), False, [0, 0]),
+        (GridSearchCV(RidgeClassifier(), {"alpha": [1, 2]}, cv=2), None, [1, 1]),
+    ],
+)
+def test_all_methods_with_a_grid_are_tuned_or_none(own, tune, tuned):
+    data, protocol = digit_sets(4, size=4, n_classes=3), PerClass(2, n_splits=1)
+    runs = compare(data, methods=["CDL", own], protocol=protocol, tune=tune).runs
+    assert runs["tuned"].tolist() == tuned
+
+
+def test_on_several_data_sets_each_method_runs_where_it_can():
+    data = {"Sets": digit_sets(4, size=4, n_classes=3), "Vectors": (DATA.X, DATA.y)}
+    runs = compare(data, methods=["CDL", RidgeClassifier()], protocol=PerClass(2, n_splits=1)).runs
+    assert runs[["dataset", "method", "error"]].to_numpy().tolist() == [
+        ["Sets", "CDL", ""],
+        ["Sets", "RidgeClassifier", ""],
+        ["Vectors", "RidgeClassifier", ""],
+    ]

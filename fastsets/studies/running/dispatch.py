@@ -57,7 +57,7 @@ def _follow(parent_id: int) -> None:
 def execution(n_jobs: int | None) -> dict[str, Any]:
     """Describe how runs will be made, since sharing a machine changes their times."""
     backend, default_jobs = get_active_backend()
-    n_jobs = (default_jobs if n_jobs is None else n_jobs) or 1
+    n_jobs = n_jobs or default_jobs or backend.default_n_jobs
     name = "serial" if n_jobs == 1 else type(backend).__name__.removesuffix("Backend")
     return {"backend": name, "jobs": n_jobs}
 
