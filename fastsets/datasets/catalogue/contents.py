@@ -23,6 +23,8 @@ from fastsets.datasets.dataset import Dataset, Kind, as_collection
 from fastsets.datasets.readers.reading import read_dataset
 from fastsets.errors import InputError
 
+_EMBEDDED = "; embedded with facebook/dinov2-small"
+
 
 def _file(path: str) -> Source:
     return Source(read_dataset, path)
@@ -78,7 +80,7 @@ def _image_sets() -> Iterator[Entry]:
         "eth80-dinov2",
         "sets",
         "ETH-80, DINOv2 embeddings",
-        f"{eth}; embedded with facebook/dinov2-small",
+        eth + _EMBEDDED,
         (_file("sets/eth80_dinov2.npz"),),
         _vector_sets,
         "Embed the views as docs/data.md shows, and save them as sets/eth80_dinov2.npz.",
@@ -143,6 +145,28 @@ def _image_sets() -> Iterator[Entry]:
         loaders.grouped_clips,
         partial(digit_sets, 6, 20, 6),
     )
+    for suffix, form, stand_in in (
+        ("", "20x20", partial(digit_sets, 5, 20, 6)),
+        ("-dinov2", "DINOv2 embeddings", partial(_vector_sets, 5)),
+    ):
+        yield Entry(
+            f"ucf11-subset{suffix}",
+            "sets",
+            f"UCF11 subset of 274 clips, {form}",
+            "Liu, Luo and Shah 2009" + _EMBEDDED * bool(suffix),
+            (_file(f"sets/ucf11_subset{suffix.replace('-', '_')}.npz"),),
+            stand_in,
+            "It goes in sets/.",
+        )
+    yield Entry(
+        "utd-mhad",
+        "sets",
+        "UTD-MHAD depth videos, 32x32",
+        "Chen, Jafari and Kehtarnavaz 2015",
+        (_file("sets/utd_mhad.npz"),),
+        _subject_sets,
+        "It goes in sets/.",
+    )
     yield _own_copy(
         "rgbd",
         "sets",
@@ -160,8 +184,13 @@ def _halved_sets() -> Dataset:
     return replace(data, is_train=np.arange(len(data)) % 10 < 5)
 
 
-def _vector_sets() -> Dataset:
-    data = digit_sets(10, 12, 6)
+def _subject_sets() -> Dataset:
+    data = digit_sets(8, 32, 6)
+    return replace(data, is_train=np.arange(len(data)) % 2 == 0)
+
+
+def _vector_sets(sets_per_class: int = 10) -> Dataset:
+    data = digit_sets(sets_per_class, 12, 6)
     return replace(data, X=as_collection([s.reshape(len(s), -1) / 255 for s in data.X]))
 
 
