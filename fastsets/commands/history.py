@@ -50,6 +50,7 @@ def _save(
 
     from fastsets.studies.escaping import markdown_text
     from fastsets.studies.records import folder
+    from fastsets.studies.reporting.markup import latex_file
     from fastsets.studies.reporting.plots import STYLE
     from fastsets.tracking import history
 
@@ -74,9 +75,9 @@ def _save(
             f"![{markdown_text(name)}: times against commits]({plot})",
         ]
         page += [table.markdown() for table in tables]
-        latex += [table.latex() for table in tables]
+        latex += tables
     folder.write_text(out / folder.REPORT, "\n\n".join(page) + "\n")
-    folder.write_text(out / folder.TABLES, "\n\n".join(latex) + "\n")
+    folder.write_text(out / folder.TABLES, latex_file(latex, "history"))
 
 
 def _results_dir(config: Path | None) -> Path:

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from fastsets.errors import InputError
+from fastsets.studies.discovery import load_study, study_names
 from fastsets.studies.escaping import plot_text
 from fastsets.studies.reporting.markup import Bold, TextTable
 from fastsets.studies.reporting.plots import label_log_axis
@@ -71,6 +72,9 @@ def timing_series(runs: Sequence[Run], factor: float) -> dict[str, list[Series]]
         row, _, phase = rest.rpartition(_SEPARATOR)
         if not row:
             group, row, phase = times[key].benchmark.partition(".")[0], title, ""
+        elif group in study_names():  # Released results have the names without their variants.
+            row = next((m.shown for m in load_study(group).methods if m.name == row), row)
+            title = _SEPARATOR.join([group, row, phase])
         series = Series(title, group, row, phase, points, find_steps(points, factor))
         groups.setdefault(group, []).append(series)
     return groups
@@ -91,7 +95,8 @@ def timing_tables(group: Sequence[Series], runs: Sequence[Run]) -> Iterator[Text
                 cells[step.end] = Bold(cells[step.end])
             rows.append([series.row, *cells])
         header = ["", *(run.commit[:8] for run in runs)]
-        yield TextTable(header, rows, "l" + "r" * len(runs), members[0].caption)
+        caption = members[0].caption
+        yield TextTable(header, rows, "l" + "r" * len(runs), caption, name=caption)
 
 
 def change_table(groups: dict[str, list[Series]], runs: Sequence[Run], factor: float) -> TextTable:

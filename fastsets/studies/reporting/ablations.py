@@ -2,11 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from statistics import fmean
 
 import pandas as pd
 
-from fastsets.studies.analysis.significance import LEVEL, corrected_mean
+from fastsets.studies.analysis.significance import LEVEL, corrected_mean, holm
 from fastsets.studies.declaration import Ablation
+from fastsets.studies.reporting.comparison_tables import p_text
 from fastsets.studies.reporting.markup import TextTable
 from fastsets.studies.reporting.tables import figure_text, scope
 from fastsets.studies.results import NotRunError, Results
@@ -22,6 +24,8 @@ class Effect:
     tasks: list[str]
     full: float
     without: float
+    #: Across the tasks, or across the splits of a single task.
+    p_value: float
     n_helped: int
     n_harmed: int
 
@@ -32,7 +36,7 @@ class Effect:
 
 
 def _effect(results: Results, ablation: Ablation) -> Effect | None:
-    means, clear = {}, []
+    means, gains = {}, {}
     for task in results.tasks():
         with suppress(NotRunError):
             full = results.accuracy(ablation.of, task)
@@ -40,12 +44,18 @@ def _effect(results: Results, ablation: Ablation) -> Effect | None:
             if len(pair := pd.concat([full, without], axis=1).dropna().to_numpy()):
                 means[task] = pair.mean(axis=0)
                 leads = pair[:, 0] - pair[:, 1]
-                gain = corrected_mean(leads, results.overlap(task), results.step(task))
-                clear += [gain.mean > 0] if gain.p_value(gain.mean) < LEVEL else []
+                gains[task] = corrected_mean(leads, results.overlap(task), results.step(task))
     if not means:
         return None
     full, without = pd.DataFrame(means).mean(axis=1)
-    return Effect(ablation, list(means), full, without, clear.count(True), clear.count(False))
+    p_values = holm(pd.Series({task: gain.p_value(gain.mean) for task, gain in gains.items()}))
+    clear = [gains[task].mean > 0 for task in p_values.index[p_values < LEVEL]]
+    across = corrected_mean(
+        [gain.mean for gain in gains.values()], step=fmean(map(results.step, gains))
+    )
+    p_value = across.p_value(across.mean) if len(gains) > 1 else p_values.iloc[0]
+    counts = clear.count(True), clear.count(False)
+    return Effect(ablation, list(means), full, without, p_value, *counts)
 
 
 def effects(results: Results) -> list[Effect]:
@@ -60,18 +70,29 @@ def ablation_table(results: Results) -> TextTable:
             results.label(each.ablation.of),
             each.ablation.ingredient,
             _WHOSE[each.ablation.source],
-            scope(results, each.tasks, most=2),
+            scope(results, each.tasks),
             figure_text(results, each.full),
             figure_text(results, each.without),
             f"{each.gain:+z.1f}",
+            p_text(each.p_value),
             f"{each.n_helped} / {each.n_harmed}",
         ]
         for each in effects(results)
     ]
-    header = ["Method", "Ingredient", "Whose", "On", "With", "Without", "Gain", "Helps / harms"]
+    header = [
+        "Method",
+        "Ingredient",
+        "Whose",
+        "On",
+        "With",
+        "Without",
+        "Gain",
+        "p",
+        "Helps / harms",
+    ]
     caption = (
         f"One ingredient off at a time: mean {results.study.shows} (%) with and without it, on the "
-        "same splits, and the points of accuracy that it adds. The last column counts the tasks "
-        "where the difference is significant."
+        "same splits, and the points of accuracy that it adds. p tests that gain across the tasks, "
+        "or the splits of one. The last column counts the tasks where it is significant alone."
     )
-    return TextTable(header, rows, "llllrrrr", caption, name="ablations")
+    return TextTable(header, rows, "llllrrrrr", caption, name="ablations", n_keys=2)

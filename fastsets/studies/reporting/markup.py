@@ -11,8 +11,8 @@ from rich.text import Text
 
 from fastsets.studies.escaping import latex_text, markdown_text, one_line
 
-# What fits a page of LaTeX's article class, at no less than about two thirds of the type size.
-_MOST_ROWS, _MOST_CHARACTERS = 32, 110
+# What fits a page of LaTeX's article class, at no less than about three fifths of the type size.
+_MOST_ROWS, _MOST_CHARACTERS = 32, 125
 
 
 def slug(text: str) -> str:
@@ -47,6 +47,8 @@ class TextTable:
     caption: str = ""
     sources: Sequence[str] = ()
     name: str = ""
+    #: How many columns identify a row, and so return in each part of a wide LaTeX table.
+    n_keys: int = 1
 
     def _cells(self, escape: Callable[[str], str], bold: str) -> Iterator[list[str]]:
         for row in [self.header, *self.rows]:
@@ -62,12 +64,16 @@ class TextTable:
         return f"{markdown_text(self.caption)}\n\n{table}".lstrip()
 
     def _column_runs(self) -> list[list[int]]:
-        """Return the columns in runs that fit a page's width, each with the first column."""
+        """Return the columns in runs that fit a page's width, each with the key columns."""
         widths = [max(map(len, c)) + 2 for c in zip(self.header, *self.rows, strict=True)]
-        runs = [[0]]
-        for column in range(1, len(widths)):
-            if len(runs[-1]) > 1 and sum(widths[c] for c in [*runs[-1], column]) > _MOST_CHARACTERS:
-                runs.append([0])
+        keys = range(self.n_keys)
+        runs = [list(keys)]
+        for column in range(len(keys), len(widths)):
+            if (
+                len(runs[-1]) > len(keys)
+                and sum(widths[c] for c in [*runs[-1], column]) > _MOST_CHARACTERS
+            ):
+                runs.append(list(keys))
             runs[-1].append(column)
         return runs
 

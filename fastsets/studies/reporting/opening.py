@@ -49,9 +49,9 @@ def _claims(results: Results, verdicts: Sequence[Verdict]) -> Iterator[str]:
         count("not run", "was not run", "were not run"),
     ]
     rest = [text for text in others if not text.startswith("none")]
-    failed = count("does not hold", "is contradicted", "are contradicted")
+    failed = sum(verdict.outcome == "does not hold" for verdict in verdicts) or "none"
     ending = f"; {_listed(rest)}" if rest else ""
-    yield f"Of them, {failed}{topics('does not hold')}{ending}."
+    yield f"The runs contradict {failed}{topics('does not hold')}{ending}."
 
 
 def _complete_means(results: Results, tasks: Sequence[str], column: str) -> pd.Series:
@@ -69,7 +69,10 @@ def _standing(results: Results) -> Iterator[str]:
     own = [m.name for m in family if m.name in table and m.variant != "control"]
     if not own or not (tasks := list(table[own].dropna().index)):
         return
-    means, names = 100 * _complete_means(results, tasks, "accuracy"), row_names(results, tasks)
+    means, names = (
+        100 * _complete_means(results, tasks, "accuracy"),
+        row_names(results, tasks, tuning=False),
+    )
     parts = [f"{figure_text(results, means[name])}% for {names[name]}" for name in own]
     rivals = means[[m.name for m in methods if m.name in means and m.name not in own]]
     rivals = rivals[[not results.study.method(name).control for name in rivals.index]]
@@ -83,8 +86,9 @@ def _worth(results: Results, effect: Effect) -> str:
     ablation, size = effect.ablation, f"{abs(effect.gain):.1f}"
     verb = "loses" if effect.gain > 0 else "gains"
     change = "scores the same" if size == "0.0" else f"{verb} {size} points"
-    is_clear = effect.n_helped if effect.gain > 0 else effect.n_harmed
-    doubt = "" if is_clear or size == "0.0" else ", within noise"
+    n_clear = effect.n_helped if effect.gain > 0 else effect.n_harmed
+    doubt = f", clearly on {n_clear} of {len(effect.tasks)} tasks" if n_clear else ", within noise"
+    doubt = "" if effect.p_value < LEVEL or size == "0.0" else doubt
     return f"{ablation.ingredient} (without it, {results.label(ablation.of)} {change}{doubt})"
 
 
@@ -122,7 +126,7 @@ def _advice(results: Results) -> Iterator[str]:
         return
     phases = ("train_seconds", "test_seconds", "tune_seconds")
     seconds = sum(by_task(results, tasks, p).fillna(0).mean() for p in phases)[means.index]
-    names, best = row_names(results, tasks), means.round(6).idxmax()
+    names, best = row_names(results, tasks, tuning=False), means.round(6).idxmax()
 
     def cost(method: str) -> str:
         figure = f"{figure_text(results, means[method])}% {results.study.shows}"

@@ -152,7 +152,7 @@ def draw_against_time(results: Results, figure: Figure, *, tasks: Sequence[str])
     times = by_task(results, tasks, "train_seconds") + by_task(results, tasks, "test_seconds")
     if scores.shape[1] > _MOST_POINTS:
         scores = scores[[m for m in scores if results.study.method(m).variant != "control"]]
-    height = min(1.7 + 0.13 * scores.shape[1], _PAGE)
+    height = min(1.5 + 0.13 * scores.shape[1], _PAGE)
     is_pooled = len(tasks) * height > _PAGE
     scores, titles = _per_panel(results, scores, is_pooled=is_pooled)
     times, names, drawn = (

@@ -23,7 +23,10 @@ def draw_critical_difference(results: Results, figure: Figure) -> None:
     """Draw the mean ranks, with bars that join the methods which Nemenyi's test cannot part."""
     from scikit_posthocs import critical_difference_diagram  # Slow to import.
 
-    ranks, names = results.ranks()["mean_rank"], row_names(results, results.real.tasks())
+    ranks, names = (
+        results.ranks()["mean_rank"],
+        row_names(results, results.real.tasks(), tuning=False),
+    )
     axes = figure.add_subplot()
     drawn = critical_difference_diagram(
         ranks,
@@ -32,6 +35,7 @@ def draw_critical_difference(results: Results, figure: Figure) -> None:
         left_only=True,
         color_palette={method: colour(results, method) for method in ranks.index},
         label_fmt_left="{label}",
+        label_props={"size": 7},
         elbow_props={"linewidth": 0.7},
         marker_props={"s": 9},
         crossbar_props={"linewidth": 1.5},

@@ -53,14 +53,14 @@ def by_task(results: Results, tasks: Sequence[str], column: str) -> pd.DataFrame
     return table.reindex(index=tasks, columns=methods_on(results, tasks))
 
 
-def row_names(results: Results, tasks: Sequence[str]) -> dict[str, str]:
+def row_names(results: Results, tasks: Sequence[str], *, tuning: bool = True) -> dict[str, str]:
     """Return each method's shown name, marked if it was tuned or got mean images on ``tasks``."""
     table = results.table().reset_index()
     table = table[table["dataset"].isin(tasks)]
     marks: dict[str, list[str]] = {}
     for column, mark in ("tuned", "tuned"), ("mean_images", "on means"):
         for method, share in table.groupby("method")[column].mean().items():
-            if share:
+            if share and (tuning or column != "tuned"):
                 marks.setdefault(method, []).append(mark if share == 1 else f"partly {mark}")
     return {
         method.name: method.shown

@@ -50,6 +50,13 @@ def test_the_report_has_verdicts_plots_and_says_what_is_missing(results, tmp_pat
     linked = re.findall(r"!\[.*?\]\((.*?)\)", page)
     assert len(linked) == 6
     assert "![Lengths of the weights](plots/norms.png)" in page
+    for path in linked:
+        pdf = (tmp_path / path).with_suffix(".pdf").read_bytes()
+        assert re.search(rb"/MediaBox \[ 0 0 252 ", pdf), "not 3.5 inches wide"
+        assert b"/Type3" not in pdf
+    assert "## Across the tasks" in page
+    details = (tmp_path / "comparisons.md").read_text("utf-8")
+    assert all(part in details for part in ("Won / tied / lost", "recall (%)", "rank-curves.png"))
     assert all(Image.open(tmp_path / path).getextrema()[1] > 20 for path in linked)
     assert (tmp_path / "tables.tex").read_text("utf-8").count(r"\label{tab:toy-") == 9
 
