@@ -19,16 +19,14 @@ def released_method(study: str, name: str, estimator: Any = None) -> Method:
     methods from the user's own of the same name.
     """
     if study in study_names():
-        studies = [study]
-    elif isinstance(estimator, dict) and next(iter(estimator)).startswith("fastsets."):
-        studies = study_names()
-    else:
+        namesakes = (method for method in load_study(study).methods if method.name == name)
+        return next(namesakes, Method(name, None, variant="fastsets"))
+    if not isinstance(estimator, dict) or len(estimator) != 1:
         return Method(name, None)
-    declared = (method for each in studies for method in load_study(each).methods)
-    namesakes = [method for method in declared if method.name == name]
-    if study not in study_names():
-        namesakes = [m for m in namesakes if _agree(estimator, describe(m.estimator))]
-    return namesakes[0] if namesakes else Method(name, None, variant="fastsets")
+    declared = (method for each in study_names() for method in load_study(each).methods)
+    namesakes = (m for m in declared if m.name == name and _agree(estimator, describe(m.estimator)))
+    is_ours = next(iter(estimator)).startswith("fastsets.")
+    return next(namesakes, Method(name, None, variant="fastsets" if is_ours else "user"))
 
 
 def _agree(saved: Mapping[str, Any], declared: Mapping[str, Any]) -> bool:

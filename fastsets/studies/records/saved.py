@@ -1,7 +1,8 @@
 """Reading a folder of runs back. Nothing in it is run or imported."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -21,14 +22,24 @@ def _study(path: Path, environment: Mapping[str, Any]) -> Study:
             return from_outline(json.loads((path / OUTLINE).read_text("utf-8")))
         except (ValueError, TypeError, KeyError) as error:
             raise InputError(f"{path / OUTLINE} is damaged ({error}); move it away.") from error
-    if environment["study"] in study_names():
-        return with_added(load_study(environment["study"]), environment)
-    tasks = [
-        Task(name, name, like_protocol(facts["resamples"]))
+    tasks = {
+        name: Task(name, name, like_protocol(facts["resamples"]))
         for name, facts in environment["datasets"].items()
-    ]
-    methods = [Method(name, None, **facts) for name, facts in environment["variants"].items()]
-    return Study(environment["study"], environment["title"], tasks=tasks, methods=methods)
+    }
+    methods = {name: Method(name, None, **facts) for name, facts in environment["variants"].items()}
+    if environment["study"] not in study_names():
+        name, title = environment["study"], environment["title"]
+        return Study(name, title, tasks=list(tasks.values()), methods=list(methods.values()))
+    study = with_added(load_study(environment["study"]), environment)
+
+    def with_retired(declared: Sequence[Any], saved: Mapping[str, Any]) -> list[Any]:
+        """Keep the rows and columns that the paper's study no longer declares."""
+        names = {each.name for each in declared}
+        return [*declared, *(each for name, each in saved.items() if name not in names)]
+
+    return replace(
+        study, tasks=with_retired(study.tasks, tasks), methods=with_retired(study.methods, methods)
+    )
 
 
 def load_results(path: str | PathLike[str]) -> Results:

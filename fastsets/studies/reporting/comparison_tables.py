@@ -67,7 +67,11 @@ def against_best_table(results: Results, task: str) -> TextTable:
         f"{repeats(results, task)}. Balanced gives every class the same weight. ± is the 95% "
         "interval of the corrected resampled t-test; p is adjusted by Holm's method."
     )
-    return TextTable(header, rows, "lrrrrr", caption, name=f"{task} against the best")
+    if balanced.isna().all():  # Folders of format 1 have no predictions.
+        header, *rows = (row[:2] + row[3:] for row in [header, *rows])
+    return TextTable(
+        header, rows, "l".ljust(len(header), "r"), caption, name=f"{task} against the best"
+    )
 
 
 def recall_table(results: Results, task: str) -> TextTable:

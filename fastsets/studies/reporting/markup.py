@@ -1,6 +1,7 @@
 """A table of plain text, and how it is written in Markdown, in LaTeX and on a terminal."""
 
 import re
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, product
@@ -12,7 +13,8 @@ from rich.text import Text
 from fastsets.studies.escaping import latex_text, markdown_text, one_line
 
 # What fits a page of LaTeX's article class, at no less than about three fifths of the type size.
-_MOST_ROWS, _MOST_CHARACTERS = 32, 125
+_MOST_ROWS, _MOST_CHARACTERS = 30, 125
+_LONGEST_TITLE = 13
 
 
 def slug(text: str) -> str:
@@ -27,6 +29,19 @@ def slug(text: str) -> str:
 def folded(summary: str, *blocks: str) -> str:
     """Return Markdown that is hidden until its summary is clicked."""
     return "\n\n".join([f"<details><summary>{summary}</summary>", *blocks, "</details>"])
+
+
+def _title_lines(title: str) -> list[str]:
+    return textwrap.wrap(title, _LONGEST_TITLE, break_long_words=False, break_on_hyphens=False) or [
+        ""
+    ]
+
+
+def _latex_title(title: str, side: str) -> str:
+    """Return a column's title in short lines, so that it does not set the column's width."""
+    first, *others = lines = list(map(latex_text, _title_lines(title)))
+    stacked = r" \\ ".join(lines)
+    return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{stacked}\end{{tabular}}" if others else first
 
 
 class Bold(str):
@@ -65,7 +80,8 @@ class TextTable:
 
     def _column_runs(self) -> list[list[int]]:
         """Return the columns in runs that fit a page's width, each with the key columns."""
-        widths = [max(map(len, c)) + 2 for c in zip(self.header, *self.rows, strict=True)]
+        titles = [max(_title_lines(title), key=len) for title in self.header]
+        widths = [max(map(len, c)) + 2 for c in zip(titles, *self.rows, strict=True)]
         keys = range(self.n_keys)
         runs = [list(keys)]
         for column in range(len(keys), len(widths)):
@@ -82,7 +98,8 @@ class TextTable:
 
         They need the booktabs and graphicx packages. ``label`` is that of the first.
         """
-        header, *rows = self._cells(latex_text, r"\textbf{%s}")
+        _, *rows = self._cells(latex_text, r"\textbf{%s}")
+        header = list(map(_latex_title, self.header, self.align))
         caption = latex_text(" ".join([self.caption, *self.sources]))
         parts: list[str] = []
         for columns, start in product(self._column_runs(), range(0, len(rows) or 1, _MOST_ROWS)):
@@ -96,6 +113,7 @@ class TextTable:
                 r"\centering",
                 rf"\caption{{{caption}{' (Continued.)' if parts else ''}}}",
                 *([rf"\label{{{label}{part}}}"] if label else []),
+                r"\smallskip",
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 rf"\begin{{tabular}}{{{''.join(self.align[column] for column in columns)}}}",
                 *[r"\toprule", top, r"\midrule", *body, r"\bottomrule"],

@@ -200,6 +200,7 @@ def _draw_curves(results: Results, figure: Figure, sweep: Sweep, pairs: pd.DataF
     tasks, methods = pairs["dataset"].unique(), pairs["method"].unique()
     n_columns = 1 if len(tasks) <= _MOST_STACKED else 2
     grid = dict(zip(tasks, panels(figure, len(tasks), n_columns, 1.5), strict=True))
+    names = row_names(results, list(tasks), tuning=False)
     tables = {(m, t): shown(results, results.swept(sweep.name, m, t)) for m, t in pairs.to_numpy()}
     # Settings are evenly spaced, which suits linear, logarithmic and named values alike.
     settings = list(max(tables.values(), key=lambda table: table.shape[1]))
@@ -207,7 +208,7 @@ def _draw_curves(results: Results, figure: Figure, sweep: Sweep, pairs: pd.DataF
         places = [settings.index(setting) for setting in table if setting in settings]
         table = table.loc[:, [setting in settings for setting in table]]
         style = curve_style(list(methods).index(method))
-        draw_band(grid[task], places, table, label=plot_text(results.label(method)), **style)
+        draw_band(grid[task], places, table, label=plot_text(names[method]), **style)
     for task, axes in grid.items():
         axes.set_xticks(range(len(settings)), list(map(_tick, settings)))
         axes.set_title(_wrapped(task_name(results, task), 44 // n_columns))

@@ -59,7 +59,6 @@ def test_a_released_comparison_gains_its_variants():
         ("dsrid", "DSRID-paper", "paper"),
         ("ka-tsc", "KA-TSC", "fastsets"),
         ("ka-tsc", "KA-TSC, paper's values", "paper"),
-        ("ka-tsc", "TSC", "paper"),
         ("rmkl-rfe", "RMKL-RFE", "fastsets"),
         ("tadl", "TADL", "fastsets"),
         ("tadl", "TADL, no ascent", "control"),
