@@ -42,8 +42,14 @@ def _claims(results: Results, verdicts: Sequence[Verdict]) -> Iterator[str]:
         return f": {_listed(found)}" if found else ""
 
     whose = "the paper's" if results.study.paper else "the"
-    claims = "one claim" if len(verdicts) == 1 else f"{len(verdicts)} claims"
-    yield f"Of {whose} {claims}, {count('holds', 'holds', 'hold')} here{topics('holds')}."
+    if len(verdicts) == 1:
+        outcome = verdicts[0].outcome
+        finding = outcome if "hold" in outcome else f"is {outcome}"
+        topic = topics(outcome) if verdicts[0].evidence and verdicts[0].claim.topic else ""
+        yield f"{whose.capitalize()} one claim {finding} here{topic}."
+        return
+    held = f"{count('holds', 'holds', 'hold')} here{topics('holds')}"
+    yield f"Of {whose} {len(verdicts)} claims, {held}."
     others = [
         count("within noise", "is within noise", "are within noise"),
         count("not run", "was not run", "were not run"),
@@ -139,7 +145,7 @@ def _advice(results: Results) -> Iterator[str]:
     other = f"; for speed, {cost(fastest)} is within a point of it" if is_faster else ""
     equal = f", level with {len(tied) - 1} more" if len(tied) > 1 else ""
     yield f"On {scope(results, tasks)}, the most accurate choice is {cost(best)}{equal}{other}."
-    if not results.study.claims:
+    if not results.study.paper:
         with suppress(NotRunError):
             yield _certainty(results, tasks)
 

@@ -1,6 +1,6 @@
 """A study's report: Markdown, LaTeX tables and plots, made from its runs alone."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,11 +11,10 @@ from fastsets.studies.reporting.ablations import ablation_table
 from fastsets.studies.reporting.markup import TextTable, latex_file
 from fastsets.studies.reporting.opening import opening
 from fastsets.studies.reporting.verdict_tables import evidence_table, verdict_table
-from fastsets.studies.reporting.verdicts import Verdict, judge_all
+from fastsets.studies.reporting.verdicts import judge_all
 from fastsets.studies.results import NotRunError, Results
 
 _MOST_OPEN_TABLES = 3
-_PAPERS, _OURS = "The paper's claims", "Our own findings"
 _HOW_JUDGED = (
     "A claim **holds** if every comparison that it makes is significant in its favour, and "
     "**does not hold** if any is significant against it after Bonferroni's correction. A figure "
@@ -68,9 +67,10 @@ class _Report:
     def __init__(self, results: Results, folder: Path) -> None:
         self.results, self.gallery = results, figures.Gallery(results, folder)
         self.groups = tables.task_groups(results)
-        self.verdicts: Mapping[str, list[Verdict]] = {
-            _PAPERS: judge_all(results, "paper"),
-            _OURS: judge_all(results, "fastsets"),
+        self.claims = judge_all(results)
+        self.verdicts = {
+            "The paper's claims" if results.study.paper else "Claims": self.claims,
+            "Our own findings": judge_all(results, "fastsets"),
         }
         self.made: list[TextTable] = []
 
@@ -105,7 +105,7 @@ class _Report:
     def first_page(self) -> Iterator[str]:
         results, study = self.results, self.results.study
         yield f"# {markdown_text(study.title)}"
-        yield markdown_text(" ".join(opening(results, self.verdicts[_PAPERS])))
+        yield markdown_text(" ".join(opening(results, self.claims)))
         yield study.paper and f"The paper: {study.paper}."
         yield from _cautions(results)
         yield _key(results)

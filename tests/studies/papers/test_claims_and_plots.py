@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from fastsets.datasets import digit_vectors
 from fastsets.studies import PerClass, Results, load_study, study_names
 from fastsets.studies.records import provenance, runs
-from fastsets.studies.reporting.verdicts import judge
+from fastsets.studies.reporting.verdicts import judge, judge_all
 from fastsets.studies.running.plan import plan_task
 from fastsets.studies.workload import workload
 
@@ -52,6 +52,16 @@ def test_every_claim_finds_its_runs_and_every_plot_is_drawn(name):
     results = Results(study, runs.to_frame(map(runs.to_row, planned_runs(study))))
     for claim in study.claims:
         assert judge(claim, results).outcome != "not run", claim.text
+    # A paper's claim must not notice when our variants of published methods are taken away.
+    published = {m.family or m.name for m in study.methods if m.variant == "paper"}
+    ours = [
+        m.name
+        for m in study.methods
+        if m.variant == "fastsets" and (m.family or m.name) in published
+    ]
+    as_published = Results(study, results.runs[~results.runs["method"].isin(ours)])
+    for full, alone in zip(judge_all(results), judge_all(as_published), strict=True):
+        assert [e.mean for e in full.evidence] == [e.mean for e in alone.evidence], full.claim.text
     for plot in study.plots:
         figure = Figure()
         plot.draw(results, figure)
