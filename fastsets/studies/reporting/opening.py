@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 
 import pandas as pd
 
@@ -131,7 +130,7 @@ def _advice(results: Results) -> Iterator[str]:
     if not tasks or (means := 100 * _complete_means(results, tasks, "accuracy")).empty:
         return
     phases = ("train_seconds", "test_seconds", "tune_seconds")
-    seconds = sum(by_task(results, tasks, p).fillna(0).mean() for p in phases)[means.index]
+    seconds = pd.DataFrame([by_task(results, tasks, p).mean() for p in phases]).sum()[means.index]
     names, best = row_names(results, tasks, tuning=False), means.round(6).idxmax()
 
     def cost(method: str) -> str:
@@ -165,13 +164,14 @@ def opening(results: Results, verdicts: Sequence[Verdict]) -> list[str]:
     results = results.real
     if results.rows().empty:
         return ["No run succeeded."]
-    claims = [partial(_claims, verdicts=verdicts)] if verdicts else []
     sentences = [
-        sentence
-        for write in (_caveat, *claims, _standing, _ingredients, _advice)
-        for sentence in write(results)
+        *_caveat(results),
+        *(_claims(results, verdicts) if verdicts else ()),
+        *_standing(results),
+        *_ingredients(results),
+        *_advice(results),
     ]
-    for write_one in results.study.summary:
+    for write in results.study.summary:
         with suppress(NotRunError):
-            sentences.append(write_one(results))
+            sentences.append(write(results))
     return sentences

@@ -40,7 +40,7 @@ STYLE: dict[Any, Any] = {
 #: The width of a journal's column, and the most height for a figure on its page, in inches.
 COLUMN, _PAGE = 3.5, 8.5
 #: A report's figures are drawn at the size at which they are printed.
-COLUMN_STYLE = STYLE | {
+COLUMN_STYLE: dict[Any, Any] = STYLE | {
     "axes.titlesize": 8,
     "figure.figsize": (COLUMN, 2.6),
     "figure.labelsize": 8,
@@ -70,7 +70,7 @@ def colour(results: Results, name: str) -> str:
     return "tab:red" if is_own else "tab:blue"
 
 
-def curve_style(index: int) -> dict[str, str]:
+def curve_style(index: int) -> dict[str, Any]:
     """Return a colour and a marker, so that curves stay apart when printed in grey."""
     return {"color": f"C{index}", "marker": _MARKERS[index % len(_MARKERS)]}
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -54,7 +55,7 @@ def draw_critical_difference(results: Results, figure: Figure) -> None:
 def draw_rank_curves(results: Results, figure: Figure, *, tasks: Sequence[str]) -> None:
     """Draw the rank-k accuracy of the most accurate methods, with a panel for each task."""
     curves = {task: results.rank_curves(task).iloc[:_MOST_RANKS] for task in tasks}
-    firsts = sum(each.iloc[0] for each in curves.values()).dropna().round(6)
+    firsts = pd.DataFrame([each.iloc[0] for each in curves.values()]).dropna(axis=1).mean().round(6)
     if firsts.empty:
         raise NotRunError("No method has scores on all of these tasks.")
     methods, names = list(firsts.nlargest(_MOST_CURVES).index), row_names(results, tasks)

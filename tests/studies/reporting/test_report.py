@@ -151,3 +151,23 @@ def test_awkward_names_survive_a_report_made_again_from_the_runs(tmp_path):
     assert main(["report", str(tmp_path)]) == 0
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == made
     assert "<b>" not in MarkdownIt().enable("table").render(made[tmp_path / "README.md"].decode())
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda runs: runs.query("split == 0"),
+        lambda runs: runs.query("method == 'Guess'"),
+        lambda runs: runs.assign(accuracy=1.0),
+        lambda runs: runs.assign(error=np.where(runs["dataset"] == "Few", "Failed", "")),
+        lambda runs: runs.assign(error="Failed"),
+    ],
+    ids=["one split", "one method", "all perfect", "a task failed", "all failed"],
+)
+def test_scant_runs_give_a_report_without_undefined_figures(results, tmp_path, spoil, monkeypatch):
+    monkeypatch.setattr(
+        Figure, "savefig", lambda _, file, **__: Image.new("L", (1, 1)).save(file, "png")
+    )
+    write_report(replace(results, runs=spoil(results.runs)), tmp_path)
+    for name in ("README.md", "comparisons.md", "tables.tex"):
+        assert not re.findall(r".*\b(?:nan|inf)\b.*", (tmp_path / name).read_text("utf-8"))
