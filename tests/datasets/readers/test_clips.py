@@ -78,9 +78,15 @@ def test_frames_are_evenly_spaced_in_every_container(tmp_path, suffix):
     assert numbers(read_dataset(tmp_path, frames=1).X[0]) == [30]
 
 
-@pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".webm"])
-def test_seeking_gives_the_frames_of_a_full_decoding(tmp_path, suffix):
-    film(tmp_path / f"a/clip{suffix}", noise(150))
+@pytest.mark.parametrize("suffix", [".mp4", ".mov", ".avi", ".webm"])
+@pytest.mark.parametrize("b_frames", [0, 2])
+def test_skipping_gives_the_frames_of_a_full_decoding(tmp_path, suffix, b_frames):
+    picture = noise(1)[0]
+    film(
+        tmp_path / f"a/clip{suffix}",
+        [np.roll(picture, shift, axis=1) + np.uint8(shift // 48) for shift in range(150)],
+        prepare=lambda stream: setattr(stream.codec_context, "max_b_frames", b_frames),
+    )
     every = read_dataset(tmp_path, frames=150).X[0]
     np.testing.assert_array_equal(read_dataset(tmp_path, frames=4).X[0], every[[18, 56, 93, 131]])
     assert len(read_dataset(tmp_path).X[0]) == 64

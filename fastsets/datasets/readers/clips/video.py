@@ -5,6 +5,7 @@ header says about their number and rate, and shows whether the file was cut shor
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,13 +23,18 @@ from fastsets.typing import Array, Ints
 _SHORTEST_SEEK = 16
 # Matroska states no length for a last frame of variable rate, so this many seconds may be lacking.
 _SLACK = 1.0
+_NO_KEYS = np.empty(0, int)
 
 
 class _Timeline(NamedTuple):
-    """The frames' times in order and, if seeking is exact, which of them are key frames."""
+    """The frames' sorted times and, if frames can be found by time, which are key frames.
+
+    ``is_in_order`` says that no frame depends on a later one.
+    """
 
     times: Array
-    keys: Ints | None = None
+    keys: Ints
+    is_in_order: bool = False
 
 
 class _Turn(NamedTuple):
@@ -85,32 +91,40 @@ def _scan(container: InputContainer, stream: av.VideoStream) -> _Timeline:
     if end < stated - min(_SLACK, stated / 4):
         raise InputError(f"it is cut short, at {float(end):.1f} of {stated:.1f} seconds")
     times = _sorted_times(stamps)
+    is_in_order = stamps == times.tolist() and not stream.codec_context.has_b_frames
     can_seek = {"mov", "matroska"} & set(formats) and set(stamps) == set(times.tolist())
-    return _Timeline(times, np.searchsorted(times, sorted(keys)) if can_seek else None)
-
-
-def _sound(frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
-    for frame in frames:
-        if frame.is_corrupt:
-            raise InputError("some of its frames are damaged")
-        yield frame
+    if can_seek or (is_in_order and "avi" in formats):
+        return _Timeline(times, np.searchsorted(times, sorted(keys)), is_in_order)
+    return _Timeline(times, _NO_KEYS)
 
 
 def _by_time(
-    container: InputContainer, stream: av.VideoStream, times: Array, keys: Ints, wanted: Ints
+    container: InputContainer, stream: av.VideoStream, timeline: _Timeline, wanted: Ints
 ) -> Iterator[av.VideoFrame]:
-    """Yield the wanted frames, seeking past the stretches that hold none; stop on missing one."""
-    frames, position = _sound(container.decode(stream)), 0
-    for index in wanted:
-        key = keys[keys <= index].max(initial=0)
-        if key - position >= _SHORTEST_SEEK:
-            container.seek(int(times[key]), stream=stream)
-            frames = _sound(container.decode(stream))
-        frame = next((f for f in frames if f.pts is None or f.pts >= times[index]), None)
-        if frame is None or frame.pts != times[index]:
-            return
-        position = index
-        yield frame
+    """Yield the wanted frames, skipping what they do not depend on; stop on missing one."""
+    times, keys = timeline.times, np.append(0, timeline.keys)
+    starts = keys[np.searchsorted(keys, wanted, "right") - 1]
+    unneeded = np.full(len(times), timeline.is_in_order)
+    for start, index in dict(zip(starts, wanted, strict=True)).items():
+        unneeded[start : index + 1] = False
+    skipped = set(times[unneeded].tolist())
+
+    def decode() -> Iterator[av.VideoFrame]:
+        for packet in container.demux(stream):
+            if packet.pts not in skipped:
+                yield from stream.decode(packet)
+
+    frames, position = decode(), 0
+    with suppress(av.FFmpegError):  # A full decoding will tell if the file is at fault.
+        for start, index, time in zip(starts, wanted, times[wanted].tolist(), strict=True):
+            if start - position >= _SHORTEST_SEEK and not timeline.is_in_order:
+                container.seek(int(times[start]), stream=stream)
+                frames = decode()
+            frame = next((f for f in frames if f.is_corrupt or (f.pts or 0) >= time), None)
+            if frame is None or frame.is_corrupt or frame.pts != time:
+                return
+            position = index
+            yield frame
 
 
 def _by_count(
@@ -118,7 +132,9 @@ def _by_count(
 ) -> Iterator[av.VideoFrame]:
     """Yield the wanted frames, and note the time of every frame in ``stamps``."""
     positions = set(wanted.tolist())
-    for index, frame in enumerate(_sound(frames)):
+    for index, frame in enumerate(frames):
+        if frame.is_corrupt:
+            raise InputError(f"its frame {index + 1} is damaged")
         stamps.append(frame.pts)
         if index in positions:
             yield frame
@@ -130,7 +146,9 @@ def _shrunk(frames: Iterable[av.VideoFrame], shape: tuple[int, ...], exif: bool)
         turn = turn or _turn(frame, exif)
         width, height = shape[:2] if turn.is_sideways else shape[1::-1]
         mode = "gray" if len(shape) == 2 else "rgb24"
-        small = scaler.reformat(frame, width, height, mode, interpolation="BICUBIC", threads=1)
+        # From afar, averaging looks as bicubic resizing does, in half the time.
+        method = "AREA" if frame.height >= 4 * height and frame.width >= 4 * width else "BICUBIC"
+        small = scaler.reformat(frame, width, height, mode, interpolation=method, threads=1)
         pixels = small.to_ndarray()
         upright = pixels.swapaxes(0, 1) if turn.is_sideways else pixels
         images.append(upright[:: turn.down, :: turn.across].copy())
@@ -156,21 +174,20 @@ def video_length(path: Path) -> int:
 def read_video(path: Path, shape: tuple[int, ...], n_frames: int, exif: bool) -> Array:
     """Return at most ``n_frames`` frames, evenly spaced in time, as bytes ``(n, *shape)``."""
     with opened_video(path) as opened:
-        times, keys = _scan(*opened)
+        timeline = _scan(*opened)
     # Packets and frames nearly always pair up. Where not, one decoding gives the true times.
     for _ in range(3):
+        times = timeline.times
         wanted = evenly_timed(times, n_frames)
         stamps: list[int | None] = []
         with opened_video(path) as (container, stream):
             stream.codec_context.thread_count = 1
-            if keys is None:
-                frames = _by_count(container.decode(stream), wanted, stamps)
+            if len(timeline.keys):
+                frames = _by_time(container, stream, timeline, wanted)
             else:
-                frames = _by_time(container, stream, times, keys, wanted)
+                frames = _by_count(container.decode(stream), wanted, stamps)
             images = _shrunk(frames, shape, exif)
         if images and len(images) == len(wanted) and len(stamps) in (0, len(times)):
             return np.stack(images)
-        if keys is None:
-            times = _sorted_times(stamps)
-        keys = None
+        timeline = _Timeline(_sorted_times(stamps) if stamps else times, _NO_KEYS)
     raise InputError(f"The clip {path} cannot be read: its frames do not decode.")
