@@ -12,6 +12,9 @@ from fastsets.datasets.readers.options import ReadOptions
 from fastsets.typing import Array
 
 
+_SIZED_CLIPS = 16  # About how many clips are opened to find the commonest size.
+
+
 def read_stills(paths: Sequence[Path], options: ReadOptions) -> Array:
     """Return the images as one array, or their embeddings as a matrix."""
     if options.embed:
@@ -20,7 +23,9 @@ def read_stills(paths: Sequence[Path], options: ReadOptions) -> Array:
 
 
 def _read_pixels(stills: list[Path], clips: list[Path], options: ReadOptions) -> list[Array]:
-    shape = chosen_shape(stills + clips, options, shown_shape)
+    shape = chosen_shape(
+        stills + clips[:: max(1, len(clips) // _SIZED_CLIPS)], options, shown_shape
+    )
     if clips:
         require_room(clips, shape, options, len(stills))
     return [read_images(stills, options, shape), *read_clips(clips, [shape] * len(clips), options)]

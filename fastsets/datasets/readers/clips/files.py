@@ -65,6 +65,7 @@ def opened_video(path: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]
                 if tracks[0].codec_context is None:
                     raise InputError("its codec is unknown")
                 tracks[0].codec_context.options = dict(_DECODING)
+                tracks[0].codec_context.thread_count = 1  # Each clip has a thread of its own.
                 yield container, tracks[0]
     except MemoryError:
         raise

@@ -23,6 +23,8 @@ from fastsets.typing import Array, Ints
 _SHORTEST_SEEK = 16
 # Matroska states no length for a last frame of variable rate, so this many seconds may be lacking.
 _SLACK = 1.0
+# A file up to this size is read once, and its packets are kept for decoding.
+_MOST_KEPT_BYTES = 2**23
 _NO_KEYS = np.empty(0, int)
 
 
@@ -61,8 +63,12 @@ def _sorted_times(stamps: list[int | None]) -> Array:
     return np.sort(np.array(stamps)) if is_timed else np.arange(len(stamps))
 
 
-def _scan(container: InputContainer, stream: av.VideoStream) -> _Timeline:
+def _scan(
+    container: InputContainer, stream: av.VideoStream, kept: list[av.Packet] | None = None
+) -> _Timeline:
+    """Read every packet's time; the video's packets are added to ``kept``, if it is given."""
     formats = container.format.name.split(",")
+    index, is_avi = stream.index, "avi" in formats  # AVI stores no times of display.
     stamps: list[int | None] = []
     keys: list[int] = []
     ends: dict[int, int] = {}
@@ -70,10 +76,12 @@ def _scan(container: InputContainer, stream: av.VideoStream) -> _Timeline:
     for packet in container.demux() if "matroska" in formats else container.demux(stream):
         if not packet.size:
             continue
-        track, stamp = packet.stream_index, packet.dts if "avi" in formats else packet.pts
-        if stamp is not None:
+        track, stamp = packet.stream_index, packet.dts if is_avi else packet.pts
+        if kept is not None and track == index:
+            kept.append(packet)
+        if stamp is not None and not is_avi:
             ends[track] = max(ends.get(track, stamp), stamp + (packet.duration or 0))
-        if track != stream.index or packet.is_discard:
+        if track != index or packet.is_discard:
             continue
         if packet.is_corrupt:
             raise InputError(f"it is damaged or cut short at frame {len(stamps) + 1}")
@@ -93,13 +101,17 @@ def _scan(container: InputContainer, stream: av.VideoStream) -> _Timeline:
     times = _sorted_times(stamps)
     is_in_order = stamps == times.tolist() and not stream.codec_context.has_b_frames
     can_seek = {"mov", "matroska"} & set(formats) and set(stamps) == set(times.tolist())
-    if can_seek or (is_in_order and "avi" in formats):
+    if can_seek or (is_in_order and is_avi):
         return _Timeline(times, np.searchsorted(times, sorted(keys)), is_in_order)
     return _Timeline(times, _NO_KEYS)
 
 
 def _by_time(
-    container: InputContainer, stream: av.VideoStream, timeline: _Timeline, wanted: Ints
+    container: InputContainer,
+    stream: av.VideoStream,
+    timeline: _Timeline,
+    wanted: Ints,
+    kept: list[av.Packet] | None = None,
 ) -> Iterator[av.VideoFrame]:
     """Yield the wanted frames, skipping what they do not depend on; stop on missing one."""
     times, keys = timeline.times, np.append(0, timeline.keys)
@@ -110,9 +122,11 @@ def _by_time(
     skipped = set(times[unneeded].tolist())
 
     def decode() -> Iterator[av.VideoFrame]:
-        for packet in container.demux(stream):
+        for packet in kept or container.demux(stream):
             if packet.pts not in skipped:
                 yield from stream.decode(packet)
+        if kept:
+            yield from stream.decode(None)
 
     frames, position = decode(), 0
     with suppress(av.FFmpegError):  # A full decoding will tell if the file is at fault.
@@ -158,7 +172,6 @@ def _shrunk(frames: Iterable[av.VideoFrame], shape: tuple[int, ...], exif: bool)
 def video_shape(path: Path, exif: bool) -> tuple[int, int]:
     """Return the height and width at which a video is shown."""
     with opened_video(path) as (container, stream):
-        stream.codec_context.thread_count = 1
         if (frame := next(container.decode(stream), None)) is None:
             raise InputError("it has no frames")
         width = max(1, round(frame.width * (stream.sample_aspect_ratio or 1)))
@@ -173,15 +186,20 @@ def video_length(path: Path) -> int:
 
 def read_video(path: Path, shape: tuple[int, ...], n_frames: int, exif: bool) -> Array:
     """Return at most ``n_frames`` frames, evenly spaced in time, as bytes ``(n, *shape)``."""
-    with opened_video(path) as opened:
-        timeline = _scan(*opened)
+    with opened_video(path) as (container, stream):
+        kept: list[av.Packet] | None = [] if path.stat().st_size <= _MOST_KEPT_BYTES else None
+        timeline = _scan(container, stream, kept)
+        if kept and timeline.is_in_order:
+            wanted = evenly_timed(timeline.times, n_frames)
+            images = _shrunk(_by_time(container, stream, timeline, wanted, kept), shape, exif)
+            if len(images) == len(wanted):
+                return np.stack(images)
     # Packets and frames nearly always pair up. Where not, one decoding gives the true times.
     for _ in range(3):
         times = timeline.times
         wanted = evenly_timed(times, n_frames)
         stamps: list[int | None] = []
         with opened_video(path) as (container, stream):
-            stream.codec_context.thread_count = 1
             if len(timeline.keys):
                 frames = _by_time(container, stream, timeline, wanted)
             else:
