@@ -101,6 +101,8 @@ def _function_job(
 def jobs() -> Iterator[Job]:
     """Yield a job for each estimator and for each function that computes."""
     for name in fastsets.__all__:
+        if name == "Embed":  # Its time is that of the user's network, which needs PyTorch.
+            continue
         if inspect.isclass(public := getattr(fastsets, name)) and issubclass(public, Estimator):
             yield _estimator_job(public)
 

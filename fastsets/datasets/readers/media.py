@@ -11,7 +11,6 @@ from fastsets.datasets.readers.images.reader import chosen_shape, read_images
 from fastsets.datasets.readers.options import ReadOptions
 from fastsets.typing import Array
 
-
 _SIZED_CLIPS = 16  # About how many clips are opened to find the commonest size.
 
 
