@@ -1,0 +1,1 @@
+"""How the default classifiers of sets fare on real data, as it is and under harder conditions."""
