@@ -376,8 +376,6 @@ def test_training_sets_with_no_spread(set_case, length, classes):
 @pytest.mark.parametrize("width", [1, 2, 3, 5, 10])
 def test_sets_of_few_features(set_case, width, copies):
     """Classes lie along one ray from the origin, and every set spans the whole space."""
-    if ".baselines." not in set_case.kind.__module__:
-        pytest.skip("images of unit length lose what tells these classes apart")
     rng, y = np.random.default_rng(0), np.arange(48) % 3
     X = [np.tile(rng.normal(3 + 3 * label, 1, (20, width)), copies) for label in y]
     assert set_case.fit(X[:18], y[:18]).score(X[18:], y[18:]) >= 0.9

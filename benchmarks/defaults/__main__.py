@@ -116,7 +116,7 @@ def ingredients(names: list[str], seeds: range) -> Iterator[Row]:
     methods = {
         "nothing": SetFusion(),
         "patches": rivals.without("patches"),
-        "whitened pixels": rivals.without("whitened"),
+        "whitening": rivals.without("whitened"),
         "vote and kernel": rivals.without("vote", "kernel"),
         "DSRID's spaces": rivals.without(*SPACES),
         "learned weights": rivals.EqualWeights(),

@@ -76,4 +76,6 @@ class NoGroups(SetFusion):
 
 def without(*words: str) -> SetFusion:
     """Return SetFusion without the views that have one of these features or measures."""
-    return SetFusion([view for view in SetFusion.default_views if not set(view) & set(words)])
+    return SetFusion(
+        [view for view in SetFusion.default_views if not set(" ".join(view).split()) & set(words)]
+    )

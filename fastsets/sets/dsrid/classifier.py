@@ -24,6 +24,7 @@ from fastsets.parameters import (
     one_of,
     sequence_of,
 )
+from fastsets.sets.baselines._safeguards.lift import Lift
 from fastsets.sets.constant_frames import shown_frames
 from fastsets.sets.dsrid.admm import PairSolver, Solved, warn_once
 from fastsets.sets.dsrid.describer import Describer
@@ -72,6 +73,9 @@ class DSRID(WeighingClassifier):
         Scale every image to unit length, so that ``alpha`` has a fixed meaning.
     drop_constant : bool
         Leave out frames of one value, which would join the hulls of all sets that have one.
+    lift : bool
+        Before scaling images of few features, or far from the origin, centre them and append a
+        constant, so that their length is not lost. ``enrol`` keeps the centre that ``fit`` chose.
     tol, max_iter, n_jobs, random_state
         As in :func:`set_distances`.
 
@@ -97,6 +101,7 @@ class DSRID(WeighingClassifier):
     ['dog']
     """
 
+    _lift: Lift | None
     _rules: ClassVar[dict[str, Rule]] = {
         "space": one_of("fusion", *SPACES),
         "alpha": NON_NEGATIVE | NONE,
@@ -108,6 +113,7 @@ class DSRID(WeighingClassifier):
         "squared": BOOLEAN,
         "normalize": BOOLEAN,
         "drop_constant": BOOLEAN,
+        "lift": BOOLEAN,
         "tol": POSITIVE,
         "max_iter": COUNT,
     }
@@ -125,6 +131,7 @@ class DSRID(WeighingClassifier):
         squared: bool = True,
         normalize: bool = True,
         drop_constant: bool = True,
+        lift: bool = True,
         tol: float = PairSolver.tol,
         max_iter: int = PairSolver.max_iter,
         n_jobs: int | None = None,
@@ -140,6 +147,7 @@ class DSRID(WeighingClassifier):
         self.squared = squared
         self.normalize = normalize
         self.drop_constant = drop_constant
+        self.lift = lift
         self.tol = tol
         self.max_iter = max_iter
         self.n_jobs = n_jobs
@@ -148,13 +156,15 @@ class DSRID(WeighingClassifier):
     @classmethod
     def as_published(cls, **parameters: Any) -> Self:
         """Return the paper's classifier, with four substructures; ``parameters`` override it."""
-        paper = {"n_substructures": 4, "fusion": "mean", "ridge": 1e-4, "squared": False}
-        return cls(**paper | {"drop_constant": False} | parameters)
+        paper: dict[str, Any] = {"n_substructures": 4, "fusion": "mean", "ridge": 1e-4}
+        ours = dict.fromkeys(["squared", "drop_constant", "lift"], False)
+        return cls(**paper | ours | parameters)
 
     def _shown(self, sets: list[Floats]) -> tuple[list[Floats], list[Bools]]:
-        """Return the frames that are used, and their masks."""
+        """Return the frames that are used, lifted if need be, and their masks."""
         masks = [shown_frames(images) | (not self.drop_constant) for images in sets]
-        return [s if m.all() else s[m] for s, m in zip(sets, masks, strict=True)], masks
+        sets = [s if m.all() else s[m] for s, m in zip(sets, masks, strict=True)]
+        return self._lift(sets) if self._lift else sets, masks
 
     def _fit(self, sets: list[Floats], labels: Ints, /) -> None:
         spaces, counts = (list(SPACES), [1, 4]) if self.space == "fusion" else ([self.space], [1])
@@ -170,8 +180,10 @@ class DSRID(WeighingClassifier):
             self._query_alphas = dict.fromkeys(self.views_, self.query_alpha)
         left_alpha = None if self._query_alphas == self._alphas else self.query_alpha
         self._solver = PairSolver(self.tol, self.max_iter, left_alpha)
-        self._seed, self._normalize = draw_seed(self.random_state), self.normalize
+        self._seed, self._lift = draw_seed(self.random_state), None
         sets, self._kept = self._shown(sets)
+        if self.normalize and self.lift and (lift := Lift.if_needed(sets)):
+            self._lift, sets = lift, lift(sets)
         self._describer = Describer.around(sets, self.subspace_dim, self._seed, self.normalize)
         gallery = self._describer.describe(sets, self._alphas, self.n_jobs)
         solved = self._solver.distances(gallery, None, self.n_jobs)
@@ -210,8 +222,7 @@ class DSRID(WeighingClassifier):
         if self._weighs_views:
             assert gallery.images is not None
             images = Ragged(gallery.images.rows + self._describer.centre, gallery.images.offsets)
-            measured = Measured(distances, partial(self._distances_to, gallery, self.views_))
-            self._learn(images.blocks(), labels, groups, measured)
+            self._learn(images.blocks(), labels, groups, self._measured(gallery, distances))
         else:
             self._learn_mean(distances, labels, groups)
         ridges = [scorer for scorer in self._scorers if not scorer.decision.balance]
@@ -221,7 +232,11 @@ class DSRID(WeighingClassifier):
     def _measure(self, sets: list[Floats]) -> Measured:
         gallery = self._describer.describe(sets, self._alphas, self.n_jobs)
         _solved.get().append(solved := self._solver.distances(gallery, None, self.n_jobs))
-        return Measured(solved.distances, partial(self._distances_to, gallery, self.views_))
+        return self._measured(gallery, solved.distances)
+
+    def _measured(self, gallery: Description, distances: Floats) -> Measured:
+        measure = partial(self._distances_to, gallery, self.views_)
+        return Measured(distances, measure, self.normalize)
 
     def _distances_to(
         self, gallery: Description, views: Sequence[View], sets: list[Floats]

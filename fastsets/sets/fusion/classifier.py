@@ -7,15 +7,15 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from fastsets._core.arrays import unit_rows
 from fastsets._core.blas_limit import single_threaded_blas
 from fastsets.errors import InputError
 from fastsets.parameters import NONE, Rule, draw_seed, one_of, sequence_of
+from fastsets.sets.baselines._safeguards.lift import Lift
 from fastsets.sets.constant_frames import shown_frames, without_constant_frames
 from fastsets.sets.dsrid.distances import SetMatch, match_sets, restore_blanks, set_distances
 from fastsets.sets.dsrid.views import DEFAULT_ALPHAS, SPACES
 from fastsets.sets.fusion.gallery import Gallery
-from fastsets.sets.fusion.inputs import INPUTS, patch_shape
+from fastsets.sets.fusion.inputs import INPUTS, UnitLength, patch_shape
 from fastsets.sets.fusion.measures import MEASURES
 from fastsets.sets.weighing.classifier import Measured, WeighingClassifier
 from fastsets.sets.weighing.decisions import Decision, usual_decisions
@@ -52,10 +52,10 @@ class SetFusion(WeighingClassifier):
     ----------
     views : sequence of (features, measure), optional
         By default ``SetFusion.default_views``. Features are "raw" (images of unit length),
-        "standardised", "whitened", "patches" (left out unless the sets hold grey or colour images)
-        or a scikit-learn transformer of single images, which is fitted without labels. A measure
-        is one of DSRID's spaces ("euclidean", "spd", "grassmann"), "vote" (each image's nearest
-        image), "kernel" (a kernel ridge classifier of images) or a function
+        "standardised", "whitened", "patches" and "whitened patches" (both left out unless the sets
+        hold grey or colour images), or a transformer of single images, fitted without labels.
+        A measure is one of DSRID's spaces ("euclidean", "spd", "grassmann"), "vote" (each image's
+        nearest image), "kernel" (a kernel ridge classifier of images) or a function
         ``f(queries, training_sets)`` that returns their matrix of distances.
     n_jobs : int, optional
         Threads: None is one and -1 is all. The result does not depend on it.
@@ -85,7 +85,8 @@ class SetFusion(WeighingClassifier):
         *(("raw", measure) for measure in (*SPACES, "vote")),
         ("standardised", "kernel"),
         *(("whitened", measure) for measure in ("spd", "grassmann", "vote", "kernel")),
-        *(("patches", measure) for measure in ("spd", "grassmann", "vote", "kernel")),
+        *(("patches", measure) for measure in ("spd", "grassmann")),
+        *(("whitened patches", measure) for measure in ("grassmann", "vote", "kernel")),
     )
     _rules: ClassVar[dict[str, Rule]] = {"views": sequence_of(_VIEW) | NONE}
 
@@ -103,7 +104,7 @@ class SetFusion(WeighingClassifier):
     def _fit(self, sets: list[Floats], labels: Ints, /) -> None:
         self.views_, self._shape = [], self._layout.image_shape
         for features, measure in self.default_views if self.views is None else self.views:
-            wanted = features != "patches" or patch_shape(self._shape)
+            wanted = features not in ("patches", "whitened patches") or patch_shape(self._shape)
             if wanted and (features, measure) not in self.views_:
                 self.views_.append((features, measure))
         if not self.views_:
@@ -115,7 +116,8 @@ class SetFusion(WeighingClassifier):
         n_sets, n_views = len(sets), len(self.views_)
         require_memory(8 * (2 * n_views + 6) * n_sets**2, f"{n_views} views of {n_sets} sets")
         gallery, distances = Gallery.build(sets, self.views_, self._shape, self._seed, self.n_jobs)
-        return gallery, Measured(distances, partial(gallery.distances, n_jobs=self.n_jobs))
+        measure = partial(gallery.distances, n_jobs=self.n_jobs)
+        return gallery, Measured(distances, measure, Lift.if_needed(sets) is None)
 
     def _measure(self, sets: list[Floats]) -> Measured:
         return self._build(sets)[1]
@@ -124,7 +126,7 @@ class SetFusion(WeighingClassifier):
         clean = without_constant_frames(sets)
         gallery, measured = self._build(clean)
         self._learn(clean, labels, groups, measured)
-        self._sets = sets
+        self._sets, self._raw = sets, UnitLength(Lift.if_needed(clean))
         self._gallery = gallery.keeping(np.flatnonzero(self.length_weights_.any(axis=0)).tolist())
 
     def _decisions(self, labels: Ints) -> list[Decision]:
@@ -185,7 +187,7 @@ class SetFusion(WeighingClassifier):
             label = self.predict([query])[0]
         candidates = self._candidates(index, label)
         sets = [*self._convert([query], fitting=False), *(self._sets[i] for i in candidates)]
-        images, *others = map(unit_rows, without_constant_frames(sets))
+        images, *others = map(self._raw.transform, without_constant_frames(sets))
         options: dict[str, Any] = {"space": view[0], "n_substructures": view[1]}
         options |= {"alpha": DEFAULT_ALPHAS[view[0]], "random_state": self._seed}
         best = int(set_distances([images], others, n_jobs=self.n_jobs, **options).argmin())

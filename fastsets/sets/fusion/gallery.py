@@ -8,7 +8,7 @@ import numpy as np
 
 from fastsets._core.stacks import even_runs
 from fastsets.sets.dsrid.views import SPACES
-from fastsets.sets.fusion.inputs import Shape, Step, apply_steps, fit_input
+from fastsets.sets.fusion.inputs import PARENTS, Shape, Step, apply_steps, fit_input
 from fastsets.sets.fusion.measures import Custom, Kernel, Spaces, Vote, fit_measure
 from fastsets.typing import Floats
 
@@ -18,8 +18,12 @@ _BATCH_VALUES = 2**23
 
 @dataclass(frozen=True)
 class Channel:
-    """One kind of features, and its measures under the numbers of their views."""
+    """One kind of features, and its measures under the numbers of their views.
 
+    ``steps`` make the features from the images, or from those of the channel named ``parent``.
+    """
+
+    parent: str | None
     steps: list[Step]
     spaces: dict[int, str]
     described: Spaces | None
@@ -49,7 +53,7 @@ class Channel:
 class Gallery:
     """It follows from the training sets, the views and the seed; labels play no part."""
 
-    channels: list[Channel]
+    channels: dict[str, Channel]
 
     @classmethod
     def build(
@@ -61,13 +65,21 @@ class Gallery:
         n_jobs: int | None,
     ) -> tuple[Self, Floats]:
         """Return the gallery and its own distances, ``(n_views, n_sets, n_sets)``."""
-        sharing: dict[Any, dict[int, Any]] = {}
-        for view, (features, measure) in enumerate(views):
-            key = features if isinstance(features, str) else id(features)
-            sharing.setdefault(key, {})[view] = measure
-        channels, distances = [], np.empty((len(views), len(sets), len(sets)))
-        for measures in sharing.values():
-            steps, features = fit_input(views[min(measures)][0], sets, shape, seed, n_jobs)
+        # Views of one input share a channel, which comes after its parent.
+        sharing: dict[str, tuple[Any, dict[int, Any]]] = {}
+        for view, (kind, measure) in enumerate(views):
+            first = next(i for i, other in enumerate(views) if other[0] is kind)
+            name = kind if isinstance(kind, str) else f"transformer {first}"
+            if name in PARENTS:
+                sharing.setdefault(PARENTS[name], (PARENTS[name], {}))
+            sharing.setdefault(name, (kind, {}))[1][view] = measure
+        channels, distances = {}, np.empty((len(views), len(sets), len(sets)))
+        made: dict[str | None, list[Floats]] = {None: sets}
+        for name, (kind, measures) in sharing.items():
+            parent = PARENTS.get(name)
+            steps, features = fit_input(kind, made[parent], shape, seed, n_jobs)
+            if name in PARENTS.values():
+                made[name] = features
             spaces = {view: measure for view, measure in measures.items() if measure in SPACES}
             described = Spaces.fit(features, [*spaces.values()], n_jobs) if spaces else None
             others = {
@@ -75,15 +87,18 @@ class Gallery:
                 for view, measure in measures.items()
                 if view not in spaces
             }
-            channels.append(Channel(steps, spaces, described, others))
-            for view, matrix in channels[-1].distances(features, True, n_jobs).items():
+            channels[name] = Channel(parent, steps, spaces, described, others)
+            for view, matrix in channels[name].distances(features, True, n_jobs).items():
                 distances[view] = matrix
         return cls(channels), distances
 
     def keeping(self, views: Sequence[int]) -> Self:
         """Forget the other views, and the features that only they use."""
-        channels = [channel.keeping(views) for channel in self.channels]
-        return replace(self, channels=[c for c in channels if c.spaces or c.others])
+        channels = {name: channel.keeping(views) for name, channel in self.channels.items()}
+        needed = {
+            n for name, c in channels.items() if c.spaces or c.others for n in (name, c.parent)
+        }
+        return replace(self, channels={name: c for name, c in channels.items() if name in needed})
 
     def distances(self, sets: list[Floats], n_jobs: int | None) -> Floats:
         """Return the queries' distances in the views that remain, in their order."""
@@ -91,8 +106,9 @@ class Gallery:
         width = max(sets[0].shape[1], 512) + max(map(len, sets))
         for run in even_runs(np.cumsum([0, *map(len, sets)]), max(_BATCH_VALUES // width, 1)):
             found: dict[int, Floats] = {}
-            for channel in self.channels:
-                features = apply_steps(channel.steps, sets[run], n_jobs)
-                found |= channel.distances(features, False, n_jobs)
+            made: dict[str | None, list[Floats]] = {None: sets[run]}
+            for name, channel in self.channels.items():
+                made[name] = apply_steps(channel.steps, made[channel.parent], n_jobs)
+                found |= channel.distances(made[name], False, n_jobs)
             batches.append([found[view] for view in sorted(found)])
         return np.concatenate(batches, axis=1)

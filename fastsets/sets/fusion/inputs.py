@@ -16,11 +16,13 @@ from fastsets._core.stacks import Ragged, even_runs
 from fastsets._core.threads import thread_map
 from fastsets.errors import InputError
 from fastsets.features.patches import PatchFeatures
+from fastsets.sets.baselines._safeguards.lift import Lift
 from fastsets.sets.weighing.frames import sample_images
 from fastsets.typing import Array, Floats
 from fastsets.validation import check_matrix
 
-INPUTS = ("raw", "standardised", "whitened", "patches")
+INPUTS = ("raw", "standardised", "whitened", "patches", "whitened patches")
+PARENTS = {"whitened": "raw", "whitened patches": "patches"}
 #: Whitening adds this share of the mean eigenvalue to the covariance.
 SHRINKAGE = 0.3
 # The covariance is estimated from at most this many images. With too few images or too many
@@ -33,11 +35,16 @@ Shape = tuple[int, ...] | None
 
 @dataclass(frozen=True)
 class UnitLength:
-    """Scales every image to unit length, which makes its brightness irrelevant."""
+    """Scales every image to unit length, which makes its brightness irrelevant.
+
+    A ``lift`` comes first where that would lose too much: with few features, or far from zero.
+    """
+
+    lift: Lift | None = None
 
     def transform(self, rows: Floats) -> Floats:
         """Return the scaled rows."""
-        return unit_rows(rows)
+        return unit_rows(self.lift([rows])[0] if self.lift else rows)
 
 
 @dataclass(frozen=True)
@@ -152,27 +159,28 @@ def _takes_images(transformer: Any) -> bool:
 def fit_input(
     features: Any, sets: Sequence[Floats], shape: Shape, seed: int, n_jobs: int | None
 ) -> tuple[list[Step], list[Floats]]:
-    """Fit one of ``INPUTS`` or a transformer; return its steps and the transformed sets."""
-    steps: list[Step] = []
+    """Fit one of ``INPUTS`` or a transformer; return its steps and the transformed sets.
+
+    An input that has one of the ``PARENTS`` is given that one's sets.
+    """
     rng = np.random.default_rng(seed)
-
-    def add(step: Step) -> list[Floats]:
-        steps.append(step)
-        return apply_steps([step], sets, n_jobs)
-
+    steps: list[Step]
     if not isinstance(features, str):
         taken = shape if shape and _takes_images(features) else (-1,)
         chosen = sample_images(sets, _MOST_IMAGES, rng)
         rows = np.concatenate([images[some] for images, some in zip(sets, chosen, strict=True)])
         transformer = clone(features)
         transformer.fit(rows.reshape(len(rows), *taken))
-        return steps, add(Transformed(transformer, taken))
-    if features == "standardised":
-        return steps, add(Standardiser.fit(sets, shape))
-    sets = add(UnitLength())
-    if features == "patches" and (shape := patch_shape(shape)):
+        steps = [Transformed(transformer, taken)]
+    elif features == "standardised":
+        steps = [Standardiser.fit(sets, shape)]
+    elif features in PARENTS:
+        steps = [Whitener.fit(sets, rng)]
+    elif features == "patches" and (shape := patch_shape(shape)):
         # Large images keep about 32 patches a side.
         patches = PatchFeatures(stride=max(2, min(shape[:2]) // 32), random_state=seed)
-        sets = add(Transformed(patches.fit([s.reshape(-1, *shape) for s in sets]), shape))
-        sets = add(UnitLength())
-    return steps, sets if features == "raw" else add(Whitener.fit(sets, rng))
+        patches.fit([unit_rows(images).reshape(-1, *shape) for images in sets])
+        steps = [UnitLength(), Transformed(patches, shape), UnitLength()]
+    else:
+        steps = [UnitLength(Lift.if_needed(list(sets)))]
+    return steps, apply_steps(steps, sets, n_jobs)

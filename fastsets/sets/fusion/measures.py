@@ -152,7 +152,7 @@ class Kernel:
 
     def _values(self, rows: Floats) -> Array:
         # Far outside the training data the kernel is zero anyway, and single precision overflows.
-        points = np.clip((rows - self.centre) / self.scale, -1e6, 1e6).astype(np.float32)
+        points: Array = np.clip((rows - self.centre) / self.scale, -1e6, 1e6).astype(np.float32)
         return np.exp(-squared_distances(points, self.landmarks))
 
     def _mean_values(self, sets: Sequence[Floats], n_jobs: int | None) -> Floats:

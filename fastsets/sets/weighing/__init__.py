@@ -1,6 +1,6 @@
 """From distances in several views to class scores: the part that DSRID and SetFusion share.
 
 1. ``decisions`` turn one view's distances to the training sets into class scores.
-2. ``folds`` and ``frames`` make queries of several lengths from held-out training sets.
+2. ``rehearsal`` scores queries of several ``lengths``, made of ``frames`` of held-out ``folds``.
 3. ``weights`` pools the decisions' scores on those queries; ``classifier`` is the estimators' base.
 """

@@ -14,7 +14,8 @@ from fastsets.errors import InputError
 from fastsets.sets.base import GalleryClassifier
 from fastsets.sets.weighing.decisions import Decision, Scorer
 from fastsets.sets.weighing.folds import Fold, make_folds
-from fastsets.sets.weighing.frames import effective_length, halves
+from fastsets.sets.weighing.frames import halves
+from fastsets.sets.weighing.lengths import Ruler
 from fastsets.sets.weighing.rehearsal import Probes, fit_scorers, held_out_scores, rehearse
 from fastsets.sets.weighing.weights import Weights, learn_weights
 from fastsets.typing import Array, Floats, Ints
@@ -29,10 +30,14 @@ _COVARIANCE_SHARE = 0.4
 
 @dataclass(frozen=True)
 class Measured:
-    """Training sets' distances ``(n_views, n, n)``, and a function that gives those of queries."""
+    """Training sets' distances ``(n_views, n, n)``, and a function that gives those of queries.
+
+    ``by_angle`` says that images of different lengths but one direction count as the same.
+    """
 
     distances: Floats
     measure: Callable[[list[Floats]], Floats]
+    by_angle: bool
 
 
 def _check_groups(groups: Any, n_sets: int) -> list[str | None]:
@@ -61,7 +66,6 @@ class WeighingClassifier(GalleryClassifier):
     views_: list[Any]
     n_jobs: int | None
     _seed: int
-    _normalize: bool = True
 
     @abstractmethod
     def _measure(self, sets: list[Floats]) -> Measured:
@@ -115,7 +119,7 @@ class WeighingClassifier(GalleryClassifier):
         return rehearse(
             decisions, sets, labels, measured.distances, measured.measure,
             folds or [Fold(everything, everything)],
-            normalize=self._normalize, seed=self._seed, n_jobs=self.n_jobs,
+            normalize=measured.by_angle, seed=self._seed, n_jobs=self.n_jobs,
         )  # fmt: skip
 
     def _rehearse_on_halves(
@@ -157,7 +161,7 @@ class WeighingClassifier(GalleryClassifier):
         (scores,) = held_out_scores(decisions, distances, labels, folds, trials, self.n_jobs)
         strength, size = learn_weights(scores.mean(axis=0, keepdims=True), labels[held], len(held))
         equal = np.ones((1, len(decisions)))
-        self._keep(scorers, Weights(np.ones(1), equal, equal, 0.0), labels, groups)
+        self._keep(scorers, Weights(np.ones(1), equal, equal, Ruler()), labels, groups)
         self._sharpness = float(strength[0] / size[0])
 
     def _keep(
@@ -185,8 +189,8 @@ class WeighingClassifier(GalleryClassifier):
         return scores
 
     def _scores(self, sets: list[Floats], /) -> Floats:
-        sets, resolution = list(sets), self._weights.resolution
-        lengths = np.array([effective_length(s, resolution, self._normalize) for s in sets])
+        sets = list(sets)
+        lengths = np.array([self._weights.ruler.length(images) for images in sets])
         for index in np.flatnonzero(lengths < _STILL_LENGTH):
             sets[index], lengths[index] = sets[index].mean(axis=0, keepdims=True), 1
         logits = self._weighted_scores(sets, self._weights.at(lengths))

@@ -40,10 +40,10 @@ class Scorer:
     def scores(self, distances: Floats, labels: Ints) -> Floats:
         """Score the classes of ``labels`` from distances ``(n_queries, n_sets)``."""
         features, kind = distances**self.decision.power, self.decision.kind
-        if kind == "linear":
+        if self.coef is not None and self.intercept is not None:
             return features @ self.coef + self.intercept
         features = unit_rows(features)
-        if kind == "ridge":
+        if self.coef is not None:
             return features @ self.coef
         features *= -np.sqrt(len(labels))  # Scores keep their size in a smaller gallery.
         if kind == "nearest":

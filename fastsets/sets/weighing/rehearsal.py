@@ -9,7 +9,8 @@ import numpy as np
 from fastsets._core.threads import thread_map
 from fastsets.sets.weighing.decisions import Decision, Scorer, fit_decisions
 from fastsets.sets.weighing.folds import Fold
-from fastsets.sets.weighing.frames import effective_length, resolution_of, shuffled
+from fastsets.sets.weighing.frames import shuffled
+from fastsets.sets.weighing.lengths import Ruler
 from fastsets.sets.weighing.weights import Weights, learn_weights
 from fastsets.typing import Floats, Ints
 
@@ -82,10 +83,10 @@ def rehearse(
     """Weigh decisions for whole sets and for short queries, whose distances ``measure`` gives."""
     rng, held = np.random.default_rng(seed), np.concatenate([fold.held for fold in folds])
     sample = [sets[index] for index in rng.permutation(held)[:_MOST_PROBES]]
-    resolution = resolution_of(sample, normalize)
+    ruler = Ruler.fit(sample, normalize, rng)
 
     def usual_length(queries: Sequence[Floats]) -> float:
-        return float(np.median([effective_length(q, resolution, normalize) for q in queries]))
+        return float(np.median([ruler.length(query) for query in queries[:_LEAST_PROBES]]))
 
     trials, lengths = [Probes(held, distances[:, held])], [usual_length(sample)]
     count = min(np.clip(len(held) // 4, _LEAST_PROBES, _MOST_PROBES), 4 * len(held))
@@ -101,4 +102,4 @@ def rehearse(
         for part, probes in zip(scores, trials, strict=True)
     ]
     strengths, sizes = map(np.array, zip(*fitted, strict=True))
-    return Weights(np.array(lengths), strengths, sizes, resolution)
+    return Weights(np.array(lengths), strengths, sizes, ruler)

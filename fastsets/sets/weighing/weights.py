@@ -5,16 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
+from fastsets.sets.weighing.lengths import Ruler
 from fastsets.typing import Floats, Ints
 
-# The precision of a half-normal prior on the weight of scores of unit size.
-_PRIOR_PRECISION = 3.0
 # A decision with a smaller share is dropped, so that prediction need not compute its view.
 _LEAST_SHARE = 0.02
 
 
-def _logistic_weights(scores: Floats, labels: Ints, penalty: float) -> Floats:
-    """Minimise the balanced log loss of ``softmax(w . scores)`` plus ``penalty |w|^2 / 2``."""
+def _logistic_weights(scores: Floats, labels: Ints, n_sets: int) -> Floats:
+    """Minimise the balanced log loss of ``softmax(w . scores)`` less the log prior.
+
+    The prior is ``exp(-(w^2 + w) / 2)``. Its square spreads weight over views that agree, and its
+    linear term keeps weight from those that are right by luck.
+    """
     sizes = np.bincount(labels)
     importance = 1.0 / (sizes[labels] * np.count_nonzero(sizes))
     own, flat = (
@@ -27,9 +30,11 @@ def _logistic_weights(scores: Floats, labels: Ints, penalty: float) -> Floats:
         peaks = logits.max(axis=1)
         odds = np.exp(logits - peaks[:, None])
         totals = odds.sum(axis=1)
-        value = importance @ (np.log(totals) + peaks) + weights @ (penalty / 2 * weights - own)
+        value = importance @ (np.log(totals) + peaks) + weights @ (
+            (weights + 1) / (2 * n_sets) - own
+        )
         expected = flat @ (odds * (importance / totals)[:, None]).ravel()
-        return value, expected - own + penalty * weights
+        return value, expected - own + (weights + 0.5) / n_sets
 
     start, bounds = np.zeros(len(scores)), [(0, None)] * len(scores)
     limits = {"ftol": 1e-12, "gtol": 1e-6, "maxcor": 30}
@@ -46,14 +51,19 @@ def learn_weights(scores: Floats, labels: Ints, n_sets: int) -> tuple[Floats, Fl
     # The floor keeps scores that are mere rounding error from being magnified.
     sizes = np.maximum(np.sqrt(np.mean(scores**2, axis=(1, 2))), 1e-6)
     scores /= sizes[:, None, None]
-    strengths = _logistic_weights(scores, labels, _PRIOR_PRECISION / n_sets)
+    # Among many useless decisions, some mend a few held-out errors by luck. So each must favour the
+    # true class on its own, by two standard errors, unless none does.
+    own, strengths = scores[:, np.arange(len(labels)), labels], np.zeros(len(scores))
+    used = own.mean(axis=1) * np.sqrt(n_sets) > 2 * own.std(axis=1)
+    used |= not used.any()
+    strengths[used] = _logistic_weights(scores[used], labels, n_sets)
     if not strengths.any():
         # Nothing beat chance. The decisions still choose a class, with next to no confidence.
         return np.full(len(scores), 1e-3 / len(scores)), sizes
     used = strengths >= min(_LEAST_SHARE * strengths.sum(), strengths.max())
     if strengths[~used].any():
         strengths[~used] = 0.0
-        strengths[used] = _logistic_weights(scores[used], labels, _PRIOR_PRECISION / n_sets)
+        strengths[used] = _logistic_weights(scores[used], labels, n_sets)
     return strengths, sizes
 
 
@@ -67,14 +77,14 @@ class Weights:
         Rising; the last is that of whole training sets.
     strengths, sizes : ndarray of shape (n_lengths, n_decisions)
         See :func:`learn_weights`.
-    resolution : float
+    ruler : Ruler
         With which effective lengths are counted.
     """
 
     lengths: Floats
     strengths: Floats
     sizes: Floats
-    resolution: float
+    ruler: Ruler
 
     def at(self, lengths: Floats) -> Floats:
         """Return weights ``(len(lengths), n_decisions)``, interpolated in ``log(length)``."""

@@ -42,7 +42,7 @@ def test_colours_of_equal_brightness_are_told_apart():
     rng, y = np.random.default_rng(0), np.arange(18) % 3
     sets = [rng.random((5, 10, 10, 3)) + 0.3 * np.eye(3)[label] for label in y]
     model = SetFusion().fit(sets[:9], y[:9])
-    assert ("patches", "vote") in model.views_
+    assert ("patches", "spd") in model.views_
     assert model.score(sets[9:], y[9:]) == 1
 
 

@@ -7,7 +7,8 @@ from sklearn.linear_model import Ridge
 
 from fastsets.sets.weighing.decisions import Decision, _bags, fit_decisions
 from fastsets.sets.weighing.folds import make_folds
-from fastsets.sets.weighing.frames import effective_length, resolution_of, sample_images
+from fastsets.sets.weighing.frames import sample_images
+from fastsets.sets.weighing.lengths import Ruler
 from fastsets.sets.weighing.weights import learn_weights
 
 LABELS = np.array([0, 1, 1, 1, 1, 1, 2, 2, 1, 2])
@@ -55,10 +56,18 @@ def test_weights_recover_the_logits_from_which_labels_were_drawn():
 def test_repeats_count_once():
     rng = np.random.default_rng(0)
     sets = rng.normal(size=(4, 12, 200))
-    resolution = resolution_of(sets, False)
+    ruler = Ruler.fit(sets, False, rng)
     repeated = sets[0][np.arange(30) % 3] + rng.normal(0, 0.01, (30, 200))
-    assert effective_length(repeated, resolution, False) == pytest.approx(3, rel=0.02)
-    assert effective_length(sets[0], resolution, False) == pytest.approx(12, rel=0.05)
+    assert ruler.length(repeated) == pytest.approx(3, rel=0.02)
+    assert ruler.length(sets[0]) == pytest.approx(12, rel=0.05)
+
+
+def test_noise_as_strong_as_the_usual_variation_is_not_counted():
+    rng = np.random.default_rng(0)
+    sets = rng.normal(size=(9, 12, 4)) @ rng.normal(size=(4, 500))
+    ruler = Ruler.fit(sets[:8], False, rng)
+    assert ruler.length(sets[8]) > 6
+    assert ruler.length(rng.normal(0, sets.std(), (12, 500))) < 1.5
 
 
 def test_a_sample_is_even_and_ignores_the_order_of_images():
