@@ -17,9 +17,10 @@ def run(arguments: argparse.Namespace) -> int:
     from fastsets.studies.reporting.report import write_report
 
     def write(folder: Path) -> None:
-        load_results(folder)  # Refuses a folder that is not ours, before a lock is put in it.
+        # Refuses a folder that is not ours, before a lock is put in it.
+        load_results(folder, scores=False)
         with RunFolder(folder).locked():
-            write_report(load_results(folder), folder)
+            write_report(load_results(folder, scores=False), folder)
         print(folder / REPORT)
 
     if format_of(arguments.folder) != INDEX_FORMAT:

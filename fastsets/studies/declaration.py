@@ -226,6 +226,14 @@ class Sweep:
     labels: Mapping[str, str] = field(default_factory=dict)
     n_splits: int = 3
 
+    def thinned(self) -> "Sweep":
+        """Return the sweep with only the first, the middle and the last of each list of values."""
+        grid = {
+            name: [values[i] for i in sorted({0, len(values) // 2, len(values) - 1})]
+            for name, values in self.grid.items()
+        }
+        return replace(self, grid=grid)
+
 
 @dataclass(frozen=True)
 class Plot:

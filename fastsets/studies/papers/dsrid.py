@@ -216,6 +216,7 @@ SPD_FAMILY, OTHER_FAMILIES = [*SPD, "DSRID-S"], [*EUCLIDEAN, "DSRID-E", *SUBSPAC
 OBJECTS = ["ETH-80", "ETH-80 LBP", "RGB-D"]
 # The tuned ETH-80 repeats half of the splits of another task.
 POOLED = [PIXELS, FEATURES, "RGB-D", FACES, ACTIONS]
+STRESSED = ["SetFusion", "DSRID-paper", "AHISD", "CDL", "Mean pooling"]
 TIMED = ["ETH-80", "ETH-80 LBP"]
 
 
@@ -305,9 +306,7 @@ STUDY = Study(
             labels={"n_substructures": "Substructures per set"},
             n_splits=5,
         ),
-        *robustness_sweeps(
-            ["SetFusion", "DSRID-paper", "AHISD", "CDL", "Mean pooling"], ["ETH-80"], n_splits=3
-        ),
+        *map(Sweep.thinned, robustness_sweeps(STRESSED, ["ETH-80"], n_splits=2)),
     ],
     published=PUBLISHED,
     claims=CLAIMS,

@@ -45,11 +45,11 @@ def _whole_lines(path: Path) -> Iterator[dict[str, Any]]:
         yield from map(json.loads, file)
 
 
-def read_answers(folder: Path) -> dict[str, Predictions]:
+def read_answers(folder: Path, with_scores: bool = True) -> dict[str, Predictions]:
     """Return the predictions in a folder by the key of their run, as far as they are whole."""
     scores = {
         line["key"]: np.frombuffer(base64.b64decode(line["float32"]), "<f4")
-        for line in _whole_lines(folder / SCORES)
+        for line in (_whole_lines(folder / SCORES) if with_scores else ())
     }
     answers = {}
     for line in _whole_lines(folder / PREDICTIONS):

@@ -103,9 +103,9 @@ class RunFolder:
                 row |= {"variant": facts["variant"], **treatment(row, environment)}
         return rows
 
-    def predictions(self) -> dict[str, Predictions]:
+    def predictions(self, *, scores: bool = True) -> dict[str, Predictions]:
         """Return the saved predictions by the key of their run. Folders of format 1 have none."""
-        return read_answers(self.path)
+        return read_answers(self.path, scores)
 
     def ignore_in_git(self) -> None:
         """Keep the whole folder out of version control."""
@@ -145,9 +145,9 @@ class RunFolder:
         """Write ``runs.csv`` anew."""
         write_text(self.path / RUNS, HEADER + "".join(map(to_line, rows)))
 
-    def save_predictions(self, answers: Mapping[str, Predictions]) -> None:
-        """Write the predictions and their scores anew."""
-        for name in (PREDICTIONS, SCORES):
+    def save_predictions(self, answers: Mapping[str, Predictions], *, scores: bool = True) -> None:
+        """Write the predictions anew, and with ``scores`` the file of those too."""
+        for name in (PREDICTIONS, SCORES) if scores else (PREDICTIONS,):
             partial = self.path / f".{name}.partial"
             write_answers(partial, name, answers, "wb")
             partial.replace(self.path / name)

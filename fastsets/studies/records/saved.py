@@ -42,12 +42,15 @@ def _study(path: Path, environment: Mapping[str, Any]) -> Study:
     )
 
 
-def load_results(path: str | PathLike[str]) -> Results:
-    """Return the results in the folder of a study, of a comparison or of one paper."""
+def load_results(path: str | PathLike[str], *, scores: bool = True) -> Results:
+    """Return the results in the folder of a study, of a comparison or of one paper.
+
+    ``scores=False`` leaves out the scores of the predictions, which may be large.
+    """
     if format_of(Path(path)) != STUDY_FORMAT:
         raise InputError(f"{path} does not hold the runs of a comparison or of one paper.")
     folder = RunFolder(path)
     environment, frame = folder.environment(), runs.to_frame(folder.rows())
-    answers = folder.predictions()
+    answers = folder.predictions(scores=scores)
     answers = {key: answers[key] for key in frame["key"] if key in answers}
     return Results(_study(folder.path, environment), frame, environment, answers)

@@ -43,7 +43,7 @@ def _index_row(results: Results) -> str:
 def write_index(path: Path) -> None:
     """Write the papers' main runs as one ``runs.csv``, with a page that links their reports."""
     index = RunFolder(path, INDEX_FORMAT)
-    papers = [load_results(folder) for folder in paper_folders(path)]
+    papers = [load_results(folder, scores=False) for folder in paper_folders(path)]
     environments = [results.environment for results in papers]
     common = {
         key: value

@@ -15,10 +15,6 @@ from fastsets.studies.declaration import Study, Task
 from fastsets.validation import check_labels
 
 
-def _thinned(values: Sequence[Any]) -> list[Any]:
-    return [values[i] for i in sorted({0, len(values) // 2, len(values) - 1})]
-
-
 def with_splits(study: Study, n_splits: int) -> Study:
     """Return the study with at most ``n_splits`` splits of each task."""
     tasks = [
@@ -40,10 +36,7 @@ def quick_form(study: Study) -> Study:
         ]
         cap = min(filter(None, caps), default=None)
         tasks.append(replace(task, protocol=replace(task.protocol, max_test=cap)))
-    sweeps = [
-        replace(sweep, grid={name: _thinned(v) for name, v in sweep.grid.items()}, n_splits=1)
-        for sweep in study.sweeps
-    ]
+    sweeps = [replace(sweep.thinned(), n_splits=1) for sweep in study.sweeps]
     methods = [replace(method, grid={}) for method in study.methods]
     return replace(study, tasks=tasks, methods=methods, sweeps=sweeps)
 

@@ -67,7 +67,7 @@ def resume(ledger: Ledger, folder: RunFolder, restart: bool, monitor: Monitor) -
 
 def _on_saved_splits(cells: Sequence[Cell], folder: RunFolder) -> dict[str, Cell]:
     """Return the cells whose splits and sweeps the saved runs have too."""
-    rows, answers = folder.rows(), folder.predictions()
+    rows, answers = folder.rows(), folder.predictions(scores=False)
     made = {(row["dataset"], row["split"], row["sweep"]) for row in rows}
     firsts = {(r["dataset"], r["split"]): r for r in reversed(rows) if not r["sweep"]}
 

@@ -223,5 +223,5 @@ def run_cells(
     ordered, answers = [done[k] for k in keys], {k: answers[k] for k in keys if k in answers}
     if folder:
         folder.save_rows(ordered)
-        folder.save_predictions(answers)  # In one piece they pack far better.
+        folder.save_predictions(answers, scores=False)  # In one piece they pack far better.
     return Results(with_added(study, environment), runs.to_frame(ordered), environment, answers)

@@ -22,8 +22,9 @@ def predicts_by_scores(model: Any) -> bool:
 
 def own_scores(model: Any, X: Any) -> Floats:
     """Return the ``class_scores`` of a model that ends in one of our classifiers."""
-    if isinstance(model, Pipeline) and len(model) > 1:
-        X = model[:-1].transform(X)
+    # A slice of the pipeline would count as unfitted if its last step keeps nothing.
+    for _, step in model.steps[:-1] if isinstance(model, Pipeline) else ():
+        X = X if step in (None, "passthrough") else step.transform(X)
     return final_step(model).class_scores(X)
 
 

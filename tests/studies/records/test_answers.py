@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import top_k_accuracy_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import Normalizer
 from sklearn.svm import SVC
 
 from fastsets import NearestSubspace
@@ -31,9 +31,17 @@ def assert_same(first, second):
         np.testing.assert_equal(vars(first[key]), vars(second[key]))
 
 
+class Stateless(TransformerMixin, BaseEstimator):
+    def fit(self, X, y=None):
+        return self
+
+    def transform(self, X):
+        return np.sqrt(X)
+
+
 @pytest.mark.parametrize(
     "estimator",
-    [RidgeClassifier(), NearestSubspace(), make_pipeline(Normalizer(), NearestSubspace())],
+    [RidgeClassifier(), NearestSubspace(), make_pipeline(None, Stateless(), NearestSubspace())],
 )
 def test_the_answers_are_those_of_a_fit_by_hand(estimator):
     results = run(estimator)
