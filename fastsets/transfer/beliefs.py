@@ -53,6 +53,7 @@ class Propagation:
 
     Unless ``assume_shares``, the source's class shares are put on trial. If they fail it,
     ``walk`` is None, the beliefs assume nothing about shares, and ``shares`` is their mean.
+    ``is_shifted`` then tells whether their labels depart from the source's shares beyond errors.
     """
 
     def __init__(
@@ -78,8 +79,12 @@ class Propagation:
             if assume_shares or self._passes(walk, trial := walk.settle(_TRIAL_BALANCE)):
                 is_settled = not assume_shares and balance == _TRIAL_BALANCE
                 self.walk, self.beliefs = walk, trial if is_settled else walk.settle(balance)
+        self.is_shifted = self.walk is None and self._is_contested()
         if self.walk is None:
             self.shares = self.beliefs.mean(axis=0)
+
+    def _is_contested(self) -> bool:
+        return _departure(self.beliefs, self.shares) > _FREE_TOLERANCE
 
     def _deserves_trial(self) -> bool:
         tolerance = np.interp(self.contact, [0.0, _PARTING_CONTACT], [1.0, _FREE_TOLERANCE])
@@ -93,11 +98,11 @@ class Propagation:
         same mean, and the split cuts edges that the free labels leave whole.
         """
         source, target = walk.centred
-        is_contested = _departure(self.beliefs, self.shares) > _FREE_TOLERANCE
+        rival_cut = walk.cut(self.beliefs) if self._is_contested() else _LARGEST_CUT
         return (
             _departure(trial, self.shares) <= _BALANCED_TOLERANCE
             and _likeness(self.indicators.T @ source, trial.T @ target) >= _LEAST_LIKENESS
-            and walk.cut(trial) <= min(walk.cut(self.beliefs) if is_contested else 1, _LARGEST_CUT)
+            and walk.cut(trial) <= min(rival_cut, _LARGEST_CUT)
         )
 
     def advance(self, classifier_scores: Floats) -> None:

@@ -176,7 +176,8 @@ class KATSC(CodingClassifier):
         Neighbours of each row in the graph, limited to the mean size of a class.
     mmd_weight : float or "auto"
         The weight of the discrepancies (mu). "auto" is ``30 ns nt / ((ns + nt) n_classes)`` for
-        ``ns`` source and ``nt`` target rows.
+        ``ns`` source and ``nt`` target rows, or 0 if propagation finds other class shares in the
+        target.
     beta : float
         The weight of the between-class term.
     beta_mode : "capped" or "rescaled"
@@ -291,20 +292,22 @@ class KATSC(CodingClassifier):
 
     def _coupler(self, X: Floats, source_labels: Ints, graph: csr_array) -> Adaptation | None:
         n_source, n_target = len(source_labels), len(X) - len(source_labels)
+        self.class_shares_ = source_shares = np.bincount(source_labels) / n_source
         # What it costs to move a class's codes as a whole grows with the size of the class.
-        class_size = n_source * n_target / (len(X) * len(self.classes_))
-        self.mmd_weight_ = _weight(self.mmd_weight, 30.0 * class_size)
-        self.class_shares_ = np.bincount(source_labels) / n_source
+        automatic = 30.0 * n_source * n_target / (len(X) * len(self.classes_))
+        propagation = None
+        if n_target and self.pseudo_labels == "propagated":
+            settings = self.n_neighbors_, self.class_balance, self.class_shares == "source"
+            propagation = Propagation(X, source_labels, graph, *settings)
+            self.class_shares_ = propagation.shares
+            # A scarce class gets mostly wrong pseudo-labels, which the terms would lock in.
+            automatic = 0.0 if propagation.is_shifted else automatic
+        self.mmd_weight_ = _weight(self.mmd_weight, automatic)
         if n_target == 0:
             return None
         compliance = Compliance(self.graph_weight * graph) if self.beta_mode == "capped" else None
         terms = source_labels, self.mmd_weight_, self.beta, compliance
-        if self.pseudo_labels == "ridge":
-            return Adaptation(JointDiscrepancy(*terms), None)
-        settings = self.n_neighbors_, self.class_balance, self.class_shares == "source"
-        propagation = Propagation(X, source_labels, graph, *settings)
-        ratios, self.class_shares_ = propagation.shares / self.class_shares_, propagation.shares
-        return Adaptation(JointDiscrepancy(*terms, ratios), propagation)
+        return Adaptation(JointDiscrepancy(*terms, self.class_shares_ / source_shares), propagation)
 
     def _conclude(self, probabilities: Floats, couple: Coupler | None) -> Floats:
         self.beta_ = couple.beta if isinstance(couple, Adaptation) else 0.0
