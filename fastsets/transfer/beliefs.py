@@ -15,7 +15,7 @@ _FREE_TOLERANCE, _BALANCED_TOLERANCE = 0.15, 0.22
 # Above this contact a free walk crosses well, and equal shares would add little but their risk.
 _SLIGHT_CONTACT = 0.15
 # Below this the domains part, and the shares of free labels say less and less.
-_PARTING_CONTACT = 0.1
+_PARTING_CONTACT = 0.05
 # Errors alone keep the likeness above this; a class split in parts brings it lower.
 _LEAST_LIKENESS = 0.83
 # Labels that cut more of the target's edges follow no clusters, which the balanced walk needs.
@@ -114,5 +114,5 @@ class Propagation:
 
     def conclude(self, probabilities: Floats) -> Floats:
         """Return the mixture of the walk's beliefs and a classifier's ``probabilities``."""
-        part = _CLASSIFIER_PART * np.sqrt(self.contact)
+        part = _CLASSIFIER_PART * self.contact**0.25
         return part * probabilities + (1.0 - part) * (self.beliefs if self.walk else self.free)

@@ -14,6 +14,8 @@ _STEPS = 15
 # The chance that a walk takes one more step.
 _PERSISTENCE = 0.9
 _CLASSIFIER_WEIGHT = 1.5
+# The nearest source row keeps a voice of its own, for graphs that join rows of different classes.
+_NEAREST_PART = 0.15
 
 
 def _step_chances(edges: csr_array) -> csr_array:
@@ -48,11 +50,13 @@ def free_beliefs(X: Floats, ballots: Floats, graph: csr_array, n_neighbors: int)
     and takes the vote of that row's nearest source rows.
     """
     n_source = len(ballots)
-    votes = ranked_votes(NeighborIndex(X[:n_source]).search(X[n_source:], n_neighbors), ballots)
+    nearest = NeighborIndex(X[:n_source]).search(X[n_source:], n_neighbors)
+    votes = ranked_votes(nearest, ballots)
     chances = _step_chances(graph[n_source:])
     endings = (1.0 - _PERSISTENCE) * votes + chances[:, :n_source] @ ballots
     reached = _walk(SparseOperator(chances[:, n_source:]), votes, endings)
-    return reached / reached.sum(axis=1, keepdims=True)
+    reached *= (1.0 - _NEAREST_PART) / reached.sum(axis=1, keepdims=True)
+    return reached + _NEAREST_PART * (ballots[nearest[:, 0]] > 0)
 
 
 class BalancedWalk:

@@ -133,6 +133,7 @@ def test_the_targets_class_shares_are_estimated(sizes):
     kept = np.arange(200) % 50 < np.repeat(sizes, 50)
     model = KATSC().fit(X, Y, target[kept])
     assert np.mean(model.transduction_ == truth[kept]) > 0.95
+    assert (model.mmd_weight_ > 0) == (len(set(sizes)) == 1)
     assert_allclose(model.class_shares_, np.divide(sizes, sum(sizes)), atol=0.1)
 
 

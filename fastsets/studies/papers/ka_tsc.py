@@ -119,9 +119,7 @@ def _mixes_more(method: str, *rivals: str) -> Check:
     def check(results: Results) -> Iterator[Contrast]:
         for rival in rivals:
             ours, theirs = (results.recorded(m, _PICTURED, "crossing") for m in (method, rival))
-            label = (
-                f"similar codes across domains, {results.label(method)} against {rival}"
-            )
+            label = f"similar codes across domains, {results.label(method)} against {rival}"
             yield Contrast(label, np.subtract(ours, theirs), _PICTURED, "percent")
 
     return check
@@ -173,7 +171,6 @@ def _sweep(name: str, label: str, values: Sequence[float], note: str = "", **opt
         tasks=_SWEPT,
         grid={name: values},
         labels={name: label.replace("the number", "Number")},
-        n_splits=2,
         **options,
     )
 
@@ -245,8 +242,8 @@ STUDY = Study(
             Method(
                 f"{name} + propagation",
                 DomainPropagation(each),
-                max_splits=2,
-                note=f"Our propagation with {name} as its classifier, on two seeds.",
+                max_splits=1,
+                note=f"Our propagation with {name} as its classifier, on one seed.",
             )
             for name, each in _BASELINES.items()
         ),
@@ -276,15 +273,15 @@ STUDY = Study(
         _sweep(
             "beta",
             "β",
-            [0.0, 0.02, 0.1, 0.45],
+            [0.0, 0.1, 0.45],
             ", uncapped and rescaled, because every β above the cap gives one result",
             fixed={"beta_mode": "rescaled", "mmd_weight": 1e5},
         ),
-        _sweep("n_atoms", "the number of atoms k", [64, 128, 160, 200]),
-        _sweep("mmd_weight", "μ", [1e3, 1e4, 1e5, 1e6]),
-        _sweep("alpha", "λ", [0.01, 0.1, 0.2, 0.4]),
-        _sweep("graph_weight", "γ", [0.01, 0.1, 1.0, 10.0]),  # noqa: RUF001
-        _sweep("n_iter", "the number of iterations", [1, 3, 10]),
+        _sweep("n_atoms", "the number of atoms k", [64, 128, 192]),
+        _sweep("mmd_weight", "μ", [1e3, 1e5, 1e6]),
+        _sweep("alpha", "λ", [0.01, 0.1, 0.4]),
+        _sweep("graph_weight", "γ", [0.01, 1.0, 10.0]),  # noqa: RUF001
+        _sweep("n_iter", "the number of iterations", [1, 3, 10], n_splits=1),
     ],
     plots=[
         Plot(
@@ -321,9 +318,7 @@ STUDY = Study(
             for rival, lead in [("SC", 9.6), ("GSC", 7.94), ("TSC", 4.55)]
         ),
         *(
-            Claim(
-                f"{name.capitalize()} {verb} the mean.", _helps(name, _PAPER), topic=topic
-            )
+            Claim(f"{name.capitalize()} {verb} the mean.", _helps(name, _PAPER), topic=topic)
             for name, verb, topic in [
                 ("the k-means start", "raises", "a gain from the k-means start"),
                 ("both class terms", "together raise", "a gain from the class terms"),
@@ -346,9 +341,12 @@ STUDY = Study(
             Claim(text, check, source="fastsets")
             for text, check in [
                 ("With our defaults, KA-TSC leads TSC across the 16 tasks.", _leads(_OURS, "TSC")),
-                ("It also leads GSC with our propagation.", _leads(_OURS, "GSC + propagation")),
-                ("Propagation raises its mean accuracy.", _helps("propagation", _OURS)),
-                ("So do the discrepancy terms.", _helps("all discrepancy terms", _OURS)),
+                (
+                    "KA-TSC (fastsets) leads GSC with our propagation.",
+                    _leads(_OURS, "GSC + propagation"),
+                ),
+                ("Propagation raises its mean.", _helps("propagation", _OURS)),
+                ("Discrepancy terms raise its mean.", _helps("all discrepancy terms", _OURS)),
                 ("It is more accurate than TSC on COIL.", more_accurate(_OURS, "TSC", on="COIL")),
             ]
         ),
