@@ -15,7 +15,7 @@ STUDY = load_study("ka-tsc")
 
 def test_pie_runs_on_the_users_copy(tmp_path):
     tasks = [task for task in STUDY.tasks if task.table == "PIE"]
-    rest = {"sweeps": (), "published": (), "workload": None, "quick": Quick()}
+    rest = {"sweeps": (), "ablations": (), "published": (), "workload": None, "quick": Quick()}
     alone = replace(STUDY, tasks=tasks, methods=[STUDY.method("KA-TSC")], **rest)
     assert len(tasks) == 20
     assert not gather(alone, tmp_path).data
