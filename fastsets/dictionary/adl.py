@@ -10,6 +10,7 @@ from fastsets.dictionary.base import UnitClassifier
 from fastsets.dictionary.svm import fit_svm
 from fastsets.dictionary.whitening import RIDGE, Whitening
 from fastsets.parameters import BOOLEAN, COUNT, FRACTION, POSITIVE, Rule, draw_seed
+from fastsets.solvers.small_classes import class_weights
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import require_memory
 
@@ -26,6 +27,9 @@ def keep_largest(responses: Floats, density: float) -> Floats:
 
 class ADLSVM(UnitClassifier):
     """Analysis dictionary learning without labels, then a one-against-rest linear SVM.
+
+    Ours: the automatic ridge, ``lift`` and ``protect_small``. :meth:`as_published` drops the last
+    two; we have no published value of the ridge.
 
     From random unit atoms it alternates ``Z = threshold(X Omega')`` and the ridge regression
     ``Omega = Z' X (X' X + ridge I)^-1`` with rows rescaled. Samples and codes have unit length.
@@ -44,6 +48,8 @@ class ADLSVM(UnitClassifier):
         Rounds of alternation; all are run.
     lift : bool
         Where directions from the origin hide the classes, centre the samples and append a constant.
+    protect_small : bool
+        Multiply ``C`` for a class's samples by the whole times that it fits into the largest.
     random_state : int, RandomState or None
         Seeds the starting atoms.
 
@@ -63,6 +69,7 @@ class ADLSVM(UnitClassifier):
     True
     """
 
+    _far = 2.5  # Sooner than the others: the mean decides which responses pass the threshold.
     _rules: ClassVar[dict[str, Rule]] = {
         "n_atoms": COUNT,
         "density": FRACTION,
@@ -70,6 +77,7 @@ class ADLSVM(UnitClassifier):
         "C": POSITIVE,
         "n_rounds": COUNT,
         "lift": BOOLEAN,
+        "protect_small": BOOLEAN,
     }
 
     def __init__(
@@ -81,6 +89,7 @@ class ADLSVM(UnitClassifier):
         C: float = 10.0,
         n_rounds: int = 10,
         lift: bool = True,
+        protect_small: bool = True,
         random_state: Seed = 0,
     ) -> None:
         self.n_atoms = n_atoms
@@ -89,6 +98,7 @@ class ADLSVM(UnitClassifier):
         self.C = C
         self.n_rounds = n_rounds
         self.lift = lift
+        self.protect_small = protect_small
         self.random_state = random_state
 
     def _fit_unit(self, X: Floats, labels: Ints) -> None:
@@ -104,7 +114,8 @@ class ADLSVM(UnitClassifier):
                 total += keep_largest(samples[rows] @ atoms.T, self.density).T @ regression[rows]
             atoms = unit_rows(total)
         self.dictionary_ = whitening.to_input(atoms)
-        self.coef_, self.intercept_ = fit_svm(self._in_batches(self._encode, X), labels, self.C)
+        costs = self.C * class_weights(labels, self.protect_small)[labels]
+        self.coef_, self.intercept_ = fit_svm(self._in_batches(self._encode, X), labels, costs)
 
     def _encode(self, X: Floats) -> Floats:
         return unit_rows(keep_largest(X @ self.dictionary_.T, self.density))

@@ -12,12 +12,16 @@ from fastsets._core.arrays import offsets_of, squared_lengths, unit_rows
 from fastsets._core.blas_limit import single_threaded_blas
 from fastsets._core.threads import chunks, thread_map
 from fastsets.dictionary._kernels.scoring import best_per_class_transposed, directions_from_above
-from fastsets.parameters import one_of
+from fastsets.dictionary.class_atoms import principal_mixtures
+from fastsets.parameters import COUNT, NONE, Rule, one_of
 from fastsets.solvers.directions import DirectionClassifier
 from fastsets.solvers.discriminant import class_means
 from fastsets.typing import Array, Floats, Ints
 
 RULE = one_of("angle", "nearest")
+PCA = COUNT | Rule("a share between 0 and 1", lambda v: isinstance(v, float) and 0 < v < 1) | NONE
+# The sizes in the TADL paper's Table 4 were not available, so its PCA keeps this share.
+PAPER_PCA = 0.99
 _CACHED_PRODUCTS = 2**16
 
 
@@ -86,10 +90,32 @@ class EmbeddedSamples:
         return self._best_products(queries) - squared_lengths(centred)[:, None]
 
 
+def principal_components(X: Floats, size: float) -> tuple[Floats, Floats]:
+    """Return the mean and the leading axes: ``size`` of them, or that share of the variance."""
+    mean = X.mean(axis=0)
+    lengths, axes = principal_mixtures((X - mean).T)
+    if size < 1:
+        size = 1 + np.count_nonzero(np.cumsum(lengths**2) < size * np.sum(lengths**2))
+    return mean, axes[: int(size)].copy()
+
+
 class EmbeddingClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, UnitClassifier):
     """A transformer that also classifies, by matching against its embedded training samples."""
 
     gallery_: EmbeddedSamples
+    pca: float | None
+
+    def _start_fit(self, X: Any, y: Any) -> tuple[Floats, Ints]:
+        X, labels = super()._start_fit(X, y)
+        self.pca_ = None if self.pca is None else principal_components(unit_rows(X), self.pca)
+        return self._reduced(X), labels
+
+    def _convert(self, X: Any, *, fitting: bool) -> Floats:
+        X = super()._convert(X, fitting=fitting)
+        return X if fitting else self._reduced(X)
+
+    def _reduced(self, X: Floats) -> Floats:
+        return X if self.pca_ is None else (unit_rows(X) - self.pca_[0]) @ self.pca_[1].T
 
     @abstractmethod
     def _embed(self, X: Floats) -> Floats:

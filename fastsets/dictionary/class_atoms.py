@@ -23,6 +23,11 @@ def principal_mixtures(samples: Floats) -> tuple[Floats, Floats]:
     return np.sqrt(energies), mixtures
 
 
+def most_atoms(n_atoms: int, X: Floats, limit_rank: bool) -> int:
+    """Return the atoms that a class may have; a block that spans the space fits every query."""
+    return min(n_atoms, max(X.shape[1] // 2, 1)) if limit_rank else n_atoms
+
+
 def class_filters(whitened: Floats, suppression: float, responses: Floats | None = None) -> Floats:
     """Return filters that respond to one each of a class's samples, and to little else.
 

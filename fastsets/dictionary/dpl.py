@@ -1,7 +1,7 @@
 """Projective dictionary pair learning (Gu et al. 2014)."""
 
 import math
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils import Tags
@@ -9,9 +9,10 @@ from sklearn.utils import Tags
 from fastsets._core.arrays import squared_lengths, unit_rows
 from fastsets.dictionary._kernels.dpl import renew_pair
 from fastsets.dictionary.base import UnitClassifier
-from fastsets.dictionary.class_atoms import class_filters, principal_mixtures
+from fastsets.dictionary.class_atoms import class_filters, most_atoms, principal_mixtures
 from fastsets.dictionary.whitening import RIDGE, Whitening
 from fastsets.parameters import BOOLEAN, COUNT, POSITIVE, Rule, draw_seed
+from fastsets.solvers.small_classes import class_weights, scores_at_equal_ranks
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import require_memory
 
@@ -21,6 +22,9 @@ _MEAN_SQUARED_CHANGE = 1e-8
 
 class DPL(UnitClassifier):
     """Projective dictionary pair learning.
+
+    Ours, not the paper's: the automatic ridge, ``lift``, ``limit_rank`` and ``protect_small``.
+    :meth:`as_published` has the paper's ridge of 1e-4 and none of the others.
 
     Each class has an analysis dictionary ``P`` and a synthesis dictionary ``D``, with atoms no
     longer than 1, that minimise over its unit-length samples ``X`` and all others ``Y``::
@@ -41,6 +45,11 @@ class DPL(UnitClassifier):
         Rounds of alternation; all are run.
     lift : bool
         Where directions from the origin hide the classes, centre the samples and append a constant.
+    limit_rank : bool
+        Give a class at most half as many atoms as there are features.
+    protect_small : bool
+        Where one class is at least twice the size of another, weigh the smaller's samples more,
+        and compare pairs of classes at the smaller's rank.
     random_state : int, RandomState or None
         Seeds the starting atoms.
 
@@ -64,6 +73,7 @@ class DPL(UnitClassifier):
     """
 
     _signed = False
+    _published: ClassVar[dict[str, Any]] = {"ridge": 1e-4}
     _rules: ClassVar[dict[str, Rule]] = {
         "n_atoms": COUNT,
         "coupling": POSITIVE,
@@ -71,6 +81,8 @@ class DPL(UnitClassifier):
         "ridge": RIDGE,
         "n_rounds": COUNT,
         "lift": BOOLEAN,
+        "limit_rank": BOOLEAN,
+        "protect_small": BOOLEAN,
     }
 
     def __init__(
@@ -82,6 +94,8 @@ class DPL(UnitClassifier):
         ridge: float | str = "auto",
         n_rounds: int = 20,
         lift: bool = True,
+        limit_rank: bool = True,
+        protect_small: bool = True,
         random_state: Seed = 0,
     ) -> None:
         self.n_atoms = n_atoms
@@ -90,6 +104,8 @@ class DPL(UnitClassifier):
         self.ridge = ridge
         self.n_rounds = n_rounds
         self.lift = lift
+        self.limit_rank = limit_rank
+        self.protect_small = protect_small
         self.random_state = random_state
 
     def __sklearn_tags__(self) -> Tags:
@@ -98,7 +114,9 @@ class DPL(UnitClassifier):
         return tags
 
     def _fit_unit(self, X: Floats, labels: Ints) -> None:
-        size = min(self.n_atoms, np.bincount(labels).max(), X.shape[1])
+        size = min(
+            most_atoms(self.n_atoms, X, self.limit_rank), np.bincount(labels).max(), X.shape[1]
+        )
         shape = (len(self.classes_), size, X.shape[1])
         require_memory(32 * math.prod(shape), f"{size} atoms for each of {shape[0]} classes")
         whitening = Whitening(X, labels, self.ridge, factor=_RIDGE_FACTOR, weight=self.suppression)
@@ -106,26 +124,34 @@ class DPL(UnitClassifier):
         whitened = whitening.whiten(whitening.samples)
         rng = np.random.default_rng(draw_seed(self.random_state))
         analysis, self.synthesis_ = np.zeros((*shape[:2], whitened.shape[1])), np.zeros(shape)
-        for label in range(shape[0]):
-            filters, atoms = self._class_pair(X[labels == label], whitened[labels == label], rng)
+        weights = class_weights(labels, self.protect_small)
+        self._ranks, self._uneven = np.empty(shape[0], np.int64), weights.max() > 1
+        for label, weight in enumerate(weights):
+            own = labels == label
+            filters, atoms = self._class_pair(X[own], whitened[own], weight, rng)
+            self._ranks[label] = len(atoms)
             analysis[label, : len(atoms)], self.synthesis_[label, : len(atoms)] = filters, atoms
         filters = whitening.pull_back(analysis.reshape(-1, whitened.shape[1]))
         self.analysis_ = whitening.to_input(filters).reshape(shape)
 
     def _class_pair(
-        self, samples: Floats, whitened: Floats, rng: np.random.Generator
+        self, samples: Floats, whitened: Floats, weight: float, rng: np.random.Generator
     ) -> tuple[Floats, Floats]:
         """Return a class's analysis atoms, for whitened input, and orthonormal synthesis atoms."""
         lengths, mixtures = principal_mixtures(samples)
         whitened = mixtures @ whitened
-        filters = class_filters(whitened, self.suppression / self.coupling)
-        atoms = unit_rows(rng.standard_normal((min(self.n_atoms, len(lengths)), len(lengths))))
+        filters = class_filters(whitened, self.suppression / (weight * self.coupling))
+        size = min(most_atoms(self.n_atoms, samples, self.limit_rank), len(lengths))
+        atoms = unit_rows(rng.standard_normal((size, len(lengths))))
         tolerance = _MEAN_SQUARED_CHANGE * len(atoms) * samples.shape[1]
         hat, analysed = whitened @ filters.T, (atoms * lengths).T.copy()
         weights = np.empty(analysed.shape)
         for _ in range(self.n_rounds):
             renew_pair(lengths, hat, float(self.coupling), tolerance, weights, analysed, atoms)
         orthonormal, triangle = np.linalg.qr(atoms.T)
+        if self._uneven:  # The atoms that rebuild most of the class come first.
+            turn = np.linalg.svd(orthonormal.T * lengths, full_matrices=False)[0]
+            orthonormal, triangle = orthonormal @ turn, turn.T @ triangle
         return triangle @ weights.T @ filters, (orthonormal.T / lengths) @ mixtures @ samples
 
     def _score_unit(self, X: Floats) -> Floats:
@@ -135,5 +161,8 @@ class DPL(UnitClassifier):
             (X @ atoms.reshape(-1, X.shape[1]).T).reshape(shape)
             for atoms in (self.analysis_, self.synthesis_)
         )
-        gains = 2.0 * np.einsum("nki,nki->nk", codes, projections) - squared_lengths(codes)
+        if self._uneven:
+            gains = scores_at_equal_ranks(codes * (2.0 * projections - codes), self._ranks)
+        else:
+            gains = 2.0 * np.einsum("nki,nki->nk", codes, projections) - squared_lengths(codes)
         return gains - squared_lengths(X)[:, None]

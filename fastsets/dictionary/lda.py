@@ -1,10 +1,10 @@
 """Linear discriminant analysis with a ridge chosen from the training data."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from fastsets.dictionary.base import RULE, EmbeddedSamples, EmbeddingClassifier
+from fastsets.dictionary.base import PAPER_PCA, PCA, RULE, EmbeddedSamples, EmbeddingClassifier
 from fastsets.dictionary.whitening import RIDGE, Whitening
 from fastsets.parameters import BOOLEAN, Rule
 from fastsets.solvers.discriminant import class_means, class_scatters, leading_eigenvectors
@@ -23,6 +23,9 @@ def discriminants_in_span(rows: Floats, X: Floats, labels: Ints, ridge: float) -
 class RidgeLDA(EmbeddingClassifier):
     """Regularised linear discriminant analysis of unit-length samples.
 
+    Ours: the automatic ridge, the angle rule and ``lift``. :meth:`as_published` is the TADL paper's
+    baseline: PCA, classical LDA and the nearest neighbour.
+
     The embedding is spanned by the ``n_classes - 1`` leading generalised eigenvectors of
     ``(Sb, Sw + ridge / n_samples I)``, for the between-class and within-class covariances.
 
@@ -34,6 +37,9 @@ class RidgeLDA(EmbeddingClassifier):
         How the embedding is classified; see :class:`TADL`.
     lift : bool
         Where directions from the origin hide the classes, centre the samples and append a constant.
+    pca : int or float, optional
+        First reduce the unit-length samples to so many principal components, or to that share of
+        their variance. The learned maps then act on these.
 
     Attributes
     ----------
@@ -48,7 +54,8 @@ class RidgeLDA(EmbeddingClassifier):
     (5, 9)
     """
 
-    _rules: ClassVar[dict[str, Rule]] = {"ridge": RIDGE, "rule": RULE, "lift": BOOLEAN}
+    _published: ClassVar[dict[str, Any]] = {"ridge": 1e-9, "rule": "nearest", "pca": PAPER_PCA}
+    _rules: ClassVar[dict[str, Rule]] = {"ridge": RIDGE, "rule": RULE, "lift": BOOLEAN, "pca": PCA}
 
     def __init__(
         self,
@@ -56,10 +63,12 @@ class RidgeLDA(EmbeddingClassifier):
         ridge: float | str = "auto",
         rule: str = "angle",
         lift: bool = True,
+        pca: float | None = None,
     ) -> None:
         self.ridge = ridge
         self.rule = rule
         self.lift = lift
+        self.pca = pca
 
     def _fit_unit(self, X: Floats, labels: Ints) -> None:
         whitening = Whitening(X, labels, self.ridge)

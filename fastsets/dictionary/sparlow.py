@@ -1,7 +1,7 @@
 """SparLow: a synthesis dictionary trained through its sparse codes (Wei et al. 2019)."""
 
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from fastsets._core.linalg.gram import gram_matrix, threaded_product
 from fastsets._core.threads import chunks, thread_map
 from fastsets.base import warn_unconverged
 from fastsets.dictionary._kernels.supports import solve_on_supports
-from fastsets.dictionary.base import RULE, EmbeddedSamples, EmbeddingClassifier
+from fastsets.dictionary.base import PAPER_PCA, PCA, RULE, EmbeddedSamples, EmbeddingClassifier
 from fastsets.dictionary.manifold import Evaluation, Pair
 from fastsets.dictionary.quotient import (
     best_subspace,
@@ -96,6 +96,9 @@ class SynthesisQuotient:
 class SparLow(EmbeddingClassifier):
     """Sparse low-dimensional representations: TADL's objective on synthesis codes.
 
+    Ours, not the paper's: the angle rule and ``lift``. :meth:`as_published` has PCA and the nearest
+    neighbour; the penalties' weights and the three steps stay our choices.
+
     A unit-length sample's code minimises ``|x - c D|^2 / 2 + alpha |c|_1 + ridge |c|^2 / 2``. The
     unit atoms ``D`` start from k-means within each class, and climb the penalised trace quotient
     of the embedded codes ``c U`` together with the orthonormal ``U``.
@@ -112,6 +115,9 @@ class SparLow(EmbeddingClassifier):
         Conjugate gradient steps. Stopping early regularises, so there is no tolerance.
     lift : bool
         Where directions from the origin hide the classes, centre the samples and append a constant.
+    pca : int or float, optional
+        First reduce the unit-length samples to so many principal components, or to that share of
+        their variance. The learned maps then act on these.
     n_jobs : int or None
         Threads.
     random_state : int, RandomState or None
@@ -137,6 +143,7 @@ class SparLow(EmbeddingClassifier):
     """
 
     _batch_size = 128
+    _published: ClassVar[dict[str, Any]] = {"rule": "nearest", "pca": PAPER_PCA}
     _rules: ClassVar[dict[str, Rule]] = {
         "n_atoms": COUNT,
         "alpha": POSITIVE,
@@ -147,6 +154,7 @@ class SparLow(EmbeddingClassifier):
         "rule": RULE,
         "n_steps": integer(0),
         "lift": BOOLEAN,
+        "pca": PCA,
     }
 
     def __init__(
@@ -161,6 +169,7 @@ class SparLow(EmbeddingClassifier):
         rule: str = "angle",
         n_steps: int = 3,
         lift: bool = True,
+        pca: float | None = None,
         n_jobs: int | None = None,
         random_state: Seed = 0,
     ) -> None:
@@ -173,6 +182,7 @@ class SparLow(EmbeddingClassifier):
         self.rule = rule
         self.n_steps = n_steps
         self.lift = lift
+        self.pca = pca
         self.n_jobs = n_jobs
         self.random_state = random_state
 

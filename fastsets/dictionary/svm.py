@@ -37,15 +37,17 @@ def _newton_steps(X: Floats, curvatures: Floats, descent: Floats, goal: Floats) 
     return step
 
 
-def _step_lengths(weights: Floats, step: Floats, gaps: Floats, gains: Floats, C: float) -> Floats:
+def _step_lengths(
+    weights: Floats, step: Floats, gaps: Floats, gains: Floats, C: Floats | float
+) -> Floats:
     """Minimise along each step, by Newton's iteration inside a shrinking bracket."""
     start, square = _dots(weights, step), _dots(step, step) + _TINY
     length, low, high = (np.full(start.shape, value) for value in (1.0, 0.0, np.inf))
     for _ in range(50):
         left = gaps - length * gains
-        active = gains * (left > 0)
-        slope = start + length * square - 2.0 * C * _dots(active, left)
-        move = slope / (square + 2.0 * C * _dots(active, gains))
+        active = 2.0 * C * gains * (left > 0)
+        slope = start + length * square - _dots(active, left)
+        move = slope / (square + _dots(active, gains))
         if (settled := np.abs(move) <= 1e-3 * length).all():
             break
         low, high = np.where(slope < 0, length, low), np.where(slope > 0, length, high)
@@ -54,18 +56,19 @@ def _step_lengths(weights: Floats, step: Floats, gaps: Floats, gains: Floats, C:
     return length
 
 
-def fit_svm(X: Floats, labels: Ints, C: float) -> tuple[Floats, Floats]:
+def fit_svm(X: Floats, labels: Ints, C: Floats | float) -> tuple[Floats, Floats]:
     """Return weights ``(n_classes, n_features)`` and intercepts ``(n_classes,)``.
 
     With ``y`` at 1 for a class and -1 for the rest, they minimise
-    ``(|w|^2 + b^2) / 2 + C sum_i max(0, 1 - y_i (w . x_i + b))^2``.
+    ``(|w|^2 + b^2) / 2 + sum_i C_i max(0, 1 - y_i (w . x_i + b))^2``, where ``C`` is one number
+    or one for each sample.
     """
     X = np.c_[X, np.ones(len(X))]
     signs = 2.0 * one_hot(labels, labels.max() + 1).T.copy() - 1.0
     weights, gaps = np.zeros((len(signs), X.shape[1])), np.ones(signs.shape)
-    rounding = 1e-15 * C * len(X)
+    rounding = 1e-15 * np.mean(C) * len(X)
     for _ in range(_MAX_NEWTON_STEPS):
-        descent = 2.0 * C * (signs * np.maximum(gaps, 0.0)) @ X - weights
+        descent = (2.0 * C * signs * np.maximum(gaps, 0.0)) @ X - weights
         # The curvature is at least 1, so the gradient's length bounds the weights' error.
         goal = _TOLERANCE**2 * _dots(weights, weights) + rounding**2
         rows = np.flatnonzero(_dots(descent, descent) > goal)

@@ -1,31 +1,43 @@
 """Task-driven analysis dictionary learning (Gao, Chen and Wei)."""
 
+from collections.abc import Sequence
+from itertools import product
 from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from fastsets._core.arrays import offsets_of, squared_lengths, unit_rows
+from fastsets._core.arrays import offsets_of, squared_lengths, stratified_folds, unit_rows
 from fastsets._core.blas_limit import single_threaded_blas
 from fastsets.base import warn_unconverged
 from fastsets.dictionary._kernels.scoring import add_block_shares, round_unit_rows
 from fastsets.dictionary.analysis import Scatters, analysis_problem
-from fastsets.dictionary.base import RULE, EmbeddedSamples, EmbeddingClassifier
-from fastsets.dictionary.class_atoms import structured_dictionary
+from fastsets.dictionary.base import PCA, RULE, EmbeddedSamples, EmbeddingClassifier
+from fastsets.dictionary.class_atoms import most_atoms, structured_dictionary
 from fastsets.dictionary.lda import discriminants_in_span
 from fastsets.dictionary.quotient import Problem, check_dictionary_size
 from fastsets.dictionary.whitening import RIDGE, Whitening
-from fastsets.parameters import BOOLEAN, COUNT, NON_NEGATIVE, POSITIVE, Rule, integer
+from fastsets.parameters import BOOLEAN, COUNT, NON_NEGATIVE, POSITIVE, Rule, integer, sequence_of
+from fastsets.solvers.small_classes import class_weights
 from fastsets.typing import Array, Floats, Ints
 
 # The atoms are fitted to single classes, and do best with more ridge than a regression on all.
 _RIDGE_FACTOR = 2.0
 # Screening pays once the dictionary's responses take this many multiplications.
 _LEAST_SCREENED_WORK = 2**21
+_N_FOLDS = 3
+#: The paper's candidates for lambda 1 and lambda 2.
+PAPER_GRID = {"suppression": (3e-3, 8e-3, 1e-2), "ridge": (1e-7, 1e-4, 8e-4)}
 
 
 class TADL(EmbeddingClassifier):
     """Task-driven analysis dictionary learning, as a classifier and a transformer.
+
+    Ours, not the paper's: whitening, the anchor, the angle rule with the blocks' responses, the
+    automatic ridge, a larger ``suppression``, ``lift`` and ``limit_rank``. :meth:`as_published` has
+    none of them, and cross-validates lambda 1 and lambda 2 on the paper's grid. Add ``pca`` for the
+    paper's second experiment.
 
     Each class first gets a block of unit atoms that respond to it and suppress the others. The
     dictionary ``Omega`` and an orthonormal ``U`` then climb, with ``W = U' Omega``::
@@ -33,17 +45,17 @@ class TADL(EmbeddingClassifier):
         tr(W Sb W') / (tr(W Sw W') + sigma)
             + mu sum_{i<j} log(1 - (omega_i . omega_j)^2) - nu/2 |Omega - Omega_0|^2
 
-    Samples are scaled to unit length. The paper's own objective, which collapses the embedding,
-    is ``TADL(whiten=False, anchor=0, rule="nearest")``.
+    Samples are scaled to unit length.
 
     Parameters
     ----------
     n_atoms : int
         Atoms per class; a class of lower rank gets fewer.
-    suppression : float
+    suppression : float or sequence of float
         The paper's lambda 1, the weight of a block's response to other classes.
-    ridge : float or "auto"
+    ridge : float, sequence of float or "auto"
         The paper's lambda 2. ``"auto"`` derives it from a closed-form leave-one-out error.
+        Where either has several values, three folds of the training samples choose the pair.
     barrier, anchor : float
         ``mu`` and ``nu``, in units of the starting quotient per atom.
     guard : float
@@ -62,6 +74,12 @@ class TADL(EmbeddingClassifier):
         Stop when two steps together gain under this share of the total gain.
     lift : bool
         Where directions from the origin hide the classes, centre the samples and append a constant.
+    pca : int or float, optional
+        First reduce the unit-length samples to so many principal components, or to that share of
+        their variance. The learned maps then act on these.
+    limit_rank : bool
+        Give a class at most half as many atoms as there are features. Where that is under
+        ``n_atoms`` the blocks overlap, and their responses are left out of the decision.
 
     Attributes
     ----------
@@ -71,7 +89,7 @@ class TADL(EmbeddingClassifier):
         The analysis dictionary with the whitening folded in, class by class.
     block_starts_ : ndarray of shape (n_classes,)
         The first row of each class in ``dictionary_``.
-    ridge_ : float
+    suppression_, ridge_ : float
     objective_ : ndarray of shape (n_iter_ + 1,)
     n_iter_ : int
     converged_ : bool
@@ -92,10 +110,18 @@ class TADL(EmbeddingClassifier):
     (5, 9)
     """
 
+    _published: ClassVar[dict[str, Any]] = {
+        **PAPER_GRID,
+        "n_atoms": 6,
+        "whiten": False,
+        "anchor": 0.0,
+        "rule": "nearest",
+        "block_weight": 0.0,
+    }
     _rules: ClassVar[dict[str, Rule]] = {
         "n_atoms": COUNT,
-        "suppression": POSITIVE,
-        "ridge": RIDGE,
+        "suppression": POSITIVE | sequence_of(POSITIVE),
+        "ridge": RIDGE | sequence_of(POSITIVE),
         "barrier": NON_NEGATIVE,
         "anchor": NON_NEGATIVE,
         "guard": POSITIVE,
@@ -105,14 +131,16 @@ class TADL(EmbeddingClassifier):
         "max_iter": integer(0),
         "tol": NON_NEGATIVE,
         "lift": BOOLEAN,
+        "pca": PCA,
+        "limit_rank": BOOLEAN,
     }
 
     def __init__(
         self,
         *,
         n_atoms: int = 10,
-        suppression: float = 0.3,
-        ridge: float | str = "auto",
+        suppression: float | Sequence[float] = 0.3,
+        ridge: float | Sequence[float] | str = "auto",
         barrier: float = 1.0,
         anchor: float = 100.0,
         guard: float = 0.1,
@@ -122,6 +150,8 @@ class TADL(EmbeddingClassifier):
         max_iter: int = 100,
         tol: float = 0.02,
         lift: bool = True,
+        pca: float | None = None,
+        limit_rank: bool = True,
     ) -> None:
         self.n_atoms = n_atoms
         self.suppression = suppression
@@ -135,14 +165,36 @@ class TADL(EmbeddingClassifier):
         self.max_iter = max_iter
         self.tol = tol
         self.lift = lift
+        self.pca = pca
+        self.limit_rank = limit_rank
+
+    def _choose_lambdas(self, X: Floats, labels: Ints) -> tuple[float, float | str]:
+        """Return the pair that labels most held-out samples rightly; of equals, the last."""
+        firsts, seconds = (np.ravel(each).tolist() for each in (self.suppression, self.ridge))
+        pairs = list(product(firsts, seconds))
+        if len(pairs) == 1:
+            return pairs[0]
+        places = stratified_folds(labels, np.random.default_rng(0).random(len(X)), _N_FOLDS)
+        weights, hits = class_weights(labels)[labels], np.zeros(len(pairs))
+        model = clone(self)
+        model.classes_ = self.classes_
+        for held in (places == place for place in np.unique(places[places >= 0])):
+            for index, (model.suppression, model.ridge) in enumerate(pairs):
+                model._learn(X[~held], labels[~held])
+                right = model._scores(X[held]).argmax(axis=1) == labels[held]
+                hits[index] += weights[held] @ right
+        return pairs[np.flatnonzero(hits == hits.max())[-1]]
 
     def _pose(self, X: Floats, labels: Ints) -> tuple[Problem, Whitening]:
         """Learn the first layer, and return the problem that the second one solves."""
-        check_dictionary_size(np.minimum(np.bincount(labels), self.n_atoms).sum(), min(X.shape))
-        whitening = Whitening(X, labels, self.ridge, factor=_RIDGE_FACTOR, weight=self.suppression)
-        self.ridge_ = whitening.ridge * self.suppression
+        size = most_atoms(self.n_atoms, X, self.limit_rank)
+        check_dictionary_size(np.minimum(np.bincount(labels), size).sum(), min(X.shape))
+        self._crowded = size < self.n_atoms
+        self.suppression_, ridge = self._choose_lambdas(X, labels)
+        whitening = Whitening(X, labels, ridge, factor=_RIDGE_FACTOR, weight=self.suppression_)
+        self.ridge_ = whitening.ridge * self.suppression_
         samples, whitened = whitening.samples, whitening.whiten(whitening.samples)
-        blocks = structured_dictionary(samples, whitened, labels, self.n_atoms, self.suppression)
+        blocks = structured_dictionary(samples, whitened, labels, size, self.suppression_)
         self.block_starts_ = offsets_of(list(map(len, blocks)))[:-1]
         atoms = np.vstack(blocks)
         if self.whiten:
@@ -154,10 +206,13 @@ class TADL(EmbeddingClassifier):
         return analysis_problem(unit_rows(atoms), scatters, *weights), whitening
 
     def _fit_unit(self, X: Floats, labels: Ints) -> None:
+        self._learn(X, labels)
+        warn_unconverged(int(self.max_iter > 0 and not self.converged_), 1)
+
+    def _learn(self, X: Floats, labels: Ints) -> None:
         problem, whitening = self._pose(X, labels)
         (atoms, basis), self.objective_, self.converged_ = problem.solve(self.max_iter, self.tol)
         self.n_iter_ = len(self.objective_) - 1
-        warn_unconverged(int(self.max_iter > 0 and not self.converged_), 1)
         atoms = unit_rows(atoms.astype(np.float64))
         self.dictionary_ = whitening.to_input(whitening.pull_back(atoms) if self.whiten else atoms)
         self._rounded = (self.dictionary_ / np.linalg.norm(self.dictionary_)).astype(np.float32)
@@ -170,7 +225,7 @@ class TADL(EmbeddingClassifier):
         return X @ self.components_.T
 
     def _block_weight(self) -> float:
-        return float(self.block_weight) if self.gallery_.by_angle else 0.0
+        return float(self.block_weight) if self.gallery_.by_angle and not self._crowded else 0.0
 
     def _score_unit(self, X: Floats) -> Floats:
         scores = super()._score_unit(X)

@@ -1,6 +1,6 @@
 """The kernels that RMKL-RFE builds from feature vectors, and each feature's part in them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -32,6 +32,7 @@ class KernelBank:
 
     They are ``v.v'``, ``exp(-|v - v'|^2 / p)``, ``(v.v' / p + 1)^3`` and, if the last
     ``n_tangent`` columns are tangent coordinates, the inner product of those at their own scale.
+    Unless ``joint``, the first three leave the tangent coordinates out.
     """
 
     columns: Ints
@@ -39,13 +40,15 @@ class KernelBank:
     deviations: Floats
     n_tangent: int
     train: Floats
+    joint: bool = True
 
     @classmethod
-    def fit(cls, X: Floats, tangent_start: int | None) -> Self:
+    def fit(cls, X: Floats, tangent_start: int | None, joint: bool = True) -> Self:
         """Start from all columns; those from ``tangent_start`` on are tangent coordinates."""
         means, deviations = column_statistics(X, tangent_start)
         n_tangent = 0 if tangent_start is None else X.shape[1] - tangent_start
-        return cls(np.arange(X.shape[1]), means, deviations, n_tangent, (X - means) / deviations)
+        train, joint = (X - means) / deviations, joint or not tangent_start
+        return cls(np.arange(X.shape[1]), means, deviations, n_tangent, train, joint)
 
     @property
     def n_kernels(self) -> int:
@@ -57,9 +60,19 @@ class KernelBank:
         """Where the tangent coordinates lie among the kept columns."""
         return slice(len(self.columns) - self.n_tangent, None)
 
+    @property
+    def n_plain(self) -> int:
+        """How many of the columns, from the first, the first three kernels see."""
+        return len(self.columns) if self.joint else self.tangent.start
+
+    @property
+    def fewest_columns(self) -> int:
+        """How many columns it takes to give every kernel one."""
+        return 1 if self.joint else 2
+
     @cached_property
     def _squares(self) -> Floats:
-        return squared_lengths(self.train)
+        return squared_lengths(self.train[:, : self.n_plain])
 
     @cached_property
     def _tangents(self) -> Floats:
@@ -73,12 +86,13 @@ class KernelBank:
             self.deviations[kept],
             int(kept[self.tangent].sum()),
             self.train.compress(kept, axis=1),
+            self.joint,
         )
 
     def _fill(self, V: Floats, out: Floats) -> None:
-        np.matmul(V, self.train.T, out=out[0])
-        gamma = 1.0 / len(self.columns)
-        gaussian_kernel(out[0], squared_lengths(V), self._squares, gamma, out[1])
+        plain, gamma = V[:, : self.n_plain], 1.0 / self.n_plain
+        np.matmul(plain, self.train[:, : self.n_plain].T, out=out[0])
+        gaussian_kernel(out[0], squared_lengths(plain), self._squares, gamma, out[1])
         cubic_kernel(out[0], gamma, out[2])
         if self.n_tangent:
             Z = V[:, self.tangent] * self.deviations[self.tangent]
@@ -101,13 +115,23 @@ class KernelBank:
         """Return the class scores of an ensemble that was fitted to this bank."""
         return predictor.scores(lambda rows: self.kernels(X[rows]), len(X), n_jobs)
 
+    def deletion_costs(self, solver: EnsembleSolver) -> Floats:
+        """Return how far the margin term of a fit moves when each column is deleted."""
+        whole, kernels = solver.margin_term(solver.kernels), np.empty(solver.kernels.shape)
+        costs = np.empty(len(self.columns))
+        for column in range(len(costs)):
+            without = replace(self, train=self.train * (np.arange(len(costs)) != column))
+            without.training_kernels(solver.settings.n_jobs, out=kernels)
+            costs[column] = abs(whole - solver.margin_term(readonly(kernels)))
+        return costs
+
     def importances(self, solver: EnsembleSolver) -> Floats:
         """Return how fast the margin term of a fit changes as each column is faded out.
 
         The margin term is ``tr(B K B')`` for the SVM's kernel ``K``. A gate multiplies a column's
         part in every inner product and distance. This uses up the solver's dual products.
         """
-        gamma, V = 1.0 / len(self.columns), self.train
+        gamma, V = 1.0 / self.n_plain, self.train
         factors = np.array([solver.own_weights(), 2 * solver.mixed_weights()])
 
         def task(rows: slice) -> Floats:
@@ -119,6 +143,7 @@ class KernelBank:
             sums = gate_forms(solver.kernels, samples, factors, gamma, form, tangent_form)
             slopes = np.einsum("ij,ij->j", V[samples], form @ V)
             slopes -= gamma * np.einsum("i,ij,ij->j", sums, V, V)
+            slopes[self.n_plain :] = 0.0
             if self.n_tangent:
                 Z = self._tangents
                 slopes[self.tangent] += np.einsum("ij,ij->j", Z[samples], tangent_form @ Z)

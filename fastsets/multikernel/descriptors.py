@@ -41,9 +41,10 @@ class _TextureFeatures:
     space: TangentSpace | None = None
 
     def __call__(self, descriptions: Floats, tangents: Floats | None = None) -> Floats:
-        if self.kind == "covariance":
+        if self.kind in ("covariance", "entries"):
             matrices = covariances(descriptions)
-            return matrices[:, *np.triu_indices(matrices.shape[1])]
+            entries = matrices[:, *np.triu_indices(matrices.shape[1])]
+            return np.c_[descriptions[:, :N_BINS], entries] if self.kind == "entries" else entries
         if self.space is None:
             return descriptions
         if tangents is None:

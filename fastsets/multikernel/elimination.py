@@ -25,29 +25,32 @@ from fastsets.multikernel.selection import (
     start_solver,
 )
 from fastsets.multikernel.solver import EnsembleSolver
-from fastsets.parameters import FRACTION, NONE, Rule, integer, sequence_of
+from fastsets.parameters import BOOLEAN, FRACTION, NONE, Rule, integer, one_of, sequence_of
 from fastsets.typing import Floats, Ints, Seed
 
 ROUNDS = (0, 1, 2, 3, 4, 5, 6)
 
 
 def elimination_path(
-    bank: KernelBank, solver: EnsembleSolver, C: float, step: float
+    bank: KernelBank, solver: EnsembleSolver, C: float, step: float, ranking: str
 ) -> Iterator[KernelBank]:
-    """Fit, yield the bank and drop its weakest columns, until one is left.
+    """Fit, yield the bank and drop its weakest columns, until no more can go.
 
-    The best tangent coordinate always stays, so the number of kernels never changes.
+    Every kernel keeps its best column, so the number of kernels never changes.
     """
     while True:
         solver.fit(C)
         yield bank
         n_columns = len(bank.columns)
-        if n_columns == 1:
+        if n_columns == bank.fewest_columns:
             return
-        importances = bank.importances(solver)
+        rank = bank.deletion_costs if ranking == "deletion" else bank.importances
+        importances = rank(solver)
+        if not bank.joint:
+            importances[np.argmax(importances[: bank.n_plain])] = np.inf
         if bank.n_tangent:
             importances[bank.tangent.start + np.argmax(importances[bank.tangent])] = np.inf
-        n_dropped = min(max(1, int(step * n_columns)), n_columns - 1)
+        n_dropped = min(max(1, int(step * n_columns)), n_columns - bank.fewest_columns)
         kept = np.ones(n_columns, np.bool_)
         kept[np.argsort(importances, kind="stable")[:n_dropped]] = False
         bank = bank.keep(kept)
@@ -60,13 +63,18 @@ class EliminationClassifier(EnsembleClassifier):
     C: float | Sequence[float]
     n_rounds: int | Sequence[int]
     step: float
+    ranking: str
+    joint: bool
     n_folds: int
     random_state: Seed
 
+    _published = EnsembleClassifier._published | {"ranking": "deletion", "joint": False}
     _rules: ClassVar[dict[str, Rule]] = EnsembleClassifier._rules | {
         "C": CANDIDATES,
         "n_rounds": integer(0) | sequence_of(integer(0)),
         "step": FRACTION,
+        "ranking": one_of("derivative", "deletion"),
+        "joint": BOOLEAN,
         "n_folds": N_FOLDS,
     }
 
@@ -80,20 +88,20 @@ class EliminationClassifier(EnsembleClassifier):
         folds, X, self._feature_map = make_folds(
             samples, labels, learn, n_folds, self.random_state, self.n_jobs
         )
-        settings = self._settings()
+        settings = replace(self._settings(), joint=bool(self.joint))
         self.C_ = choose_penalty(penalties, folds, tangent_start, settings)
 
         def trial(fold: Fold, n_jobs: int | None) -> Iterator[int]:
             own = replace(settings, n_jobs=n_jobs)
             bank, solver = start_solver(fold.X, fold.labels, tangent_start, own)
-            path = islice(elimination_path(bank, solver, self.C_, self.step), rounds[-1] + 1)
-            for n_rounds, stage in enumerate(path):
-                if n_rounds in rounds or len(stage.columns) == 1:
+            path = elimination_path(bank, solver, self.C_, self.step, self.ranking)
+            for n_rounds, stage in enumerate(islice(path, rounds[-1] + 1)):
+                if n_rounds in rounds or len(stage.columns) == stage.fewest_columns:
                     yield fold.hits(stage.scores(solver.predictor(), fold.held_X, n_jobs))
 
         def final_stages() -> Iterator[tuple[EnsembleSolver, Ints]]:
             bank, solver = start_solver(X, labels, tangent_start, settings)
-            for stage in elimination_path(bank, solver, self.C_, self.step):
+            for stage in elimination_path(bank, solver, self.C_, self.step, self.ranking):
                 self._bank = stage
                 yield solver, stage.columns
 
@@ -125,6 +133,9 @@ class EliminationClassifier(EnsembleClassifier):
 class KernelRFE(EliminationClassifier, MatrixClassifier):
     """Recursive feature elimination (Guyon et al.) with a :class:`KernelEnsembleSVM`.
 
+    Ours, not the RMKL-RFE paper's: the ranking by a derivative, ``joint``, and what the ensemble
+    adds. :meth:`as_published` has none of them.
+
     The ensemble is fitted to a linear, a Gaussian and a cubic kernel of the standardised
     features. Each round drops the features whose fading would least change its margin term, and
     refits from the last solution.
@@ -141,8 +152,12 @@ class KernelRFE(EliminationClassifier, MatrixClassifier):
     tangent_start : int, optional
         Marks the columns from this one on as coordinates with a common unit, such as
         :func:`~fastsets.geometry.tangent_vectors`. Their plain inner product is a fourth kernel.
+    joint : bool, default=True
+        Whether the first three kernels see the tangent coordinates too.
+    ranking : {"derivative", "deletion"}, default="derivative"
+        "deletion" really deletes each feature, which costs a set of kernels for each.
     n_folds : int, default=3
-    sharing, evenness, max_solves, tol, max_iter, n_jobs
+    sharing, evenness, max_solves, tol, max_iter, protect_small, n_jobs
         As for :class:`KernelEnsembleSVM`.
     random_state : int, RandomState or None, default=0
         Seeds the folds.
@@ -177,12 +192,15 @@ class KernelRFE(EliminationClassifier, MatrixClassifier):
         n_rounds: int | Sequence[int] = ROUNDS,
         step: float = 0.2,
         tangent_start: int | None = None,
+        joint: bool = True,
+        ranking: str = "derivative",
         n_folds: int = 3,
-        sharing: float = 1.0,
+        sharing: float | str = 1.0,
         evenness: float = 4.0,
         max_solves: int = 10,
         tol: float = 1e-3,
         max_iter: int = 1_000_000,
+        protect_small: bool = True,
         n_jobs: int | None = None,
         random_state: Seed = 0,
     ) -> None:
@@ -190,12 +208,15 @@ class KernelRFE(EliminationClassifier, MatrixClassifier):
         self.n_rounds = n_rounds
         self.step = step
         self.tangent_start = tangent_start
+        self.joint = joint
+        self.ranking = ranking
         self.n_folds = n_folds
         self.sharing = sharing
         self.evenness = evenness
         self.max_solves = max_solves
         self.tol = tol
         self.max_iter = max_iter
+        self.protect_small = protect_small
         self.n_jobs = n_jobs
         self.random_state = random_state
 

@@ -1,6 +1,6 @@
 """The kernel ensemble SVM on precomputed kernels."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils import Tags
@@ -11,7 +11,7 @@ from fastsets.errors import InputError
 from fastsets.geometry.spd import check_symmetric
 from fastsets.multikernel.matrices import require_kernel_memory
 from fastsets.multikernel.solver import EnsembleSettings, EnsembleSolver
-from fastsets.parameters import BOOLEAN, COUNT, NON_NEGATIVE, POSITIVE, Rule
+from fastsets.parameters import BOOLEAN, COUNT, NON_NEGATIVE, POSITIVE, Rule, one_of
 from fastsets.typing import Floats, Ints
 from fastsets.validation import check_floats, readonly
 
@@ -21,29 +21,43 @@ _LAYOUT = "(n_samples, n_train, n_kernels), as from np.dstack(kernels)"
 class EnsembleClassifier(Classifier):
     """A classifier that has the ensemble's parameters and reports on its solver."""
 
-    sharing: float
+    sharing: float | str
     evenness: float
     max_solves: int
     tol: float
     max_iter: int
+    protect_small: bool
     n_jobs: int | None
 
+    _published: ClassVar[dict[str, Any]] = {
+        "sharing": "n_samples",
+        "evenness": 0.0,
+        "max_solves": 30,
+        "protect_small": False,
+    }
     _rules: ClassVar[dict[str, Rule]] = {
-        "sharing": NON_NEGATIVE,
-        "evenness": POSITIVE,
+        "sharing": NON_NEGATIVE | one_of("n_samples"),
+        "evenness": NON_NEGATIVE,
         "max_solves": COUNT,
         "tol": POSITIVE,
         "max_iter": COUNT,
+        "protect_small": BOOLEAN,
     }
+
+    @classmethod
+    def as_published(cls, **parameters: Any) -> Self:
+        """Return the method with the paper's objective; ``parameters`` override its values."""
+        return cls(**cls._published | parameters)
 
     def _settings(self) -> EnsembleSettings:
         return EnsembleSettings(
-            float(self.sharing),
+            self.sharing if isinstance(self.sharing, str) else float(self.sharing),
             float(self.evenness),
             int(self.max_solves),
             self.tol,
             self.max_iter,
             self.n_jobs,
+            self.protect_small,
         )
 
     def _keep(self, solver: EnsembleSolver) -> None:
@@ -60,6 +74,9 @@ class EnsembleClassifier(Classifier):
 class KernelEnsembleSVM(EnsembleClassifier):
     """An SVM over several precomputed kernels, with one loss and shared coefficients.
 
+    Ours, not the paper's: ``mu = 1 / n_samples``, ``evenness`` and ``protect_small``.
+    :meth:`as_published` has ``mu = 1`` and minimises ``J`` itself.
+
     For weights ``w`` on the simplex, each pair of classes minimises::
 
         C sum_t hinge(y_t f(x_t)) + sum_i a_i' K_i a_i / 2 + |a_0|^2 / (2 mu)
@@ -75,10 +92,12 @@ class KernelEnsembleSVM(EnsembleClassifier):
     ----------
     C : float, default=10
         Weight of the loss.
-    sharing : float, default=1
-        ``mu`` times the number of training samples. 0 removes the shared coefficients.
+    sharing : float or "n_samples", default=1
+        ``mu`` times the number of training samples. 0 removes the shared coefficients, and
+        ``"n_samples"`` is the paper's ``mu = 1``.
     evenness : float, default=4
-        Pull towards equal weights. At 2 or less, one kernel tends to take all the weight.
+        Pull towards equal weights. At 2 or less, one kernel tends to take all the weight. 0 is
+        the paper's objective, of which a local minimum is found.
     normalize : bool, default=True
         Whether each kernel is centred and scaled to a mean diagonal of 1 on the training samples.
     max_solves : int, default=10
@@ -87,6 +106,8 @@ class KernelEnsembleSVM(EnsembleClassifier):
         Largest violation of the optimality conditions, in units of the margin.
     max_iter : int, default=1_000_000
         Most SMO steps for one pair of classes in one solve.
+    protect_small : bool, default=True
+        Where one class is at least twice the size of another, raise the smaller's ``C`` in ratio.
     n_jobs : int, optional
         Threads; -1 uses all cores.
 
@@ -121,12 +142,13 @@ class KernelEnsembleSVM(EnsembleClassifier):
         self,
         *,
         C: float = 10.0,
-        sharing: float = 1.0,
+        sharing: float | str = 1.0,
         evenness: float = 4.0,
         normalize: bool = True,
         max_solves: int = 10,
         tol: float = 1e-3,
         max_iter: int = 1_000_000,
+        protect_small: bool = True,
         n_jobs: int | None = None,
     ) -> None:
         self.C = C
@@ -136,6 +158,7 @@ class KernelEnsembleSVM(EnsembleClassifier):
         self.max_solves = max_solves
         self.tol = tol
         self.max_iter = max_iter
+        self.protect_small = protect_small
         self.n_jobs = n_jobs
 
     def _convert(self, X: Any, *, fitting: bool) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from fastsets.multikernel.selection import (
     start_solver,
 )
 from fastsets.multikernel.solver import EnsembleSettings, EnsembleSolver
-from fastsets.parameters import COUNT, Rule, one_of
+from fastsets.parameters import BOOLEAN, COUNT, Rule, one_of
 from fastsets.typing import Floats, Ints, Seed
 
 
@@ -37,17 +37,23 @@ class SimplexSolver(EnsembleSolver):
 class MKLSVM(TextureClassifier):
     """An SVM on a learned convex combination of kernels: ordinary multiple kernel learning.
 
+    Ours, not the paper's: the joint features and ``protect_small``. :meth:`as_published` has
+    neither.
+
     Solves alternate with ``w_i <- w_i sqrt(sum over pairs of beta' K_i beta)``, renormalised.
 
     Parameters
     ----------
-    features : {"histogram", "joint"}, default="joint"
+    features : {"histogram", "joint", "separate"}, default="joint"
         "histogram" is the paper's MKL-SVM: a linear, a Gaussian and a cubic kernel of the LBP
         histogram. "joint" has the features and the four kernels of :class:`RMKLRFE`.
+        "separate" adds only the Riemannian kernel to the first three, as its paper does.
     C : float or sequence of float, default=(0.1, 1, 10, 100, 1000)
     max_solves : int, default=20
     size, n_folds, max_iter, n_jobs, random_state
         As for :class:`RMKLRFE`.
+    protect_small : bool
+        As for :class:`KernelEnsembleSVM`.
 
     Attributes
     ----------
@@ -65,12 +71,13 @@ class MKLSVM(TextureClassifier):
     """
 
     _rules: ClassVar[dict[str, Rule]] = {
-        "features": one_of("histogram", "joint"),
+        "features": one_of("histogram", "joint", "separate"),
         "C": CANDIDATES,
         "size": SIZE,
         "n_folds": N_FOLDS,
         "max_solves": COUNT,
         "max_iter": COUNT,
+        "protect_small": BOOLEAN,
     }
 
     def __init__(
@@ -82,6 +89,7 @@ class MKLSVM(TextureClassifier):
         n_folds: int = 3,
         max_solves: int = 20,
         max_iter: int = 1_000_000,
+        protect_small: bool = True,
         n_jobs: int | None = None,
         random_state: Seed = 0,
     ) -> None:
@@ -91,17 +99,30 @@ class MKLSVM(TextureClassifier):
         self.n_folds = n_folds
         self.max_solves = max_solves
         self.max_iter = max_iter
+        self.protect_small = protect_small
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    @classmethod
+    def as_published(cls, **parameters: Any) -> Self:
+        """Return the paper's baseline, on the LBP histogram; ``parameters`` override its values."""
+        return cls(features="histogram", protect_small=False).set_params(**parameters)
+
     def _fit(self, X: Stacks, labels: Ints, /) -> None:
-        tangent_start = N_BINS if self.features == "joint" else None
+        kind, tangent_start = (
+            ("histogram", None) if self.features == "histogram" else ("joint", N_BINS)
+        )
         require_kernel_memory(labels, 3 + (tangent_start is not None), self.n_jobs, "images")
         order = np.argsort(labels, kind="stable")
-        samples, labels = self._describe_training(X, self.features)[order], labels[order]
-        learn = partial(learn_features, kind=self.features)
+        samples, labels = self._describe_training(X, kind)[order], labels[order]
+        learn = partial(learn_features, kind=kind)
         settings = EnsembleSettings(
-            sharing=0.0, max_solves=int(self.max_solves), max_iter=self.max_iter, n_jobs=self.n_jobs
+            sharing=0.0,
+            max_solves=int(self.max_solves),
+            max_iter=self.max_iter,
+            n_jobs=self.n_jobs,
+            protect_small=self.protect_small,
+            joint=self.features == "joint",
         )
         penalties = ascending(self.C)
         n_folds = self.n_folds if len(penalties) > 1 else 0

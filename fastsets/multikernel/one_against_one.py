@@ -35,11 +35,12 @@ class PairwiseSVM:
     """One C-SVM for each pair of classes; every solve starts from the last solution.
 
     ``duals[b, t]`` is the multiplier of sample ``t`` in the problem between its class and class
-    ``b``. The first class of a pair is its positive one.
+    ``b``. The first class of a pair is its positive one. ``weights`` are those of the classes.
     """
 
-    def __init__(self, labels: Ints) -> None:
+    def __init__(self, labels: Ints, weights: Floats | None = None) -> None:
         self.labels, sizes = labels, np.bincount(labels)
+        self.weights = np.ones(len(sizes)) if weights is None else weights
         self.bounds = offsets_of(sizes)
         self.pairs = np.column_stack(np.triu_indices(len(sizes), 1))
         self.duals = np.zeros((len(sizes), len(labels)))
@@ -66,6 +67,7 @@ class PairwiseSVM:
                 self.bounds,
                 self.pairs[part],
                 float(C),
+                self.weights,
                 float(tol),
                 min(burst, int(max_iter) - done),
                 self.duals,

@@ -16,6 +16,10 @@ from fastsets.typing import Floats, Ints, Seed
 class RMKLRFE(EliminationClassifier, TextureClassifier):
     """Riemannian multiple-kernel learning with recursive feature elimination.
 
+    Ours, not the paper's: a weaker shared term, the pull towards even weights, tangent coordinates
+    in all four kernels, the ranking by a derivative, and ``protect_small``. :meth:`as_published`
+    has none of them. The covariance's channels are our choice in both, as the paper names none.
+
     An image's features are its 26-bin LBP(24, 3) histogram, followed by the tangent vector of its
     region covariance at the training mean: 62 numbers for grey images and 81 for colour. They go
     through :class:`KernelRFE`, whose fourth kernel is then the Riemannian one. The method is from
@@ -34,9 +38,9 @@ class RMKLRFE(EliminationClassifier, TextureClassifier):
         Images are resized to this.
     metric : {"riemann", "logeuclid"}, default="riemann"
         Geometry of the tangent space.
-    step, n_folds, random_state
+    step, joint, ranking, n_folds, random_state
         As for :class:`KernelRFE`.
-    sharing, evenness, max_solves, tol, max_iter, n_jobs
+    sharing, evenness, max_solves, tol, max_iter, protect_small, n_jobs
         As for :class:`KernelEnsembleSVM`.
 
     Attributes
@@ -70,12 +74,15 @@ class RMKLRFE(EliminationClassifier, TextureClassifier):
         size: int | tuple[int, int] = 40,
         metric: str = "riemann",
         step: float = 0.2,
+        joint: bool = True,
+        ranking: str = "derivative",
         n_folds: int = 3,
-        sharing: float = 1.0,
+        sharing: float | str = 1.0,
         evenness: float = 4.0,
         max_solves: int = 10,
         tol: float = 1e-3,
         max_iter: int = 1_000_000,
+        protect_small: bool = True,
         n_jobs: int | None = None,
         random_state: Seed = 0,
     ) -> None:
@@ -84,12 +91,15 @@ class RMKLRFE(EliminationClassifier, TextureClassifier):
         self.size = size
         self.metric = metric
         self.step = step
+        self.joint = joint
+        self.ranking = ranking
         self.n_folds = n_folds
         self.sharing = sharing
         self.evenness = evenness
         self.max_solves = max_solves
         self.tol = tol
         self.max_iter = max_iter
+        self.protect_small = protect_small
         self.n_jobs = n_jobs
         self.random_state = random_state
 

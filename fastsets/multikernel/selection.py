@@ -14,6 +14,7 @@ from fastsets._core.threads import thread_map
 from fastsets.multikernel.bank import KernelBank
 from fastsets.multikernel.solver import EnsembleSettings, EnsembleSolver
 from fastsets.parameters import POSITIVE, draw_seed, integer, sequence_of
+from fastsets.solvers.small_classes import class_weights
 from fastsets.typing import Bools, Floats, Ints, Seed
 
 C_GRID = (0.1, 1.0, 10.0, 100.0, 1000.0)
@@ -45,8 +46,12 @@ class Fold:
     held_labels: Ints
 
     def hits(self, scores: Floats) -> int:
-        """Count the held-out samples whose best score is their own class's."""
-        return int(np.sum(scores.argmax(axis=1) == self.held_labels))
+        """Count the held-out samples whose best score is their own class's.
+
+        Those of a small class count for more, or ignoring it would be the best choice.
+        """
+        right = self.held_labels[scores.argmax(axis=1) == self.held_labels]
+        return int(class_weights(np.r_[self.labels, self.held_labels])[right].sum())
 
 
 # Takes a fold and the threads that it may use; yields the hits of one candidate after another.
@@ -151,7 +156,7 @@ def start_solver(
     kind: type[EnsembleSolver] = EnsembleSolver,
 ) -> tuple[KernelBank, EnsembleSolver]:
     """Return the bank of all columns of ``X``, and a solver that is ready to fit its kernels."""
-    bank = KernelBank.fit(X, tangent_start)
+    bank = KernelBank.fit(X, tangent_start, settings.joint)
     solver = kind(labels, bank.n_kernels, settings)
     solver.use(bank.training_kernels(settings.n_jobs))
     return bank, solver

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import product
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -25,7 +25,8 @@ from fastsets.multikernel.selection import (
     choose,
     make_folds,
 )
-from fastsets.parameters import NONE, Rule, one_of
+from fastsets.parameters import BOOLEAN, NONE, Rule, one_of
+from fastsets.solvers.small_classes import class_weights
 from fastsets.typing import Floats, Ints, Seed
 
 _GAMMAS = {"linear": (1.0,), "rbf": (0.03, 0.1, 0.3, 1.0, 3.0), "poly": (0.1, 1.0)}
@@ -73,15 +74,19 @@ class _Kernel:
 class SingleKernelSVM(TextureClassifier):
     """A one-against-one SVM on one kind of image feature, tuned inside ``fit``.
 
+    Ours, not the paper's: the joint features and ``protect_small``. :meth:`as_published` has
+    neither.
+
     With ``features="histogram"`` the three kernels give the paper's Linear-SVM, Gaussian SVM and
     Poly-SVM. COV-SVM is ``features="covariance", kernel="linear"``, and the Riemannian kernel
     alone is ``features="tangent", kernel="linear"``. Kernels are scaled as in :class:`RMKLRFE`.
 
     Parameters
     ----------
-    features : {"histogram", "covariance", "tangent", "joint", "pixels"}, default="joint"
+    features : {"histogram", "covariance", "tangent", "joint", "entries", "pixels"}, default="joint"
         The LBP(24, 3) histogram, the region covariance's upper triangle, its tangent vector,
-        histogram and tangent vector together, or grey levels. All but "tangent" are standardised.
+        histogram and tangent vector together, histogram and upper triangle together, or grey
+        levels. All but "tangent" are standardised.
     kernel : {"linear", "rbf", "poly"}, default="rbf"
         The polynomial is cubic.
     C : float or sequence of float, default=(0.1, 1, 10, 100, 1000)
@@ -90,6 +95,8 @@ class SingleKernelSVM(TextureClassifier):
         (0.1, 1) for "poly". Cross-validation chooses among all pairs with ``C``.
     size, n_folds, random_state
         As for :class:`RMKLRFE`.
+    protect_small : bool
+        As for :class:`KernelEnsembleSVM`.
     n_jobs : int, optional
         Threads; -1 uses all cores.
 
@@ -106,12 +113,13 @@ class SingleKernelSVM(TextureClassifier):
     """
 
     _rules: ClassVar[dict[str, Rule]] = {
-        "features": one_of("histogram", "covariance", "tangent", "joint", "pixels"),
+        "features": one_of("histogram", "covariance", "tangent", "joint", "entries", "pixels"),
         "kernel": one_of(*_GAMMAS),
         "C": CANDIDATES,
         "gamma": CANDIDATES | NONE,
         "size": SIZE,
         "n_folds": N_FOLDS,
+        "protect_small": BOOLEAN,
     }
 
     def __init__(
@@ -123,6 +131,7 @@ class SingleKernelSVM(TextureClassifier):
         gamma: float | Sequence[float] | None = None,
         size: int | tuple[int, int] = 40,
         n_folds: int = 3,
+        protect_small: bool = True,
         n_jobs: int | None = None,
         random_state: Seed = 0,
     ) -> None:
@@ -132,8 +141,14 @@ class SingleKernelSVM(TextureClassifier):
         self.gamma = gamma
         self.size = size
         self.n_folds = n_folds
+        self.protect_small = protect_small
         self.n_jobs = n_jobs
         self.random_state = random_state
+
+    @classmethod
+    def as_published(cls, **parameters: Any) -> Self:
+        """Return the paper's baseline, on the LBP histogram; ``parameters`` override its values."""
+        return cls(features="histogram", protect_small=False).set_params(**parameters)
 
     def _fit(self, X: Stacks, labels: Ints, /) -> None:
         require_kernel_memory(labels, 1, self.n_jobs, "images")
@@ -143,12 +158,13 @@ class SingleKernelSVM(TextureClassifier):
         penalties, effort = ascending(self.C), Effort()
         gammas = ascending(_GAMMAS[self.kernel] if self.gamma is None else self.gamma)
         standardize = self.features != "tangent"
+        weights = class_weights(labels, self.protect_small)
 
         def trial(fold: Fold, n_jobs: int | None) -> Iterator[int]:
             for gamma in gammas:
                 kernel, svm = (
                     _Kernel(fold.X, self.kernel, gamma, standardize),
-                    PairwiseSVM(fold.labels),
+                    PairwiseSVM(fold.labels, weights),
                 )
                 square, rows = (
                     kernel.training_matrix(fold.X, n_jobs),
@@ -167,7 +183,7 @@ class SingleKernelSVM(TextureClassifier):
         self.gamma_, self.C_ = choose(grid, folds, trial, self.n_jobs)
         self._kernel = kernel = _Kernel(features, self.kernel, self.gamma_, standardize)
         square = kernel.training_matrix(features, self.n_jobs)
-        self._svm = PairwiseSVM(labels)
+        self._svm = PairwiseSVM(labels, weights)
         self._svm.solve(square, kernel.gain * self.C_, _TOL, _MAX_ITER, effort, self.n_jobs)
         warn_unconverged(effort.n_unconverged, effort.n_problems, "lower C")
 

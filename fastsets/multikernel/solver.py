@@ -16,6 +16,7 @@ from fastsets.multikernel._kernels.ensemble import alignments, dual_products
 from fastsets.multikernel.matrices import mix, row_chunks
 from fastsets.multikernel.one_against_one import Effort, PairwiseSVM
 from fastsets.multikernel.predictor import Predictor
+from fastsets.solvers.small_classes import class_weights
 from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly
 
@@ -32,14 +33,16 @@ _NO_MATRIX = np.empty((0, 0))
 
 @dataclass
 class EnsembleSettings:
-    """The solver's parameters, as :class:`KernelEnsembleSVM` describes them, and its tally."""
+    """The solver's parameters, as :class:`KernelRFE` describes them, and its tally."""
 
-    sharing: float = 1.0
+    sharing: float | str = 1.0
     evenness: float = 4.0
     max_solves: int = 10
     tol: float = 1e-3
     max_iter: int = 1_000_000
     n_jobs: int | None = None
+    protect_small: bool = True
+    joint: bool = True
     effort: Effort = field(default_factory=Effort)
 
 
@@ -52,9 +55,9 @@ class EnsembleSolver:
 
     def __init__(self, labels: Ints, n_kernels: int, settings: EnsembleSettings) -> None:
         self.settings = settings
-        self.svm = PairwiseSVM(labels)
+        self.svm = PairwiseSVM(labels, class_weights(labels, settings.protect_small))
         self.weights = np.full(n_kernels, 1.0 / n_kernels)
-        self.mu = settings.sharing / len(labels)
+        self.mu = 1.0 if isinstance(settings.sharing, str) else settings.sharing / len(labels)
         self._work = np.empty((3, len(labels), len(labels)))
         self._unshared, self._mixed, self._effective = self._work
 
@@ -77,6 +80,9 @@ class EnsembleSolver:
     def fit(self, C: float) -> None:
         """Alternate until the weights settle, always ending on a solve."""
         settings = self.settings
+        if not settings.evenness:
+            self._descend(C)
+            return
         for self.n_solves in range(1, settings.max_solves + 1):
             self._solve(C)
             weights = self._next_weights(*self._alignments())
@@ -85,6 +91,26 @@ class EnsembleSolver:
             if settled or self.n_solves == self.settings.max_solves:
                 return
             self.weights = weights
+
+    def _descend(self, C: float) -> None:
+        """Minimise ``J(w)`` itself by exponentiated gradient, adapting the step to its success."""
+        # A weight near zero would never recover, so every fit starts from even ones.
+        self.weights = np.full(len(self.weights), 1.0 / len(self.weights))
+        pace, best, least = 1.0, self.weights, np.inf
+        most = self.settings.max_solves
+        for self.n_solves in range(1, most + 1):
+            self._solve(C)
+            slopes = self._relative_slopes(*self._alignments())
+            if improved := self.weights is best or self.objective < least:
+                best, least, exponents = self.weights, self.objective, slopes - slopes.max()
+            pace *= 2.0 if improved else 0.25
+            weights = best * np.exp(pace * exponents) + 1e-300
+            weights /= weights.sum()
+            # The last solve is kept for going back to the best weights.
+            done = np.abs(weights - best).max() < _WEIGHT_TOL or self.n_solves + 1 >= most
+            if done and improved:
+                return
+            self.weights = best if done else weights
 
     def own_weights(self) -> Floats:
         """Return each raw kernel's factor in the part of the SVM's kernel that is not shared."""
@@ -159,7 +185,7 @@ class EnsembleSolver:
             members = np.flatnonzero(active)
             if len(members) > _LARGEST_SHARE * n:
                 return False
-            subset = PairwiseSVM(svm.labels[members])
+            subset = PairwiseSVM(svm.labels[members], svm.weights)
             subset.duals[...] = svm.duals[:, members]
             self._run(subset, self._kernel_among(members), C)
             svm.duals[:, members], svm.intercepts = subset.duals, subset.intercepts
@@ -186,15 +212,28 @@ class EnsembleSolver:
         totals = sum(thread_map(task, parts, self.settings.n_jobs), np.zeros((2, len(self.gains))))
         return totals * self.gains * [[1.0], [np.sqrt(self.mu)]]
 
-    def _next_weights(self, own: Floats, shared: Floats) -> Floats:
-        """Take a step on ``log J(w) + evenness KL(w, uniform)``, up to normalisation."""
+    def _relative_slopes(self, own: Floats, shared: Floats) -> Floats:
+        """Set ``objective`` to ``J``, and return the gradient of ``-log J`` in the weights."""
         slopes = shared + self.weights * own
         margin_term = 0.5 * float(self.weights @ slopes)
         self.objective = float(self.svm.duals.sum()) - margin_term
         # The optimum is at least its margin term; a solve cut short may report less.
-        optimum = max(self.objective, margin_term, 1e-300)
-        exponents = slopes / (2.0 * self.settings.evenness * optimum)
+        return slopes / max(self.objective, margin_term, 1e-300)
+
+    def _next_weights(self, own: Floats, shared: Floats) -> Floats:
+        """Take a step on ``log J(w) + evenness KL(w, uniform)``, up to normalisation."""
+        exponents = self._relative_slopes(own, shared) / (2.0 * self.settings.evenness)
         return np.sqrt(self.weights) * np.exp(exponents - exponents.max()) + 1e-300
+
+    def margin_term(self, kernels: Floats) -> float:
+        """Return ``tr(B K B')`` for other raw kernels, with the duals, weights and gains fixed."""
+        sums = mix(kernels, self._factors(), np.empty((len(self._factors()), *kernels.shape[1:])))
+        total = float(np.vdot(self.own, sums[0][self.support]))
+        if self.mu:
+            # Signed duals sum to zero, which centres one side of the kernel.
+            shared = self.svm.expand(sums[1])
+            total += float(np.sum((shared - shared.mean(axis=1, keepdims=True)) ** 2))
+        return total
 
     def predictor(self) -> Predictor:
         """Return the current solution, apart from the work space."""

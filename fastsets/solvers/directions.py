@@ -11,6 +11,7 @@ from fastsets.typing import Floats, Ints
 # Both in units of the samples' root mean square distance from their centre. Photographs lie
 # within about five of the origin.
 _FAR, _HEIGHT = 10.0, 2.0
+_FEW_FEATURES = 16
 _PROBES, _LEAST_PROBES_PER_CLASS = 128, 8
 _SAFEGUARDS = "lift", "limit_rank", "protect_small"
 
@@ -24,11 +25,12 @@ def _probes(labels: Ints) -> Ints:
     return np.concatenate([rows[:: -(-len(rows) // each)] for rows in members])[:_PROBES]
 
 
-def directions_mislead(X: Floats, labels: Ints, *, signed: bool) -> bool:
+def directions_mislead(X: Floats, labels: Ints, *, signed: bool, far: float) -> bool:
     """Tell whether the samples' directions hide their classes.
 
-    They do if all are nearly the same, or if the neighbour at the least angle is of another class
-    significantly more often than the nearest one. Unless ``signed``, opposite directions are equal.
+    They do if the centre lies ``far`` spreads from the origin, or if the neighbour at the least
+    angle is of another class more often than the nearest one. Unless ``signed``, opposite
+    directions are equal.
     """
     if X.shape[1] == 1:
         return True
@@ -36,7 +38,7 @@ def directions_mislead(X: Floats, labels: Ints, *, signed: bool) -> bool:
     rows, labels = X[chosen], labels[chosen]
     centre = rows.mean(axis=0)
     centred = rows - centre
-    if centre @ centre > _FAR**2 * squared_lengths(centred).mean():
+    if centre @ centre > far**2 * squared_lengths(centred).mean():
         return True
     directions = unit_rows(rows)
     cosines = directions @ directions.T
@@ -48,7 +50,9 @@ def directions_mislead(X: Floats, labels: Ints, *, signed: bool) -> bool:
     by_angle = right(cosines if signed else np.abs(cosines))
     by_distance = right(-squared_distances(centred, centred))
     won, lost = np.sum(by_distance > by_angle), np.sum(by_distance < by_angle)
-    # A sign test, and a gain of at least half the errors.
+    if X.shape[1] <= _FEW_FEATURES:
+        return bool(won > lost)
+    # Among many features length is usually a nuisance: ask for a sign test, and half the errors.
     return bool(won - lost > max(2.0 * np.sqrt(won + lost), 0.5 * np.sum(~by_angle)))
 
 
@@ -61,6 +65,8 @@ class DirectionClassifier(MatrixClassifier):
 
     # Whether the method tells a direction from its opposite.
     _signed: ClassVar[bool] = True
+    # From how many spreads away from the origin the directions are too alike for it.
+    _far: ClassVar[float] = _FAR
     # The values, besides our safeguards, in which the published form differs from the defaults.
     _published: ClassVar[dict[str, Any]] = {}
     lift: bool
@@ -74,7 +80,7 @@ class DirectionClassifier(MatrixClassifier):
     def _start_fit(self, X: Any, y: Any) -> tuple[Floats, Ints]:
         X, labels = super()._start_fit(X, y)
         self.lift_: tuple[Floats, float] | None = None
-        if self.lift and directions_mislead(X, labels, signed=self._signed):
+        if self.lift and directions_mislead(X, labels, signed=self._signed, far=self._far):
             centre = X.mean(axis=0)
             if spread := float(np.sqrt(squared_lengths(X - centre).mean())):
                 self.lift_ = centre, _HEIGHT * spread

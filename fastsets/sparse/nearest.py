@@ -11,6 +11,7 @@ from fastsets._core.threads import even_chunks, thread_map
 from fastsets.geometry.lowrank import principal_axes
 from fastsets.parameters import BOOLEAN, COUNT, NONE, Rule
 from fastsets.solvers.directions import DirectionClassifier
+from fastsets.solvers.small_classes import class_weights, scores_at_equal_ranks
 from fastsets.typing import Floats, Ints
 
 _QUERIES_PER_TASK = 256
@@ -37,6 +38,8 @@ class _ProductClassifier(DirectionClassifier):
 
 class NearestNeighbor(_ProductClassifier):
     """Give each sample the label of the training sample at the smallest angle.
+
+    Ours: ``lift``. :meth:`as_published` gives the usual form, without it.
 
     Parameters
     ----------
@@ -68,6 +71,8 @@ class NearestNeighbor(_ProductClassifier):
 class NearestSubspace(_ProductClassifier):
     """Pick the class whose subspace holds most of a sample.
 
+    Ours: ``lift`` and ``protect_small``. :meth:`as_published` gives the usual form, without them.
+
     With ``Q_k`` the leading principal directions of class ``k``, not centred, a sample ``z``
     scores ``|Q_k z|^2``.
 
@@ -78,6 +83,8 @@ class NearestSubspace(_ProductClassifier):
         span of a few images, and stops a large class from spanning every sample.
     lift : bool
         Where directions from the origin hide the classes, centre the samples and append a constant.
+    protect_small : bool
+        Where one class is at least twice the size of another, compare pairs at the smaller's rank.
     n_jobs : int, optional
         Threads.
 
@@ -89,13 +96,23 @@ class NearestSubspace(_ProductClassifier):
     """
 
     _signed = False
-    _rules: ClassVar[dict[str, Rule]] = {"n_components": COUNT | NONE, "lift": BOOLEAN}
+    _rules: ClassVar[dict[str, Rule]] = {
+        "n_components": COUNT | NONE,
+        "lift": BOOLEAN,
+        "protect_small": BOOLEAN,
+    }
 
     def __init__(
-        self, *, n_components: int | None = None, lift: bool = True, n_jobs: int | None = None
+        self,
+        *,
+        n_components: int | None = None,
+        lift: bool = True,
+        protect_small: bool = True,
+        n_jobs: int | None = None,
     ) -> None:
         self.n_components = n_components
         self.lift = lift
+        self.protect_small = protect_small
         self.n_jobs = n_jobs
 
     def _fit(self, X: Floats, labels: Ints) -> None:
@@ -109,10 +126,16 @@ class NearestSubspace(_ProductClassifier):
         n_jobs = self.n_jobs if X.size >= _LEAST_SHARED_CLASS * len(members) else None
         blocks = thread_map(span, members, n_jobs)
         self._directions = np.vstack(blocks)
-        self._starts = offsets_of(list(map(len, blocks)))[:-1]
+        self._ranks = np.array([len(block) for block in blocks])
+        self._uneven = class_weights(labels, self.protect_small).max() > 1
 
     def _reduce(self, products: Floats) -> Floats:
-        return np.add.reduceat(products * products, self._starts, axis=1)
+        if not self._uneven:
+            return np.add.reduceat(products * products, offsets_of(self._ranks)[:-1], axis=1)
+        used = np.arange(self._ranks.max()) < self._ranks[:, None]
+        gains = np.zeros((len(products), *used.shape))
+        gains[:, used] = products * products
+        return scores_at_equal_ranks(gains, self._ranks)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

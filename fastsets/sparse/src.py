@@ -1,6 +1,6 @@
 """Sparse representation classification."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from sklearn.utils import Tags
 
@@ -11,9 +11,15 @@ from fastsets.sparse.encoding import LASSO_RULES
 from fastsets.sparse.gallery import SampleDictionaries
 from fastsets.typing import Floats, Ints
 
+# Lifted classes are clouds and not subspaces: a weaker penalty rebuilds a query's noise from all.
+_LEAST_LIFTED_ALPHA = 0.02
+
 
 class SRC(DirectionClassifier):
     """Code a sample on all training samples, and pick the class whose share rebuilds it best.
+
+    Ours, not the paper's: the penalised form and ``lift``. :meth:`as_published` bounds the
+    residual by 0.05 instead.
 
     Samples are scaled to unit length. A query ``z`` gets the code ``c`` that minimises
     ``|z - c D|^2 / 2 + alpha |c|_1``, and class ``k`` scores ``-|z - c_k D_k|``.
@@ -29,6 +35,7 @@ class SRC(DirectionClassifier):
         Wright et al. use 0.05.
     lift : bool
         Where directions from the origin hide the classes, centre the samples and append a constant.
+        The penalty is then at least 0.02.
     n_jobs : int, optional
         Threads.
 
@@ -40,6 +47,7 @@ class SRC(DirectionClassifier):
     """
 
     _signed = False
+    _published: ClassVar[dict[str, Any]] = {"max_residual": 0.05}
     _rules: ClassVar[dict[str, Rule]] = {**LASSO_RULES, "lift": BOOLEAN}
 
     def __init__(
@@ -60,6 +68,8 @@ class SRC(DirectionClassifier):
 
     def _scores(self, X: Floats) -> Floats:
         lasso = {name: getattr(self, name) for name in LASSO_RULES}
+        if self.lift_ is not None:
+            lasso["alpha"] = max(self.alpha, _LEAST_LIFTED_ALPHA)
         return self._gallery.scores(X, lambda residuals: -residuals[0], self.n_jobs, **lasso)
 
     def __sklearn_tags__(self) -> Tags:

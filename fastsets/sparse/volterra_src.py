@@ -1,7 +1,7 @@
 """Sparse representation classification of Volterra-filtered patches."""
 
 import math
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -30,12 +30,14 @@ _COMBINATIONS = {"sum": _summed, "vote": _voted}
 class VolterraSRC(ImageClassifier):
     """Run SRC on each Volterra-filtered patch of an image, and combine the patches' verdicts.
 
+    Ours, not the paper's: three kernels a patch, the gamma curve, normalisation and summed
+    residuals. :meth:`as_published` gives the paper's settings.
+
     A patch's feature ``z`` is coded on the training images' features ``D`` at that position, by
     minimising ``|z - c D|^2 / 2 + alpha |c|_1``. Its residual for class ``k`` is
     ``|z - c_k D_k|``.
 
     After Yang and Song, "SRC face recognition optimised with Volterra kernels".
-    :meth:`as_published` gives the paper's settings.
 
     Parameters
     ----------
@@ -101,11 +103,11 @@ class VolterraSRC(ImageClassifier):
         self.n_jobs = n_jobs
 
     @classmethod
-    def as_published(cls) -> "VolterraSRC":
+    def as_published(cls, **parameters: Any) -> Self:
         """Return the paper's reading: one linear filter a patch, plain pixels, and voting."""
         return cls(
             alpha=0.01, combine="vote", order=1, n_kernels=1, ridge=1e-6, gamma=1.0, normalize=False
-        )
+        ).set_params(**parameters)
 
     def _fit(self, images: Floats, labels: Ints) -> None:
         shared = {name: getattr(self, name) for name in [*VolterraFeatures._rules, "n_jobs"]}

@@ -10,7 +10,7 @@ Source: TypeAlias = Literal["paper", "fastsets"]
 # Settings that change how a method runs, and not which method it is.
 _INCIDENTAL = {"n_jobs", "random_state"}
 #: Our classifiers that follow no paper.
-OWN_CLASSES = {"SetFusion", "DomainPropagation"}
+OWN_CLASSES = {"SetFusion", "DomainPropagation", "SPDProjection"}
 
 
 def _settings(estimator: Any) -> dict[str, str]:

@@ -4,10 +4,14 @@ import pytest
 import scipy.linalg
 from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.datasets import load_digits
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNet
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from fastsets._core.arrays import unit_rows
@@ -39,6 +43,7 @@ class TestEveryEstimator:
     def test_the_length_of_a_sample_is_ignored(self, model, samples):
         X, y = samples
         scaled = X * 2.0 ** np.arange(-25, 25)[:, None]
+        model = clone(model).set_params(lift=False)
         expected = model.fit(X, y).decision_function(X)
         assert_allclose(model.fit(scaled, y).decision_function(scaled), expected)
 
@@ -127,7 +132,9 @@ def test_the_papers_objective_collapses_the_embedding_and_the_default_does_not()
 @pytest.mark.parametrize("kind", [TADL, SparLow])
 def test_a_dictionary_beyond_memory_is_refused(kind):
     with pytest.raises(TooLargeError, match="400000 atoms"):
-        kind(n_atoms=10**6).fit(np.ones((400_000, 2)), np.arange(400_000) % 2)
+        kind.as_published(n_atoms=10**6, pca=None, ridge=1.0).fit(
+            np.ones((400_000, 2)), np.arange(400_000) % 2
+        )
 
 
 def test_lda_equals_the_dense_generalised_eigenvectors(samples):
@@ -152,14 +159,14 @@ def test_dpls_atom_update_matches_cvxpy():
 
 def test_dpl_scores_are_reconstruction_errors(samples):
     X, y = samples
-    model = DPL(n_atoms=10).fit(X, y)
+    model = DPL.as_published(n_atoms=10).fit(X, y)
     rebuilt = X @ model.analysis_.transpose(0, 2, 1) @ model.synthesis_
     assert_allclose(model.class_scores(X), -np.sum((X - rebuilt) ** 2, axis=2).T, atol=1e-10)
 
 
 def test_an_unpenalised_dpl_projects_on_each_classs_principal_subspace(samples):
     X, y = samples
-    model = DPL(n_atoms=2, suppression=1e-9, ridge=1e-10, n_rounds=500).fit(X, y)
+    model = DPL.as_published(n_atoms=2, suppression=1e-9, ridge=1e-10, n_rounds=500).fit(X, y)
     for label in range(4):
         discarded = np.sum(scipy.linalg.svdvals(X[y == label])[2:] ** 2)
         error = -model.class_scores(X[y == label])[:, label].sum()
@@ -191,3 +198,42 @@ def test_default_accuracy_on_real_data(data_dir, name, per_class, floors):
     for kind, floor in floors.items():
         scores = [kind().fit(X[a], data.y[a]).score(X[b], data.y[b]) for a, b in splits]
         assert np.mean(scores) >= floor
+
+
+@pytest.mark.parametrize("size", [5, 0.8])
+@pytest.mark.parametrize("kind", [TADL, RidgeLDA, SparLow])
+def test_the_pca_step_is_that_of_scikit_learn(kind, size, samples):
+    X, y = samples
+    peer = PCA(size, svd_solver="full").fit(X[:40])
+    model = kind(pca=size, lift=False).fit(X[:40], y[:40])
+    assert_allclose(np.abs(model.pca_[1]), np.abs(peer.components_), atol=1e-7)
+    plain = kind(lift=False).fit((X[:40] - peer.mean_) @ model.pca_[1].T, y[:40])
+    expected = plain.class_scores((X[40:] - peer.mean_) @ model.pca_[1].T)
+    assert_allclose(model.class_scores(X[40:]), expected, atol=1e-3)
+
+
+def test_the_published_lda_is_the_classical_one():
+    X, y = load_digits(return_X_y=True)
+    model = RidgeLDA.as_published().fit(X[:400], y[:400])
+    reduced = unit_rows(PCA(0.99).fit(unit_rows(X[:400])).transform(unit_rows(X[:700])))
+    peer = make_pipeline(LinearDiscriminantAnalysis(), KNeighborsClassifier(1))
+    expected = peer.fit(reduced[:400], y[:400]).predict(reduced[400:])
+    assert_array_equal(model.predict(X[400:700]), expected)
+
+
+@pytest.mark.parametrize("ridges", [(1e-9, 1.0), (1.0, 1e-9)], ids=str)
+def test_cross_validation_finds_the_ridge_that_noise_needs(ridges):
+    rng, y = np.random.default_rng(0), np.arange(90) % 3
+    X = rng.normal(size=(90, 60)) + 0.5 * rng.normal(size=(3, 60))[y]
+    model = TADL(suppression=(0.1, 0.3), ridge=ridges).fit(X, y)
+    assert model.ridge_ == pytest.approx(1.0)
+    chosen = TADL(suppression=model.suppression_, ridge=1.0).fit(X, y)
+    assert_array_equal(model.class_scores(X), chosen.class_scores(X))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_the_published_tadl_chooses_from_the_papers_grid(samples):
+    model = TADL.as_published(n_atoms=3).fit(*samples)
+    assert model.suppression_ in (3e-3, 8e-3, 1e-2)
+    assert round(model.ridge_, 12) in (1e-7, 1e-4, 8e-4)
+    assert (model.n_atoms, model.anchor, model.whiten, model.rule) == (3, 0, False, "nearest")

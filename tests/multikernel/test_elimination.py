@@ -33,10 +33,10 @@ def test_the_kernels_agree_with_scikit_learn():
     assert_allclose(bank.kernels(queries), expected, rtol=1e-10, atol=1e-200)
 
 
-@pytest.mark.parametrize("tangent_start", [None, 5])
-def test_importances_are_derivatives_of_the_margin_term(tangent_start):
+@pytest.mark.parametrize(("tangent_start", "joint"), [(None, True), (5, True), (5, False)])
+def test_features_are_ranked_by_their_part_in_the_margin_term(tangent_start, joint):
     X, y = problem()
-    bank, solver = start_solver(X, y, tangent_start, EnsembleSettings(sharing=5.0))
+    bank, solver = start_solver(X, y, tangent_start, EnsembleSettings(sharing=5.0, joint=joint))
     solver.fit(10.0)
     B, centre = solver.svm.expand(np.eye(len(y))), np.eye(len(y)) - 1 / len(y)
 
@@ -49,7 +49,18 @@ def test_importances_are_derivatives_of_the_margin_term(tangent_start):
         )
 
     slopes = [(margin_term(1 + step) - margin_term(1 - step)) / 2e-5 for step in 1e-5 * np.eye(9)]
+    changes = [margin_term(1 - gate) - margin_term(np.ones(9)) for gate in np.eye(9)]
+    assert_allclose(bank.deletion_costs(solver), np.abs(changes), rtol=1e-6)
     assert_allclose(bank.importances(solver), np.abs(slopes), rtol=1e-5)
+
+
+def test_the_published_kernels_keep_the_two_kinds_of_column_apart():
+    X, y = problem()
+    apart = KernelBank.fit(X, 5, joint=False).kernels(X)
+    assert_allclose(apart[:3], KernelBank.fit(X[:, :5], None).kernels(X[:, :5]))
+    assert_allclose(apart[3], KernelBank.fit(X, 5).kernels(X)[3])
+    kept = KernelRFE.as_published(tangent_start=5, n_rounds=50).fit(X, y).support_
+    assert (kept[:5].sum(), kept[5:].sum()) == (1, 1)
 
 
 def test_noise_features_go_first_and_are_then_ignored():

@@ -211,3 +211,44 @@ def test_slow_pairs_reach_the_optimum_after_shrinking():
     assert effort.n_steps > 20 * len(y)
     svc = SVC(kernel="precomputed", C=50.0, tol=1e-8, decision_function_shape="ovo").fit(kernel, y)
     assert_allclose(svm.pair_values(kernel).T, svc.decision_function(kernel), atol=2e-3)
+
+
+def test_small_classes_are_weighted_as_in_libsvm():
+    y = np.repeat([0, 1], [80, 8])
+    X = np.random.default_rng(0).normal(y[:, None], 1, (len(y), 2))
+    kernel = X @ X.T
+    model = KernelEnsembleSVM(C=1, sharing=0, normalize=False, tol=1e-8).fit(kernel, y)
+    peer = SVC(kernel="precomputed", class_weight={1: 10}, tol=1e-8).fit(kernel, y)
+    assert_allclose(model.decision_function(kernel), peer.decision_function(kernel), atol=2e-3)
+    assert model.predict(kernel)[y == 1].mean() > 0.7
+    assert model.set_params(protect_small=False).fit(kernel, y).predict(kernel).sum() < 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_published_weights_are_a_local_minimum_of_the_printed_objective(seed, monkeypatch):
+    monkeypatch.setattr(solver, "_WEIGHT_TOL", 1e-5)
+    train, y, _ = problem(seed=seed)
+    model = KernelEnsembleSVM.as_published(tol=1e-9, max_solves=500).fit(train, y)
+    Ks = np.array([K for K, _ in normalised(train, train)])
+
+    def optimum(w):
+        mixed = np.tensordot(w, Ks, 1)
+        K = mixed @ mixed + np.tensordot(w**2, Ks, 1)
+        svc = SVC(kernel="precomputed", C=10, tol=1e-9).fit(K, y)
+        beta = svc.dual_coef_[0]
+        return np.abs(beta).sum() - beta @ K[np.ix_(svc.support_, svc.support_)] @ beta / 2
+
+    assert model.objective_ == pytest.approx(optimum(model.weights_), rel=1e-4)
+    assert model.objective_ < optimum(np.full(3, 1 / 3))
+    for corner in np.eye(3):
+        assert optimum(0.97 * model.weights_ + 0.03 * corner) > (1 - 1e-4) * model.objective_
+
+
+@pytest.mark.parametrize("max_solves", [1, 2, 3, 5])
+def test_a_short_descent_ends_no_higher_than_it_began(max_solves):
+    train, y, _ = problem()
+    even, short = (
+        KernelEnsembleSVM.as_published(max_solves=n).fit(train, y) for n in (1, max_solves)
+    )
+    assert short.n_solves_ <= max_solves
+    assert short.objective_ <= 1.001 * even.objective_

@@ -140,6 +140,7 @@ def solve_class_pairs(
     bounds: Ints,
     pairs: Ints,
     C: float,
+    weights: Floats,
     tol: float,
     max_steps: int,
     duals: Floats,
@@ -148,7 +149,8 @@ def solve_class_pairs(
 ) -> int:
     """Advance each unconverged pair of classes from ``duals``, and return the steps taken.
 
-    The first class of a pair is its positive one.
+    The first class of a pair is its positive one. The smaller one's ``C`` is multiplied by the
+    ratio of their ``weights``.
     """
     most = 0
     for a, b in pairs:
@@ -165,7 +167,8 @@ def solve_class_pairs(
             sign = 1.0 if t < n_first else -1.0
             members[t] = sample = bounds[a] + t if t < n_first else bounds[b] + t - n_first
             state[0, t] = sign * duals[b if t < n_first else a, sample]
-            state[1, t], state[2, t] = min(sign * C, 0.0), max(sign * C, 0.0)
+            limit = sign * C * weights[a if t < n_first else b] / min(weights[a], weights[b])
+            state[1, t], state[2, t] = min(limit, 0.0), max(limit, 0.0)
             state[4, t] = kernel[sample, sample]
         size, left = n, max_steps
         while True:

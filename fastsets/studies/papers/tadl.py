@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fastsets.dictionary import ADLSVM, DPL, TADL, RidgeLDA, SparLow
+from fastsets.dictionary.base import PAPER_PCA
+from fastsets.dictionary.tadl import PAPER_GRID
 from fastsets.studies import (
+    Ablation,
     Claim,
     Method,
     PerClass,
@@ -20,7 +23,9 @@ from fastsets.studies import (
     all_of,
     best_where,
     faster,
+    helps,
     more_accurate,
+    reaches,
 )
 from fastsets.studies.inputs import flatten_images
 from fastsets.typing import Array, Floats
@@ -30,11 +35,13 @@ if TYPE_CHECKING:
 
 _SCENES = ("Scene15", "Scene15, published features")
 _AR = ("AR", "AR, published features")
-_NEAREST = "TADL, nearest neighbour"
+_PAPER, _REDUCED = "TADL (paper)", "TADL after PCA (paper)"
+_DPL, _LDA, _SPARLOW = "DPL (paper)", "LDA (paper)", "SparLow (paper)"
 _COMPARISONS = {
-    "Analysis dictionaries": ("ADL+SVM", "DPL", "TADL"),
-    "Discriminant embeddings": ("LDA", "SparLow", "TADL"),
+    "Table 2": ("ADL+SVM", _DPL, _PAPER),
+    "Table 3": (_LDA, _SPARLOW, _REDUCED),
 }
+_LAMBDAS = {"suppression": 1e-2, "ridge": 8e-4}
 
 
 def random_faces(images: Array, n_features: int) -> Floats:
@@ -64,7 +71,21 @@ def _draw_comparisons(results: Results, figure: "Figure") -> None:
             axes.set(title=f"{title}: {task}", xlabel="Accuracy (%)", ylim=(-0.5, 2.7))
 
 
+def _on_scenes(results: Results) -> str:
+    def mean(method: str) -> str:
+        return f"{results.accuracy(method, _SCENES[0]).mean():.1f}%"
+
+    return (
+        f"On Scene15, the paper's TADL scores {mean(_PAPER)} and ours {mean('TADL')}; LDA with our "
+        f"ridge and angle rule, and no dictionary, scores {mean('LDA')}."
+    )
+
+
 _PAPER_SIZE = _sizes(50, 6)
+_EQUAL_SIZE = _PAPER_SIZE | {"YaleB": {"n_atoms": 16}}
+_paper = partial(Method, variant="paper")
+_ours = partial(Method, variant="fastsets")
+_control = partial(Method, variant="control")
 
 STUDY = Study(
     "tadl",
@@ -76,16 +97,16 @@ STUDY = Study(
         Task(
             "YaleB",
             "yaleb",
-            PerClass(32, n_splits=10),
+            PerClass(32, n_splits=5),
             features=[partial(random_faces, n_features=504)],
             note="504 Gaussian projections of the pixels. The paper does not use this data set.",
         ),
         Task(
             "Scene15",
             "scene15",
-            PerClass(100, n_splits=10),
-            note="These 1000 pyramid features are not the published 3000 and are much weaker, so "
-            "no published figure compares with this column. Their PCA saw all images, unlabelled.",
+            PerClass(100, n_splits=5),
+            note="Our own features, not the published 3000, so no published figure compares with "
+            "this column.",
         ),
         Task(
             "AR",
@@ -99,62 +120,111 @@ STUDY = Study(
         Task(_SCENES[1], "scene15-3000", PerClass(100, n_splits=5), optional=True),
     ],
     methods=[
-        Method("TADL", TADL(), note="Our defaults, with 10 atoms a class."),
-        Method("DPL", DPL(), by_task=_sizes(50, 20)),
-        Method("ADL+SVM", ADLSVM(), by_task=_sizes(750, 600)),
-        Method("LDA", RidgeLDA(), note="The same leave-one-out ridge and angle rule as TADL."),
-        Method(
-            "SparLow",
-            SparLow(),
-            by_task=_sizes(50, 6, alpha=0.005) | {"YaleB": {"n_atoms": 15, "alpha": 0.005}},
-            note="The same angle rule as TADL.",
+        _paper(
+            _PAPER,
+            TADL.as_published(**_LAMBDAS),
+            family="TADL",
+            grid={"suppression": PAPER_GRID["suppression"]},
+            by_task=_EQUAL_SIZE,
+            note="The paper's objective and size, with the nearest neighbour. λ1 is "
+            "cross-validated on the paper's grid; λ2 is its largest value, to save time.",
         ),
-        Method(
+        _paper(
+            "ADL+SVM",
+            ADLSVM.as_published(),
+            by_task=_sizes(750, 600),
+            note="With our leave-one-out ridge, as we have no published one.",
+        ),
+        _paper(
+            _DPL,
+            DPL.as_published(),
+            family="DPL",
+            by_task=_EQUAL_SIZE,
+            note="At the values of its own paper, untuned.",
+        ),
+        _paper(
+            _REDUCED,
+            TADL.as_published(**_LAMBDAS, pca=PAPER_PCA),
+            family="TADL",
+            label=_REDUCED,
+            by_task=_EQUAL_SIZE,
+            note="The paper's second experiment. Untuned, like its two rivals, with λ1 = 0.01.",
+        ),
+        _paper(_LDA, RidgeLDA.as_published(), family="LDA", note="PCA, LDA, nearest neighbour."),
+        _paper(
+            _SPARLOW,
+            SparLow.as_published(),
+            family="SparLow",
+            by_task=_sizes(50, 6, alpha=0.005) | {"YaleB": {"n_atoms": 16, "alpha": 0.005}},
+            note="After PCA, with the nearest neighbour. The penalties' weights are ours.",
+        ),
+        _ours("TADL", TADL(), note="Our defaults, with 10 atoms a class."),
+        _ours(
             "TADL, paper's size",
             TADL(),
+            family="TADL",
+            label="TADL at full size (fastsets)",
             by_task=_PAPER_SIZE,
             tasks=[*_SCENES, *_AR],
             control=True,
-            note="750 atoms on Scene15 and 600 on AR.",
+            note="Our defaults, with the paper's 750 atoms on Scene15 and 600 on AR.",
         ),
-        Method(
+        _ours("DPL", DPL(), by_task=_sizes(50, 20), note="With our leave-one-out ridge."),
+        _ours("LDA", RidgeLDA(), note="With our leave-one-out ridge and angle rule."),
+        _ours(
+            "SparLow",
+            SparLow(),
+            by_task=_sizes(50, 6, alpha=0.005) | {"YaleB": {"n_atoms": 15, "alpha": 0.005}},
+            note="With our angle rule.",
+        ),
+        _control(
             "TADL, no ascent",
             TADL(max_iter=0),
-            control=True,
-            note="The structured dictionary and its best subspace, with no conjugate gradient.",
+            note="Our TADL's structured dictionary and its best subspace, with no ascent.",
         ),
-        Method(
+        _control(
             "TADL, embedding only",
             TADL(block_weight=0),
-            control=True,
-            note="Without the blocks' responses, which the paper does not use to classify.",
+            note="Our TADL without the blocks' responses, which the paper does not use.",
         ),
-        Method(
-            _NEAREST,
+        _control(
+            "TADL, nearest neighbour",
             TADL(rule="nearest"),
             by_task=_PAPER_SIZE,
-            control=True,
-            note="The Euclidean nearest neighbour in the embedding, at the paper's size.",
+            note="Our TADL with the nearest neighbour, at the paper's size where it gives one.",
         ),
-        Method("LDA, nearest neighbour", RidgeLDA(rule="nearest"), control=True),
-        Method(
+        _control("LDA, nearest neighbour", RidgeLDA(rule="nearest"), note="With our ridge."),
+        _control(
             "TADL, paper's objective",
             TADL(whiten=False, anchor=0, rule="nearest"),
+            label="TADL, paper's objective at our λ1 and λ2 (control)",
             by_task=_PAPER_SIZE,
-            control=True,
-            max_splits=5,
-            note="No whitening and no anchor, with the nearest neighbour.",
+            note="No whitening and no anchor, with the nearest neighbour and our automatic ridge.",
         ),
+    ],
+    ablations=[
+        Ablation("the ascent", "paper", of=_PAPER, off={"max_iter": 0}),
+        Ablation("the PCA step", "paper", of=_REDUCED, off={"pca": None}, n_splits=3),
+        Ablation("suppression", "paper", of=_REDUCED, off={"suppression": 1e-9}, n_splits=3),
+        Ablation("the barrier", "paper", of=_REDUCED, off={"barrier": 0.0}, n_splits=3),
+        Ablation("a large σ", "fastsets", of=_REDUCED, off={"guard": 1e-3}, n_splits=3),
+        Ablation("the ascent", "paper", of="TADL", off="TADL, no ascent"),
+        Ablation("whitening", "fastsets", of="TADL", off={"whiten": False}),
+        Ablation("the anchor", "fastsets", of="TADL", off={"anchor": 0.0}, n_splits=3),
+        Ablation("the automatic ridge", "fastsets", of="TADL", off={"ridge": 8e-4}),
+        Ablation("a larger λ1", "fastsets", of="TADL", off={"suppression": 1e-2}),
+        Ablation("the blocks' responses", "fastsets", of="TADL", off="TADL, embedding only"),
+        Ablation("the angle rule", "fastsets", of="TADL, embedding only", off={"rule": "nearest"}),
     ],
     sweeps=[
         Sweep(
             "sensitivity",
-            "TADL's accuracy on the paper's grid of λ1 and λ2, extended to larger values.",
-            methods=["TADL"],
+            "The accuracy of the paper's TADL on its grid of λ1 and λ2: its Figure 2.",
+            methods=[_PAPER],
             tasks=["Scene15"],
-            grid={"suppression": [3e-3, 8e-3, 1e-2, 0.3], "ridge": [1e-7, 1e-4, 8e-4, 0.03, 1.0]},
+            grid=PAPER_GRID,
             labels={"suppression": "λ1", "ridge": "λ2"},
-            n_splits=3,
+            n_splits=2,
         )
     ],
     plots=[
@@ -168,9 +238,9 @@ STUDY = Study(
         Published(
             "Guo et al., AAAI 2016, Table 2",
             {
-                _AR[1]: {"ADL+SVM": 96.1, "SRC": 97.5, "LC-KSVD": 97.8, "DPL": 98.3},
-                "YaleB": {"ADL+SVM": 95.4, "SRC": 96.5, "LC-KSVD": 96.7, "DPL": 97.5},
-                _SCENES[1]: {"ADL+SVM": 90.1, "SRC": 91.8, "LC-KSVD": 92.9, "DPL": 97.7},
+                _AR[1]: {"ADL+SVM": 96.1, "SRC": 97.5, "LC-KSVD": 97.8, _DPL: 98.3},
+                "YaleB": {"ADL+SVM": 95.4, "SRC": 96.5, "LC-KSVD": 96.7, _DPL: 97.5},
+                _SCENES[1]: {"ADL+SVM": 90.1, "SRC": 91.8, "LC-KSVD": 92.9, _DPL: 97.7},
             },
             note="On Jiang's features, so the YaleB projections differ from ours.",
         ),
@@ -180,52 +250,90 @@ STUDY = Study(
         ),
         Published(
             "Wei, Shen and Kleinsteuber, TPAMI 2019, Table 3",
-            {_SCENES[1]: {"LDA": 91.69, "SparLow": 97.47}},
+            {_SCENES[1]: {_LDA: 91.69, _SPARLOW: 97.47}},
         ),
-        Published("The TADL paper's text", {_SCENES[1]: {"TADL": 98.6}}),
+        Published("The TADL paper's text", {_SCENES[1]: {_PAPER: 98.6}}),
     ],
     claims=[
-        Claim("TADL is more accurate than ADL+SVM.", more_accurate("TADL", "ADL+SVM")),
-        Claim("TADL is more accurate than DPL.", more_accurate("TADL", "DPL")),
-        Claim("TADL is more accurate than LDA.", more_accurate("TADL", "LDA")),
-        Claim("TADL leads SparLow by over a point.", more_accurate("TADL", "SparLow", by=1)),
+        *(
+            Claim(
+                f"TADL is more accurate than {name}.",
+                more_accurate(form, rival),
+                topic=f"the lead over {name}",
+            )
+            for name, form, rival in [
+                ("ADL+SVM", _PAPER, "ADL+SVM"),
+                ("DPL", _PAPER, _DPL),
+                ("LDA", _REDUCED, _LDA),
+            ]
+        ),
+        Claim(
+            "TADL leads SparLow by a little over a point.",
+            more_accurate(_REDUCED, _SPARLOW, about=1.5),
+            topic="a lead of over a point on SparLow",
+        ),
         Claim(
             "On Scene15, TADL leads SparLow by nearly 0.7 points.",
-            more_accurate("TADL", "SparLow", on=_SCENES, by=0.6),
+            more_accurate(_REDUCED, _SPARLOW, on=_SCENES, about=0.7),
+            topic="a lead of 0.7 points on Scene15",
         ),
         Claim(
             "Learning the dictionary jointly with the trace quotient improves accuracy.",
-            more_accurate("TADL", "TADL, no ascent"),
+            helps("the ascent", _PAPER),
+            topic="the gain from joint learning",
         ),
         Claim(
             "On Scene15, TADL does best at λ1 = 0.01 and λ2 = 1e-7.",
             best_where("sensitivity", lambda first, second: (first, second) == (1e-2, 1e-7)),
+            topic="the best λ1 and λ2",
         ),
         *(
             Claim(
-                f"TADL tests faster than {rival}, both with our defaults and with the nearest "
-                "neighbour at the paper's size.",
-                all_of(*(faster(ours, rival, phase="test") for ours in ("TADL", _NEAREST))),
+                f"TADL tests faster than {name}.",
+                faster(form, rival, phase="test"),
+                topic=f"faster testing than {name}",
             )
-            for rival in ("SparLow", "DPL", "ADL+SVM")
+            for name, form, rival in [
+                ("SparLow", _REDUCED, _SPARLOW),
+                ("DPL", _PAPER, _DPL),
+                ("ADL+SVM", _PAPER, "ADL+SVM"),
+            ]
         ),
         Claim(
             "Having no sparsity constraint, TADL trains faster than the sparse methods.",
-            faster("TADL", ["SparLow", "ADL+SVM"], phase="train"),
+            all_of(
+                faster(_REDUCED, _SPARLOW, phase="train"), faster(_PAPER, "ADL+SVM", phase="train")
+            ),
+            topic="faster training",
+        ),
+        Claim(
+            "On Scene15's published features, TADL reaches 98.6%.",
+            reaches(_PAPER, 98.6, on=_SCENES[1], within=1),
+            topic="98.6% on Scene15",
+        ),
+        Claim(
+            "Our TADL is more accurate than DPL and SparLow with our additions.",
+            more_accurate("TADL", ["DPL", "SparLow"]),
+            source="fastsets",
+        ),
+        Claim(
+            "Our TADL is more accurate than LDA with the same ridge and angle rule.",
+            more_accurate("TADL", "LDA"),
+            source="fastsets",
         ),
     ],
+    summary=[_on_scenes],
     quick=Quick(tasks=["YaleB"], n_splits=2, max_test=200),
     workload="YaleB",
     bench=["TADL", "DPL", "LDA"],
     notes=[
-        "The accuracy claims are judged for our TADL, whose whitening, anchor and decision rule "
-        "are not the paper's. The control rows remove these in turn, down to the paper's own "
-        "objective.",
-        "The paper's tables were not available to us. The one figure of its own comes from its "
-        "text. Its second comparison first reduces the features by PCA, to sizes that the text "
-        "does not give; we keep all of them and rely on the ridge.",
-        "TADL's ascent runs in single precision, and its predictions are screened in it. The "
-        "baselines use double precision throughout, so part of TADL's lead in time is ours and "
-        "not the method's; docs/speed.md has rows at equal precision.",
+        "The paper's claims are judged on the rows marked (paper) and ADL+SVM, whose dictionaries "
+        "are of one size: 750 atoms on Scene15, 600 on AR, and 600 or 608 on YaleB.",
+        "The paper's tables and most of its equations were not available to us, so a claim that "
+        "fails here fails for our reconstruction, on our features. The paper gives no σ, no "
+        "weight for the barrier and no classifier. Its PCA sizes are in its Table 4; we keep 99% "
+        "of the training samples' variance.",
+        "TADL's ascent runs in single precision and the baselines in double, so part of its lead "
+        "in training time is ours and not the method's; docs/speed.md has rows at equal precision.",
     ],
 )

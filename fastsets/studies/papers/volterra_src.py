@@ -77,18 +77,21 @@ STUDY = Study(
         for n in sizes
     ],
     methods=[
-        Method("NN", NearestNeighbor(), note="Nearest neighbour among unit-length images."),
-        Method("Nearest subspace", NearestSubspace()),
+        Method(
+            "NN", NearestNeighbor.as_published(), note="Nearest neighbour among unit-length images."
+        ),
+        Method("Nearest subspace", NearestSubspace.as_published()),
         Method(
             _WRIGHT,
-            SRC(max_residual=0.05),
+            SRC.as_published(),
             variant="paper",
             tasks=[f"{table} {n}" for table, sizes in _TABLES.items() for n in sizes if n < 32],
             note="Wright's form, with residual 0.05. It is left out on YaleB 32 for its cost.",
         ),
         Method(
             "SRC",
-            SRC(),
+            SRC.as_published(max_residual=None),
+            variant="paper",
             grid={"alpha": [3e-4, 1e-3, 3e-3, 1e-2]},
             note="The penalised form, with the penalty tuned inside each training set.",
         ),
