@@ -79,7 +79,8 @@ class TADL(EmbeddingClassifier):
         their variance. The learned maps then act on these.
     limit_rank : bool
         Give a class at most half as many atoms as there are features. Where that is under
-        ``n_atoms`` the blocks overlap, and their responses are left out of the decision.
+        ``n_atoms`` the blocks overlap, so the decision leaves out their responses, and a
+        whitened embedding may use the whole dictionary.
 
     Attributes
     ----------
@@ -218,7 +219,9 @@ class TADL(EmbeddingClassifier):
         self._rounded = (self.dictionary_ / np.linalg.norm(self.dictionary_)).astype(np.float32)
         self.components_ = basis.T @ self.dictionary_
         if self.whiten:
-            self.components_ = discriminants_in_span(self.components_, X, labels, whitening.ridge)
+            # Crowded atoms are dependent, and the basis may lie where they do not respond.
+            span = self.dictionary_ if self._crowded else self.components_
+            self.components_ = discriminants_in_span(span, X, labels, whitening.ridge)
         self.gallery_ = EmbeddedSamples(self._embed(X), labels, self.rule)
 
     def _embed(self, X: Floats) -> Floats:

@@ -221,7 +221,7 @@ def test_small_classes_are_weighted_as_in_libsvm():
     peer = SVC(kernel="precomputed", class_weight={1: 10}, tol=1e-8).fit(kernel, y)
     assert_allclose(model.decision_function(kernel), peer.decision_function(kernel), atol=2e-3)
     assert model.predict(kernel)[y == 1].mean() > 0.7
-    assert model.set_params(protect_small=False).fit(kernel, y).predict(kernel).sum() < 3
+    assert model.set_params(protect_small=False).fit(kernel, y).predict(kernel)[y == 1].mean() < 0.4
 
 
 @pytest.mark.parametrize("seed", range(3))

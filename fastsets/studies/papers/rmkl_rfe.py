@@ -248,7 +248,7 @@ STUDY = Study(
     plots=[
         Plot(
             "features-kept",
-            "Accuracy of our RMKL-RFE when elimination is forced. Bands are one standard deviation.",
+            "Our RMKL-RFE's accuracy under forced elimination. Bands are one standard deviation.",
             draw_features_kept,
         ),
         Plot("weights", "Kernel weights of RMKL-RFE, averaged over the splits.", draw_weights),

@@ -207,7 +207,7 @@ STUDY = Study(
         Ablation("the PCA step", "paper", of=_REDUCED, off={"pca": None}, n_splits=3),
         Ablation("suppression", "paper", of=_REDUCED, off={"suppression": 1e-9}, n_splits=3),
         Ablation("the barrier", "paper", of=_REDUCED, off={"barrier": 0.0}, n_splits=3),
-        Ablation("a large σ", "fastsets", of=_REDUCED, off={"guard": 1e-3}, n_splits=3),
+        Ablation("a large guard", "fastsets", of=_REDUCED, off={"guard": 1e-3}, n_splits=3),
         Ablation("the ascent", "paper", of="TADL", off="TADL, no ascent"),
         Ablation("whitening", "fastsets", of="TADL", off={"whiten": False}),
         Ablation("the anchor", "fastsets", of="TADL", off={"anchor": 0.0}, n_splits=3),
@@ -330,7 +330,7 @@ STUDY = Study(
         "The paper's claims are judged on the rows marked (paper) and ADL+SVM, whose dictionaries "
         "are of one size: 750 atoms on Scene15, 600 on AR, and 600 or 608 on YaleB.",
         "The paper's tables and most of its equations were not available to us, so a claim that "
-        "fails here fails for our reconstruction, on our features. The paper gives no σ, no "
+        "fails here fails for our reconstruction, on our features. The paper gives no guard, no "
         "weight for the barrier and no classifier. Its PCA sizes are in its Table 4; we keep 99% "
         "of the training samples' variance.",
         "TADL's ascent runs in single precision and the baselines in double, so part of its lead "
