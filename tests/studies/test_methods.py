@@ -80,7 +80,9 @@ def test_every_study_names_real_data_and_real_parameters(name):
     assert study.name == name
     assert {task.data for task in study.tasks} <= set(CATALOGUE)
     uses = [(m, names) for m in study.methods for names in (m.grid, *m.by_task.values())]
-    uses += [(study.method(m), {*s.grid, *s.fixed}) for s in study.sweeps for m in s.methods]
+    for sweep in study.sweeps:
+        swept = {*sweep.grid, *sweep.fixed} - set(vars(sweep.condition) if sweep.condition else ())
+        uses += [(study.method(method), swept) for method in sweep.methods]
     for method, names in uses:
         assert set(names) <= set(method.estimator.get_params()), method.name
 

@@ -33,10 +33,14 @@ def _lines(name: str, answers: Mapping[str, Predictions]) -> Iterator[dict[str, 
 
 def write_answers(path: Path, name: str, answers: Mapping[str, Predictions], mode: str) -> None:
     """Write ("wb") or append ("ab") to ``path`` what belongs in the file called ``name``."""
-    level = 6 if name == PREDICTIONS else 1
-    with path.open(mode) as raw, gzip.GzipFile("", "wb", level, raw, mtime=0) as file:
-        for line in _lines(name, answers):
-            file.write(f"{json.dumps(line, separators=(',', ':'), default=str)}\n".encode())
+    lines = (
+        f"{json.dumps(line, separators=(',', ':'), default=str)}\n".encode()
+        for line in _lines(name, answers)
+    )
+    # Runs repeat their samples and labels, which pack well together. Scores do not.
+    members, level = ([b"".join(lines)], 6) if name == PREDICTIONS else (lines, 1)
+    with path.open(mode) as file:
+        file.writelines(gzip.compress(member, level, mtime=0) for member in members)
 
 
 def _whole_lines(path: Path) -> Iterator[dict[str, Any]]:
