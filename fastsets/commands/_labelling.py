@@ -1,5 +1,6 @@
 """Labels and scores from any classifier, for ``fastsets classify``."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -7,20 +8,26 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from fastsets.datasets import Dataset
+from fastsets.models.choice import choose_method
 from fastsets.studies.blame import complaints_as_input_errors
 from fastsets.studies.declaration import Method, Task
+from fastsets.studies.methods import resolve_method
 from fastsets.studies.protocols import Fixed
 from fastsets.studies.running.trial import Trial
 from fastsets.typing import Array
 
 
-def default_method(train: Dataset) -> str:
-    """Name a method that works on the data without tuning."""
-    if train.kind == "sets":
-        return "SetFusion"
-    are_grey_images = len(train.item_shape) == 2
-    has_pairs = np.unique(train.y, return_counts=True)[1].min() > 1
-    return "Volterra-SRC" if are_grey_images and has_pairs else "SRC"
+def find_method(name: str | None, train: Dataset) -> Method:
+    """Return the named method, or choose one and say how."""
+    if name:
+        return resolve_method(name, train.kind)
+    choice = choose_method(train)
+    if choice.accuracies:
+        scores = ", ".join(f"{name} {share:.1%}" for name, share in choice.accuracies.items())
+        print(f"Chose {choice.method.name} by cross-validation: {scores}", file=sys.stderr)
+    elif train.kind != "sets":
+        print(f"Chose {choice.method.name}: too few samples to cross-validate", file=sys.stderr)
+    return choice.method
 
 
 def _predict(model: Any, X: Any) -> tuple[Array, Array | None]:

@@ -22,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--method",
         metavar="M",
-        help="a name or an import path (default: SetFusion for sets, Volterra-SRC for grey images "
-        "with two or more a class, and otherwise SRC)",
+        help="a name or an import path (default: SetFusion for sets, and otherwise the best of "
+        "a few quick methods by cross-validation)",
     )
     parser.add_argument("--tune", action="store_true", help="search the method's grid first")
     parser.add_argument(
@@ -46,16 +46,15 @@ def _check_plot_path(path: Path) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from fastsets.commands._labelling import default_method, label_queries
+    from fastsets.commands._labelling import find_method, label_queries
     from fastsets.studies.escaping import one_line, spreadsheet_text
-    from fastsets.studies.methods import resolve_method
 
     if arguments.plot:
         _check_plot_path(arguments.plot)
     train, queries = read_train_and_queries(arguments)
     if arguments.plot and train.kind != "sets":
         raise InputError(f"--plot shows matches between sets, but the data holds {train.kind}.")
-    method = resolve_method(arguments.method or default_method(train), train.kind)
+    method = find_method(arguments.method, train)
     print(f"Training {method.name} on {train.describe()}", file=sys.stderr)
     labels, scores = label_queries(method, train, queries, tune=arguments.tune)
 

@@ -1,0 +1,1 @@
+"""Trained models: choosing a method, probabilities, rejection, saving and loading."""
