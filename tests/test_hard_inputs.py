@@ -18,6 +18,7 @@ import pandas as pd
 import pytest
 from numba.extending import is_jitted
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -404,3 +405,10 @@ def test_a_class_of_one_set_is_predicted_beside_large_ones(set_case):
     y, truth = np.repeat(range(4), [12, 1, 12, 1]), np.repeat(range(4), 10)
     right = set_case.fit(draw(y), y).predict(draw(truth)) == truth
     assert right.reshape(4, -1).mean(axis=1).min() >= 0.8
+
+
+def test_global_pandas_output_changes_no_score(case, reference):
+    with config_context(transform_output="pandas"):
+        scores = case.scores()
+    assert type(scores) is np.ndarray
+    assert_array_equal(scores, reference)

@@ -1,15 +1,14 @@
 """Region covariance descriptors."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from fastsets.features._kernels.covariance import region_covariances
+from fastsets.features.image_input import ImageInput
 from fastsets.features.lbp import PATTERN_RULES, pattern_codes
-from fastsets.features.transformer import ImageTransformer, Stacks, to_grey
+from fastsets.features.transformer import ImageTransformer, to_grey
 from fastsets.parameters import POSITIVE, Rule
 from fastsets.typing import Array, Floats, Ints
 from fastsets.validation import readonly
@@ -23,9 +22,9 @@ class Palette:
     value_range: float
 
     @classmethod
-    def of(cls, stacks: Stacks) -> Self:
+    def of(cls, source: ImageInput) -> Self:
         """Read the palette from training images."""
-        return cls(stacks.has_colour, stacks.value_range() or 1.0)
+        return cls(source.has_colour, source.value_range() or 1.0)
 
     def covariances(
         self, images: Array, grey: Floats, codes: Ints, n_points: int, ridge: float = 1e-6
@@ -75,6 +74,7 @@ class RegionCovariance(ImageTransformer):
     """
 
     _rules: ClassVar[dict[str, Rule]] = PATTERN_RULES | {"ridge": POSITIVE}
+    _needs_fit = True
 
     def __init__(
         self,
@@ -89,22 +89,11 @@ class RegionCovariance(ImageTransformer):
         self.ridge = ridge
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def _fit(self, source: ImageInput, /) -> None:
         """Learn whether the images are in colour, and the range of their values."""
-        self.palette_ = Palette.of(self._read(X))
-        return self
-
-    def transform(self, X: Any) -> Floats | list[Floats]:
-        """Return ``(n_images, d, d)`` for a sequence of images, or a list of such for sets."""
-        check_is_fitted(self)
-        return super().transform(X)
+        self.palette_ = Palette.of(source)
 
     def _transform(self, images: Array, /) -> Floats:
         grey = to_grey(images)
         codes = pattern_codes(grey, self.n_points, self.radius, rotation_invariant=True)
         return self.palette_.covariances(images, grey, codes, self.n_points, self.ridge)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = True
-        return tags

@@ -2,18 +2,17 @@
 
 import math
 from functools import lru_cache
-from typing import Any, ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from fastsets._core.arrays import offsets_of, squared_lengths
 from fastsets._core.blas_limit import single_threaded_blas
 from fastsets.errors import InputError
 from fastsets.features._kernels.patches import FILTERS, PATCHES, pool_patches
-from fastsets.features.transformer import SHAPE, ImageTransformer, Stacks, as_pair, to_grey
+from fastsets.features.image_input import ImageInput
+from fastsets.features.transformer import SHAPE, ImageTransformer, as_pair, to_grey
 from fastsets.parameters import COUNT, NON_NEGATIVE, Rule, draw_seed
 from fastsets.solvers.kmeans import kmeans
 from fastsets.typing import Array, Floats, Ints, Seed
@@ -41,22 +40,22 @@ def _sort_keys(images: Array) -> Floats:
 
 
 def _sample_patches(
-    stacks: Stacks, shape: Pair, count: int, seed: int, n_jobs: int | None
+    source: ImageInput, shape: Pair, count: int, seed: int, n_jobs: int | None
 ) -> Floats:
     """Draw ``count`` flat patches, evenly from the images and whatever their order in a set."""
-    keys = stacks.map(_sort_keys, n_jobs)
-    lengths = [len(array) for array in stacks.arrays]
+    keys = source.map(_sort_keys, n_jobs)
+    lengths = [len(array) for array in source.arrays]
     owners, bounds = np.repeat(np.arange(len(lengths)), lengths), offsets_of(lengths)
-    order = np.lexsort((keys, owners)) if stacks.holds_sets else keys.argsort(kind="stable")
+    order = np.lexsort((keys, owners)) if source.holds_sets else keys.argsort(kind="stable")
     draws = np.random.default_rng(seed).random((3, count))
     chosen = order[((np.arange(count) + draws[0]) * len(order) / count).astype(np.int64)]
-    sizes = np.array([array.shape[1:3] for array in stacks.arrays])[owners[chosen]]
+    sizes = np.array([array.shape[1:3] for array in source.arrays])[owners[chosen]]
     tops, lefts = (draws[1:] * (sizes - shape + 1).T).astype(np.int64)
-    patches = np.empty((count, *stacks.arrays[0].shape[3:], *shape))
+    patches = np.empty((count, *source.arrays[0].shape[3:], *shape))
     by_owner = chosen.argsort(kind="stable")
     for part in np.split(by_owner, np.flatnonzero(np.diff(owners[chosen[by_owner]])) + 1):
         owner = owners[chosen[part[0]]]
-        windows = sliding_window_view(stacks.arrays[owner], shape, axis=(1, 2))
+        windows = sliding_window_view(source.arrays[owner], shape, axis=(1, 2))
         patches[part] = windows[chosen[part] - bounds[owner], tops[part], lefts[part]]
     return np.moveaxis(patches, (-2, -1), (1, 2)).reshape(count, -1)
 
@@ -139,6 +138,7 @@ class PatchFeatures(ImageTransformer):
         "threshold": NON_NEGATIVE,
     }
     _needs_one_size = False
+    _needs_fit = True
 
     def __init__(
         self,
@@ -160,15 +160,14 @@ class PatchFeatures(ImageTransformer):
         self.n_jobs = n_jobs
 
     @single_threaded_blas()
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the dictionary from images or sets; labels are not used."""
-        stacks, n_atoms = self._read(X), int(self.n_atoms)
-        sizes = [as_pair(self.patch_size), *(array.shape[1:3] for array in stacks.arrays)]
+    def _fit(self, source: ImageInput, /) -> None:
+        n_atoms = int(self.n_atoms)
+        sizes = [as_pair(self.patch_size), *(array.shape[1:3] for array in source.arrays)]
         shape, seed = as_pair(np.min(sizes, axis=0)), draw_seed(self.random_state)
-        self.patch_shape_ = shape + stacks.arrays[0].shape[3:]
+        self.patch_shape_ = shape + source.arrays[0].shape[3:]
         count, n_values = _PATCHES_PER_ATOM * n_atoms, math.prod(self.patch_shape_)
         require_memory(32 * n_values * (count + n_values), f"{n_atoms} atoms of {shape} pixels")
-        patches = _sample_patches(stacks, shape, count, seed, self.n_jobs)
+        patches = _sample_patches(source, shape, count, seed, self.n_jobs)
 
         # Starting from one of its own values leaves a flat patch exactly zero.
         patches = patches - patches[:, :1]
@@ -189,7 +188,6 @@ class PatchFeatures(ImageTransformer):
         self.atoms_ = np.zeros((n_atoms, n_values))
         np.divide(centres, lengths, out=self.atoms_[: len(centres)], where=lengths > 1e-6)
         self._fold_filters()
-        return self
 
     def _fold_filters(self) -> None:
         """Fold centring and whitening into the atoms, in the layout of ``pool_patches``."""
@@ -197,11 +195,6 @@ class PatchFeatures(ImageTransformer):
         self._biases = (filters @ -self.mean_).reshape(-1, FILTERS).astype(np.float32)
         filters -= filters.mean(axis=1, keepdims=True)
         self._filters = filters.reshape(len(self._biases), FILTERS, -1).mT.astype(np.float32, "C")
-
-    def transform(self, X: Any) -> Floats | list[Floats]:
-        """Return ``(n_images, n_cells * n_atoms)`` for images, or a list of such for sets."""
-        check_is_fitted(self)
-        return super().transform(X)
 
     def _transform(self, images: Array, /) -> Floats:
         patch, grid = self.patch_shape_[:2], as_pair(self.grid)
@@ -234,8 +227,3 @@ class PatchFeatures(ImageTransformer):
         )
         sums *= 1.0 / sizes[:, None]
         return np.sqrt(sums, out=sums).reshape(n_images, -1)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = True
-        return tags

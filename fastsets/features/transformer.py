@@ -1,34 +1,23 @@
-"""What the image transformers share: telling images from sets, and working in batches."""
+"""What the image transformers share: the forms of their input and output."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-import scipy.sparse
+from sklearn import get_config
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
-from fastsets._core.threads import thread_map
 from fastsets.base import Estimator
-from fastsets.errors import InputError
+from fastsets.features.image_input import ImageInput
 from fastsets.parameters import COUNT, Rule, sequence_of
 from fastsets.typing import Array, Floats
-from fastsets.validation import check_images, readonly, require_memory
+from fastsets.validation import readonly
 
 SHAPE = COUNT | Rule("a pair of them", lambda v: sequence_of(COUNT).accepts(v) and len(v) == 2)
 
-# Batches of this many values stay in the cache, and no input is converted to float64 whole.
-_BATCH_VALUES = 2**17
-# A shorter last axis cannot be a set's image width: it is read as channels.
-_NARROWEST = 5
 _LUMA = np.array([0.299, 0.587, 0.114])
-_FORMS = (
-    "an image has shape (height, width) or (height, width, 3), and a set is a stack of images "
-    f"at least {_NARROWEST} pixels wide"
-)
 
 
 def as_pair(shape: Any) -> tuple[int, int]:
@@ -45,154 +34,21 @@ def to_grey(images: Array) -> Floats:
     return readonly((images.reshape(-1, 3) @ _LUMA).reshape(images.shape[:3]))
 
 
-def _is_set(shape: tuple[int, ...], name: str) -> bool:
-    if 0 in shape:
-        raise InputError(f"{name} is empty: its shape is {shape}.")
-    if len(shape) == 2 or (len(shape) in (3, 4) and shape[-1] == 3):
-        return len(shape) == 4
-    if len(shape) == 3 and shape[-1] >= _NARROWEST:
-        return True
-    raise InputError(f"{name} has shape {shape}, but {_FORMS}.")
+class _TableMaker(TransformerMixin):
+    """Has scikit-learn put rows into the kind of table that ``set_output`` names."""
+
+    def __init__(self, columns: Array) -> None:
+        self.columns = columns
+
+    def get_feature_names_out(self) -> Array:
+        return self.columns
+
+    def transform(self, indexed: Any, rows: Array) -> Any:
+        """Return ``rows``, with the index of ``indexed`` if that is a pandas object."""
+        return rows
 
 
-class _Batch(NamedTuple):
-    """Images of one shape, from image ``start`` of the input on.
-
-    The ``pieces`` are consecutive arrays from ``item`` on, or one array's images from ``offset``.
-    """
-
-    start: int
-    item: int
-    offset: int
-    pieces: list[Array]
-
-
-@dataclass(frozen=True)
-class Stacks:
-    """A transformer's input as stacks of images, one for each set if it ``holds_sets``."""
-
-    arrays: list[Array]
-    holds_sets: bool
-
-    @classmethod
-    def read(cls, X: Any) -> Self:
-        """Sort out ``X`` by the shape of its items, without copying or converting pixels."""
-        if isinstance(X, str | Mapping) or not np.iterable(X) or scipy.sparse.issparse(X):
-            raise InputError(f"X must be a sequence of images or of sets, got {type(X).__name__}.")
-        if isinstance(X, np.ndarray) and X.dtype != object and len(X):
-            if X.ndim == 2 or (X.ndim == 3 and X.shape[2] == 3 < X.shape[1]):
-                raise InputError(
-                    f"X has shape {X.shape}, like a single image; pass [X] for one image, and do "
-                    "not flatten images."
-                )
-            holds_sets = _is_set(X.shape[1:], "Each item of X")
-            return cls(list(X) if holds_sets else [X], holds_sets)
-        items, kinds = [], []
-        for index, item in enumerate(X):
-            try:
-                items.append(np.asarray(item))
-            except ValueError as error:
-                raise InputError(f"X[{index}] is not a regular array: {error}") from error
-            kinds.append(_is_set(items[-1].shape, f"X[{index}]"))
-            if kinds[-1] != kinds[0]:
-                raise InputError(
-                    f"X mixes images and sets: X[0] has shape {items[0].shape} and X[{index}] "
-                    f"has shape {items[-1].shape}."
-                )
-        if not items:
-            raise InputError("X is empty: it holds no image.")
-        return cls(items if kinds[0] else [image[None] for image in items], kinds[0])
-
-    def require_one_size(self) -> None:
-        """Refuse images that differ in height or width."""
-        expected = self.arrays[0].shape[1:3]
-        for index, array in enumerate(self.arrays):
-            if array.shape[1:3] != expected:
-                raise InputError(
-                    f"X[{index}] has {array.shape[1:3]} pixels an image, but X[0] has {expected}; "
-                    "use Resize first, and do not flatten the images."
-                )
-
-    def __len__(self) -> int:
-        return sum(map(len, self.arrays))
-
-    def _name(self, index: int) -> str:
-        return f"X[{index}]" if self.holds_sets or len(self.arrays) > 1 else "X"
-
-    def _batches(self) -> list[_Batch]:
-        """Cut long stacks, and join short ones whose images have the same shape."""
-        batches: list[_Batch] = []
-        start, room, shape = 0, 0, None
-        for index, array in enumerate(self.arrays):
-            if array.size <= room and array.shape[1:] == shape:
-                batches[-1].pieces.append(array)
-            else:
-                step = max(_BATCH_VALUES * len(array) // array.size, 1)
-                for offset in range(0, len(array), step):
-                    batches.append(_Batch(start + offset, index, offset, [array[offset:][:step]]))
-                room, shape = _BATCH_VALUES, array.shape[1:]
-            start, room = start + len(array), room - array.size
-        return batches
-
-    def _checked(self, batch: _Batch) -> Array:
-        pieces = batch.pieces
-        # One check of the whole is much quicker; after a failure, those below name the item.
-        with suppress(ValueError, TypeError):
-            whole = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-            if whole.dtype == np.uint8:
-                return readonly(whole, np.uint8)
-            return check_images(whole, colour=True)
-        part = f"[{batch.offset}:{batch.offset + len(pieces[0])}]" if batch.offset else ""
-        checked = [
-            check_images(piece, self._name(index) + part, colour=True)
-            for index, piece in enumerate(pieces, start=batch.item)
-        ]
-        return readonly(np.concatenate(checked))
-
-    def map(self, function: Callable[[Array], Array], n_jobs: int | None) -> Floats:
-        """Apply ``function`` to checked batches of bytes or floats, and join its results."""
-        n_images = len(self)
-        results: list[Floats] = []
-
-        def fill(batch: _Batch) -> None:
-            values = function(self._checked(batch))
-            if not results:  # Should two threads both get here, both use the first array.
-                require_memory(8 * values[0].size * n_images, f"The result for {n_images} images")
-                results.append(np.empty((n_images, *values.shape[1:])))
-            results[0][batch.start : batch.start + len(values)] = values
-
-        # Threads take distant batches: the first use of a huge page stalls all who share it.
-        batches, n_streams = self._batches(), 1 if n_jobs in (None, 1) else 4
-        stride = -(-len(batches) // n_streams)
-        thread_map(fill, [batch for i in range(stride) for batch in batches[i::stride]], n_jobs)
-        return results[0]
-
-    def value_range(self) -> float:
-        """Return the largest value less the smallest."""
-        extremes: list[float] = []
-        for index, array in enumerate(self.arrays):
-            ends = [array.min(), array.max()] if array.dtype.kind in "fiub" else [np.nan]
-            if not np.isfinite(ends).all():
-                array = check_images(array, self._name(index), colour=True)
-                ends = [array.min(), array.max()]
-            extremes += map(float, ends)
-        return max(extremes) - min(extremes)
-
-    @property
-    def has_colour(self) -> bool:
-        """Whether any image has three channels."""
-        return any(array.ndim == 4 for array in self.arrays)
-
-    def coloured(self) -> "Stacks":
-        """Return the same images, with grey ones viewed as three equal channels."""
-        arrays = [
-            array if array.ndim == 4 else np.broadcast_to(array[..., None], (*array.shape, 3))
-            for array in self.arrays
-        ]
-        return Stacks(arrays, self.holds_sets)
-
-
-class ImageTransformer(TransformerMixin, Estimator, ABC):
+class BaseImageTransformer(TransformerMixin, Estimator, ABC):
     """A transformer of each image by itself, whether it comes alone or in a set.
 
     The items of ``X`` decide its form. An item of shape ``(height, width)`` or
@@ -201,38 +57,89 @@ class ImageTransformer(TransformerMixin, Estimator, ABC):
     sets gives a list with one array for each. A last axis of length 3 always means colour.
     """
 
-    n_jobs: int | None
     _needs_one_size: ClassVar[bool] = True
+    _needs_fit: ClassVar[bool] = False
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        # scikit-learn's own wrapper would force images and collections into one table.
+        super().__init_subclass__(auto_wrap_output_keys=None, **options)
+
+    @abstractmethod
+    def _transform_all(self, source: ImageInput, /) -> Array:
+        """Return one array with the results for all images, set after set."""
+
+    def _fit(self, source: ImageInput, /) -> None:
+        """Learn from the images, if there is anything to learn."""
+
+    def _read(self, X: Any) -> ImageInput:
+        self._check_parameters()
+        source = ImageInput.read(X)
+        if self._needs_one_size:
+            source.require_one_size()
+        return source
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the parameters and ``X``, and learn what the transformer needs; ``y`` is unused."""
+        source = self._read(X)
+        self._fit(source)
+        self._image_shape = source.arrays[0].shape[1:]
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Return one array for a sequence of images, or a list of arrays for one of sets."""
+        if self._needs_fit:
+            check_is_fitted(self)
+        source = self._read(X)
+        result = self._transform_all(source)
+        ends = np.cumsum([len(array) for array in source.arrays], dtype=int)
+        chosen = getattr(self, "_sklearn_output_config", {})
+        container = chosen.get("transform", get_config()["transform_output"])
+        if container == "default" or result.ndim > 2:
+            return np.split(result, ends[:-1]) if source.holds_sets else result
+        tables = _TableMaker(self._names(result.shape[1])).set_output(transform=container)
+        if source.holds_sets:
+            return [tables.transform(None, rows) for rows in np.split(result, ends[:-1])]
+        return tables.transform(X, result)
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Have feature vectors returned as a ``"pandas"`` or ``"polars"`` table, one for each set.
+
+        Images and matrices stay arrays. ``"default"`` asks for arrays, and None changes nothing.
+        """
+        if transform is not None:
+            # Under this name, the choice survives scikit-learn's clone.
+            self._sklearn_output_config = {"transform": transform}
+        return self
+
+    def _names(self, count: int) -> Array:
+        return np.array([f"{type(self).__name__.lower()}{i}" for i in range(count)], dtype=object)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Name the values that an image like those given to ``fit`` becomes, in flattened order."""
+        check_is_fitted(self, "_image_shape")
+        blank = np.zeros((1, *self._image_shape), np.uint8)
+        return self._names(self._transform_all(ImageInput([blank], holds_sets=False)).size)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = self._needs_fit
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
+        return tags
+
+
+class ImageTransformer(BaseImageTransformer):
+    """A transformer whose threads work on batches of images, all grey or all in colour."""
+
+    n_jobs: int | None
 
     @abstractmethod
     def _transform(self, images: Array, /) -> Array:
         """Transform a checked batch of grey or colour images, of bytes or floats."""
 
-    def _read(self, X: Any) -> Stacks:
-        self._check_parameters()
-        stacks = Stacks.read(X)
-        if self._needs_one_size:
-            stacks.require_one_size()
-        return stacks.coloured() if stacks.has_colour else stacks
+    def _read(self, X: Any) -> ImageInput:
+        source = super()._read(X)
+        return source.coloured() if source.has_colour else source
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the parameters and the form of ``X``; nothing is learned."""
-        self._read(X)
-        return self
-
-    def transform(self, X: Any) -> Floats | list[Floats]:
-        """Return one array for a sequence of images, or a list of arrays for one of sets."""
-        stacks = self._read(X)
-        result = stacks.map(self._transform, self.n_jobs)
-        if stacks.holds_sets:
-            return np.split(
-                result, np.cumsum([len(array) for array in stacks.arrays[:-1]], dtype=int)
-            )
-        return result
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        tags.input_tags.two_d_array = False
-        tags.input_tags.three_d_array = True
-        return tags
+    def _transform_all(self, source: ImageInput, /) -> Floats:
+        return source.map(self._transform, self.n_jobs)

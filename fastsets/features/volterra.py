@@ -1,10 +1,11 @@
 """Polynomial filters, one bank for each patch position, that tell classes apart."""
 
+import math
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -25,7 +26,7 @@ _ROUNDING = 1e-12
 _PIXELS_PER_TASK = 2**16
 
 
-class VolterraFeatures(TransformerMixin, Estimator):
+class VolterraFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Filter each patch of an image with Volterra kernels learned from labelled images.
 
     The design matrix ``A`` of a patch has a row for each pixel, which holds its neighbours
@@ -194,6 +195,10 @@ class VolterraFeatures(TransformerMixin, Estimator):
             else:
                 kernels[patch] = leading_eigenvectors(matrix, count, metric)[1].T
         return kernels * peak_signs(kernels)
+
+    @property
+    def _n_features_out(self) -> int:
+        return math.prod(self.kernels_.shape[:2] + self.patch_shape_)
 
     def transform(self, X: Any) -> Floats:
         """Return the features of all patches side by side, ``(n_images, n_patches * n_values)``.

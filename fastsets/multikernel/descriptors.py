@@ -13,9 +13,10 @@ import numpy as np
 from fastsets.base import ImageClassifier
 from fastsets.errors import InputError
 from fastsets.features.covariance import Palette
+from fastsets.features.image_input import ImageInput
 from fastsets.features.lbp import code_histograms, pattern_codes
 from fastsets.features.pixels import resize
-from fastsets.features.transformer import SHAPE, Stacks, as_pair, to_grey
+from fastsets.features.transformer import SHAPE, as_pair, to_grey
 from fastsets.geometry.spd import TangentSpace, spd_log
 from fastsets.multikernel.selection import FeatureMap
 from fastsets.parameters import Rule
@@ -73,8 +74,8 @@ class TextureClassifier(ImageClassifier):
     size: int | tuple[int, int]
     n_jobs: int | None
 
-    def _convert(self, X: Any, *, fitting: bool) -> Stacks:  # type: ignore[override]
-        images = Stacks.read(X)
+    def _convert(self, X: Any, *, fitting: bool) -> ImageInput:  # type: ignore[override]
+        images = ImageInput.read(X)
         if images.holds_sets:
             raise InputError(
                 "X must hold images of shape (height, width) or (height, width, 3), got "
@@ -91,12 +92,12 @@ class TextureClassifier(ImageClassifier):
             )
         return images
 
-    def _describe_training(self, images: Stacks, kind: str = "joint") -> Floats:
+    def _describe_training(self, images: ImageInput, kind: str = "joint") -> Floats:
         """Fix how images are described, for features of ``kind``, and describe these."""
         self._kind, self._palette = kind, Palette.of(images)
         return self._describe(images)
 
-    def _describe(self, images: Stacks) -> Floats:
+    def _describe(self, images: ImageInput) -> Floats:
         def describe(batch: Array) -> Floats:
             batch = resize(batch, self._shape)
             grey = to_grey(batch)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from fastsets.base import warn_unconverged
-from fastsets.features.transformer import Stacks
+from fastsets.features.image_input import ImageInput
 from fastsets.multikernel.descriptors import N_BINS, SIZE, TextureClassifier, learn_features
 from fastsets.multikernel.matrices import require_kernel_memory
 from fastsets.multikernel.selection import (
@@ -108,7 +108,7 @@ class MKLSVM(TextureClassifier):
         """Return the paper's baseline, on the LBP histogram; ``parameters`` override its values."""
         return cls(features="histogram", protect_small=False).set_params(**parameters)
 
-    def _fit(self, X: Stacks, labels: Ints, /) -> None:
+    def _fit(self, X: ImageInput, labels: Ints, /) -> None:
         kind, tangent_start = (
             ("histogram", None) if self.features == "histogram" else ("joint", N_BINS)
         )
@@ -136,6 +136,6 @@ class MKLSVM(TextureClassifier):
         self.n_iter_ = settings.effort.n_steps
         warn_unconverged(settings.effort.n_unconverged, settings.effort.n_problems)
 
-    def _scores(self, X: Stacks, /) -> Floats:
+    def _scores(self, X: ImageInput, /) -> Floats:
         features = self._feature_map(self._describe(X))
         return self._bank.scores(self._predictor, features, self.n_jobs)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import ClassVar
 
-from fastsets.features.transformer import Stacks
+from fastsets.features.image_input import ImageInput
 from fastsets.geometry.spd import METRIC
 from fastsets.multikernel.descriptors import N_BINS, SIZE, TextureClassifier, learn_features
 from fastsets.multikernel.elimination import ROUNDS, EliminationClassifier
@@ -103,10 +103,10 @@ class RMKLRFE(EliminationClassifier, TextureClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _fit(self, X: Stacks, labels: Ints, /) -> None:
+    def _fit(self, X: ImageInput, labels: Ints, /) -> None:
         require_kernel_memory(labels, 4, self.n_jobs, "images")
         learn = partial(learn_features, metric=self.metric)
         self._eliminate(self._describe_training(X), labels, learn, N_BINS)
 
-    def _scores(self, X: Stacks, /) -> Floats:
+    def _scores(self, X: ImageInput, /) -> Floats:
         return self._sample_scores(self._describe(X))

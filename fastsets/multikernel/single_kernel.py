@@ -10,7 +10,7 @@ import numpy as np
 from fastsets._core.arrays import squared_lengths
 from fastsets._core.threads import thread_map
 from fastsets.base import warn_unconverged
-from fastsets.features.transformer import Stacks
+from fastsets.features.image_input import ImageInput
 from fastsets.multikernel._kernels.ensemble import cubic_kernel, gaussian_kernel
 from fastsets.multikernel.bank import column_statistics
 from fastsets.multikernel.descriptors import SIZE, TextureClassifier, learn_features
@@ -150,7 +150,7 @@ class SingleKernelSVM(TextureClassifier):
         """Return the paper's baseline, on the LBP histogram; ``parameters`` override its values."""
         return cls(features="histogram", protect_small=False).set_params(**parameters)
 
-    def _fit(self, X: Stacks, labels: Ints, /) -> None:
+    def _fit(self, X: ImageInput, labels: Ints, /) -> None:
         require_kernel_memory(labels, 1, self.n_jobs, "images")
         order = np.argsort(labels, kind="stable")
         samples, labels = self._describe_training(X, self.features)[order], labels[order]
@@ -187,7 +187,7 @@ class SingleKernelSVM(TextureClassifier):
         self._svm.solve(square, kernel.gain * self.C_, _TOL, _MAX_ITER, effort, self.n_jobs)
         warn_unconverged(effort.n_unconverged, effort.n_problems, "lower C")
 
-    def _scores(self, X: Stacks, /) -> Floats:
+    def _scores(self, X: ImageInput, /) -> Floats:
         samples = self._describe(X)
 
         def task(part: slice) -> Floats:

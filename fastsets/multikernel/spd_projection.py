@@ -8,7 +8,7 @@ import numpy as np
 from fastsets._core.arrays import best_per_class, squared_lengths
 from fastsets._core.neighbors import nearest_columns
 from fastsets._core.threads import thread_map
-from fastsets.features.transformer import Stacks
+from fastsets.features.image_input import ImageInput
 from fastsets.geometry.spd import upper_triangles
 from fastsets.multikernel.descriptors import SIZE, TextureClassifier
 from fastsets.multikernel.matrices import row_chunks
@@ -139,7 +139,7 @@ class SPDProjection(TextureClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _fit(self, X: Stacks, labels: Ints, /) -> None:
+    def _fit(self, X: ImageInput, labels: Ints, /) -> None:
         order = np.argsort(labels, kind="stable")
         logs, labels = self._describe_training(X, "logarithm")[order], labels[order]
         sizes = [logs.shape[1] - int(n) for n in ascending(self.n_dropped)]
@@ -155,5 +155,5 @@ class SPDProjection(TextureClassifier):
         self.components_ = learn_projection(moments, choose(sizes, folds, trial, self.n_jobs))
         self._rule = _NearestRule(self.components_, logs, labels)
 
-    def _scores(self, X: Stacks, /) -> Floats:
+    def _scores(self, X: ImageInput, /) -> Floats:
         return self._rule.scores(self._describe(X), self.n_jobs)

@@ -112,6 +112,7 @@ class VolterraSRC(ImageClassifier):
     def _fit(self, images: Floats, labels: Ints) -> None:
         shared = {name: getattr(self, name) for name in [*VolterraFeatures._rules, "n_jobs"]}
         self.features_ = features = VolterraFeatures(**shared).fit(images, self.classes_[labels])
+        features.set_output(transform="default")
         features.n_jobs = None  # From here on, the gallery shares out the work.
         n_patches, n_kernels, _ = features.kernels_.shape
         shape = n_patches, n_kernels * math.prod(features.patch_shape_)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
-from sklearn.base import TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted
 
@@ -49,7 +49,7 @@ RULES = {
 _CODE_LENGTH = 3.0
 
 
-class CodingClassifier(TransformerMixin, TransferClassifier):
+class CodingClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TransferClassifier):
     """Learns a dictionary on both domains, and a classifier on the source's codes."""
 
     _rules: ClassVar[dict[str, Rule]] = RULES
@@ -122,6 +122,10 @@ class CodingClassifier(TransformerMixin, TransferClassifier):
         self._offsets = model.intercept_ - mean @ self._weights
         if len(self.classes_) == 2:
             self._weights, self._offsets = self._weights * [0, 1], self._offsets * [0, 1]
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.dictionary_)
 
     def _linear(self, codes: Floats) -> Floats:
         return codes @ self._weights + self._offsets

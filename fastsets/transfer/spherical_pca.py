@@ -3,7 +3,7 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fastsets._core.arrays import peak_signs, unit_rows
@@ -28,7 +28,7 @@ def _principal_axes(centred: Floats, n_axes: int) -> Floats:
     return axes * peak_signs(axes)
 
 
-class SphericalPCA(TransformerMixin, Estimator):
+class SphericalPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Scale rows to unit length, project them on their principal axes, and scale them again.
 
     The axes come from centred rows, but rows are projected without centring.
@@ -57,6 +57,10 @@ class SphericalPCA(TransformerMixin, Estimator):
         X -= X.mean(axis=0)
         self.components_ = _principal_axes(X, self.n_components)
         return self
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.components_)
 
     def transform(self, X: Any) -> Floats:
         """Return unit rows of shape ``(n_samples, n_components)``."""

@@ -24,7 +24,8 @@ _CLIPS_AT_ONCE, _IMAGES_AT_ONCE = 4, 32
 def _transformer(options: ReadOptions, *, verbose: bool = False) -> "Embed":
     from fastsets.features import Embed  # Reading pixels needs no scikit-learn.
 
-    return Embed(options.embed or "", revision=options.revision, verbose=verbose)
+    embed = Embed(options.embed or "", revision=options.revision, verbose=verbose)
+    return embed.set_output(transform="default")
 
 
 def pinned(options: ReadOptions) -> ReadOptions:

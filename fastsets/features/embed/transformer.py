@@ -2,17 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
-from sklearn.base import TransformerMixin
-from sklearn.utils import Tags
 
-from fastsets.base import Estimator
 from fastsets.errors import InputError
 from fastsets.features.embed.checkpoint import Checkpoint, find_checkpoint
 from fastsets.features.embed.store import Store, content_key, default_folder
-from fastsets.features.transformer import Stacks
+from fastsets.features.image_input import ImageInput
+from fastsets.features.transformer import BaseImageTransformer
 from fastsets.parameters import BOOLEAN, COUNT, NONE, Rule
 from fastsets.typing import Array
 
@@ -39,7 +37,7 @@ def _as_bytes(image: Array) -> Array:
     return image if image.ndim == 3 else np.dstack([image] * 3)
 
 
-class Embed(TransformerMixin, Estimator):
+class Embed(BaseImageTransformer):
     """Each image's embedding by a pretrained network; needs ``pip install 'fastsets[embed]'``.
 
     Images may be grey or RGB and of any sizes, with values from 0 to 255; a float image with no
@@ -82,6 +80,7 @@ class Embed(TransformerMixin, Estimator):
         "cache": BOOLEAN | _PATH,
         "verbose": BOOLEAN,
     }
+    _needs_one_size = False
 
     def __init__(
         self,
@@ -105,22 +104,19 @@ class Embed(TransformerMixin, Estimator):
         self._check_parameters()
         return find_checkpoint(os.fspath(self.model), getattr(self, "revision_", self.revision))
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the form of ``X`` and settle the model's revision; nothing is learned."""
-        Stacks.read(X)
-        self._check_parameters()
+    def _fit(self, source: ImageInput, /) -> None:
+        """Settle the model's revision; nothing is learned."""
         self.revision_ = find_checkpoint(os.fspath(self.model), self.revision).revision
-        return self
 
     def _store(self, checkpoint: Checkpoint) -> Store:
         if isinstance(self.cache, str | os.PathLike):
             return Store.of(checkpoint.revision, Path(self.cache))
         return Store.of(checkpoint.revision, default_folder()) if self.cache else Store(None)
 
-    def transform(self, X: Any) -> Array | list[Array]:
-        """Return float32 ``(n_images, n_features)`` for images, or a list of such for sets."""
-        stacks, checkpoint = Stacks.read(X), self.checkpoint()
-        images = [image for array in stacks.arrays for image in array]
+    def _transform_all(self, source: ImageInput, /) -> Array:
+        """Return float32 ``(n_images, n_features)``."""
+        checkpoint = self.checkpoint()
+        images = [image for array in source.arrays for image in array]
         keys = [content_key(image.tobytes(), image.shape) for image in map(_as_bytes, images)]
 
         def compute(batch: list[int]) -> Array:
@@ -130,14 +126,4 @@ class Embed(TransformerMixin, Estimator):
             return network([_as_bytes(images[index]) for index in batch])[:, None]
 
         rows = self._store(checkpoint).fetch(keys, compute, self.batch_size, verbose=self.verbose)
-        vectors = np.concatenate(rows)
-        if stacks.holds_sets:
-            return np.split(vectors, np.cumsum(list(map(len, stacks.arrays)))[:-1])
-        return vectors
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        tags.input_tags.two_d_array = False
-        tags.input_tags.three_d_array = True
-        return tags
+        return np.concatenate(rows)

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse
 from scipy.linalg import cholesky, solve_triangular
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
@@ -114,6 +115,7 @@ class Transformed:
     transformer: Any
     shape: tuple[int, ...]
 
+    @config_context(transform_output="default")
     def transform(self, rows: Floats) -> Floats:
         """Return a row of features for each image."""
         features = self.transformer.transform(rows.reshape(len(rows), *self.shape))
@@ -156,6 +158,7 @@ def _takes_images(transformer: Any) -> bool:
     )
 
 
+@config_context(transform_output="default")
 def fit_input(
     features: Any, sets: Sequence[Floats], shape: Shape, seed: int, n_jobs: int | None
 ) -> tuple[list[Step], list[Floats]]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -88,6 +89,7 @@ def _seeded(step: Any, seed: int) -> Any:
 
 
 @complaints_as_input_errors()
+@config_context(transform_output="default")
 def _fit_steps(
     steps: Sequence[Any], *parts: Dataset, seed: int = 0, may_mix: bool = False
 ) -> list[Dataset]:
