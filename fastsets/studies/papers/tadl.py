@@ -203,7 +203,7 @@ STUDY = Study(
         ),
     ],
     ablations=[
-        Ablation("the ascent", "paper", of=_PAPER, off={"max_iter": 0}),
+        Ablation("the ascent", "paper", of=_PAPER, off={"max_iter": 0}, n_splits=3),
         Ablation("the PCA step", "paper", of=_REDUCED, off={"pca": None}, n_splits=3),
         Ablation("suppression", "paper", of=_REDUCED, off={"suppression": 1e-9}, n_splits=3),
         Ablation("the barrier", "paper", of=_REDUCED, off={"barrier": 0.0}, n_splits=3),
