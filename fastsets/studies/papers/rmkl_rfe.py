@@ -203,7 +203,13 @@ STUDY = Study(
             "A Gaussian SVM on the LBP histogram and the covariance's entries: the same channels "
             "as RMKL-RFE, and no geometry.",
         ),
-        control(NO_ELIMINATION, RMKLRFE(C=C_GRID, n_rounds=0), "Our RMKL-RFE without elimination."),
+        Method(
+            NO_ELIMINATION,
+            RMKLRFE(C=C_GRID, n_rounds=0),
+            variant="control",
+            label="RMKL, our objective (control)",
+            note="Our RMKL-RFE without elimination. The next three rows start from it.",
+        ),
         control(
             "RMKL-unshared",
             RMKLRFE(C=C_GRID, n_rounds=0, sharing=0),

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 _SCENES = ("Scene15", "Scene15, published features")
 _AR = ("AR", "AR, published features")
+_PAPER_TASKS = (*_SCENES, *_AR)
 _PAPER, _REDUCED = "TADL (paper)", "TADL after PCA (paper)"
 _DPL, _LDA, _SPARLOW = "DPL (paper)", "LDA (paper)", "SparLow (paper)"
 _COMPARISONS = {
@@ -86,6 +87,7 @@ _EQUAL_SIZE = _PAPER_SIZE | {"YaleB": {"n_atoms": 16}}
 _paper = partial(Method, variant="paper")
 _ours = partial(Method, variant="fastsets")
 _control = partial(Method, variant="control")
+_ablate = partial(Ablation, tasks=_PAPER_TASKS)
 
 STUDY = Study(
     "tadl",
@@ -159,14 +161,12 @@ STUDY = Study(
             note="After PCA, with the nearest neighbour. The penalties' weights are ours.",
         ),
         _ours("TADL", TADL(), note="Our defaults, with 10 atoms a class."),
-        _ours(
+        _control(
             "TADL, paper's size",
             TADL(),
-            family="TADL",
-            label="TADL at full size (fastsets)",
+            label="TADL, our defaults at the paper's size (control)",
             by_task=_PAPER_SIZE,
-            tasks=[*_SCENES, *_AR],
-            control=True,
+            tasks=_PAPER_TASKS,
             note="Our defaults, with the paper's 750 atoms on Scene15 and 600 on AR.",
         ),
         _ours("DPL", DPL(), by_task=_sizes(50, 20), note="With our leave-one-out ridge."),
@@ -204,15 +204,15 @@ STUDY = Study(
     ],
     ablations=[
         Ablation("the ascent", "paper", of=_PAPER, off={"max_iter": 0}, n_splits=3),
-        Ablation("the PCA step", "paper", of=_REDUCED, off={"pca": None}, n_splits=3),
-        Ablation("suppression", "paper", of=_REDUCED, off={"suppression": 1e-9}, n_splits=3),
-        Ablation("the barrier", "paper", of=_REDUCED, off={"barrier": 0.0}, n_splits=3),
-        Ablation("a large guard", "fastsets", of=_REDUCED, off={"guard": 1e-3}, n_splits=3),
+        _ablate("the PCA step", "paper", of=_REDUCED, off={"pca": None}),
+        _ablate("suppression", "paper", of=_REDUCED, off={"suppression": 1e-9}),
+        _ablate("the barrier", "paper", of=_REDUCED, off={"barrier": 0.0}),
+        _ablate("a large guard", "fastsets", of=_REDUCED, off={"guard": 1e-3}),
         Ablation("the ascent", "paper", of="TADL", off="TADL, no ascent"),
-        Ablation("whitening", "fastsets", of="TADL", off={"whiten": False}),
-        Ablation("the anchor", "fastsets", of="TADL", off={"anchor": 0.0}, n_splits=3),
-        Ablation("the automatic ridge", "fastsets", of="TADL", off={"ridge": 8e-4}),
-        Ablation("a larger λ1", "fastsets", of="TADL", off={"suppression": 1e-2}),
+        _ablate("whitening", "fastsets", of="TADL", off={"whiten": False}),
+        _ablate("the anchor", "fastsets", of="TADL", off={"anchor": 0.0}),
+        _ablate("the automatic ridge", "fastsets", of="TADL", off={"ridge": 8e-4}),
+        _ablate("a larger λ1", "fastsets", of="TADL", off={"suppression": 1e-2}),
         Ablation("the blocks' responses", "fastsets", of="TADL", off="TADL, embedding only"),
         Ablation("the angle rule", "fastsets", of="TADL, embedding only", off={"rule": "nearest"}),
     ],
