@@ -19,7 +19,7 @@ class Rule:
     description: str
     accepts: Callable[[Any], bool]
 
-    def __or__(self, other: "Rule") -> "Rule":
+    def __or__(self, other: Rule) -> Rule:
         return Rule(
             f"{self.description} or {other.description}",
             lambda value: self.accepts(value) or other.accepts(value),

@@ -29,7 +29,7 @@ jobs:
       - uses: actions/setup-python@v5
         id: python
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
           cache: pip
 
       - run: pip install asv virtualenv . # yours: fastsets' package or Git address for the dot

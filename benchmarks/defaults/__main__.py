@@ -77,7 +77,7 @@ def accuracy(names: list[str], seeds: range) -> Iterator[Row]:
                 chances = model.predict_proba(split.queries)
                 confidence[index].extend(chances.max(axis=1))
                 right[index].extend(model.classes_[chances.argmax(axis=1)] == truth)
-        errors = map(calibration_error, np.array(confidence), np.array(right))
+        errors = map(calibration_error, np.array(confidence), np.array(right), strict=True)
         ratio = np.median(np.divide(*seconds))
         yield [data, *100 * np.mean(right, axis=1), *(f"{error:.3f}" for error in errors), ratio]
 

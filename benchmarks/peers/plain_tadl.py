@@ -34,7 +34,7 @@ class Posed(NamedTuple):
     within: Floats
     guard: float
 
-    def in_float32(self) -> "Posed":
+    def in_float32(self) -> Posed:
         """Return the same problem in single precision."""
         atoms, basis, between, within = (
             part.astype(np.float32) for part in (*self.start, self.between, self.within)

@@ -22,7 +22,7 @@ class Shape:
     classes: int
     length: int = 1
 
-    def tenfold(self, axis: str) -> "Shape":
+    def tenfold(self, axis: str) -> Shape:
         """Return this shape with one of ``AXES`` ten times as large."""
         return replace(self, **{axis: 10 * getattr(self, axis)})
 

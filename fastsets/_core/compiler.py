@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar, cast, overload
+from typing import Any, cast, overload
 
 import numba
 from numba.core.compiler_lock import global_compiler_lock
@@ -14,8 +14,6 @@ from numba.core.pythonapi import PythonAPI
 from numba.core.registry import CPUDispatcher
 
 from fastsets._core.cache import cache_for
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {
     "nopython": True,
@@ -77,9 +75,11 @@ class _Compiled(CPUDispatcher):
 
 
 @overload
-def jit(function: Function, /) -> Function: ...
+def jit[Function: Callable[..., Any]](function: Function, /) -> Function: ...
 @overload
-def jit(*, cache: bool = True, **options: Any) -> Callable[[Function], Function]: ...
+def jit[Function: Callable[..., Any]](
+    *, cache: bool = True, **options: Any
+) -> Callable[[Function], Function]: ...
 def jit(function: Any = None, /, *, cache: bool = True, **options: Any) -> Any:
     """Compile a function with Numba, to run without the GIL; ``options`` go to Numba.
 

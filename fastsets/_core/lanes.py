@@ -58,7 +58,7 @@ def _lanewise(kinds: tuple[Any, ...], operation: Callable[..., Any]) -> Any:
             single = builder.insert_element(single, value, ir.IntType(32)(0))
             return _pick(builder, single, [0] * result.lanes)
 
-        return operation(builder, *map(widen, signature.args, values))
+        return operation(builder, *map(widen, signature.args, values, strict=True))
 
     return result(*(kind if kind == result else result.item for kind in kinds)), generate
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,8 +12,6 @@ from fastsets._core.arrays import offsets_of
 from fastsets._core.threads import thread_map
 from fastsets.typing import Array, Floats, Ints
 from fastsets.validation import readonly
-
-Part = TypeVar("Part")
 
 # A copy of this many values repays the start of a thread.
 _COPY_VALUES = 2**19
@@ -50,7 +48,7 @@ class Ragged:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def __getitem__(self, blocks: slice) -> "Ragged":
+    def __getitem__(self, blocks: slice) -> Ragged:
         """Return a run of blocks as a read-only view, the form that compiled code takes."""
         start, stop, _ = blocks.indices(len(self))
         offsets = self.offsets[start : stop + 1]
@@ -95,7 +93,7 @@ def _cut(part: Any, sets: slice) -> Any:
     return None if part is None else part[sets]
 
 
-def join(parts: Sequence[Part], n_jobs: int | None = None) -> Part:
+def join[Part](parts: Sequence[Part], n_jobs: int | None = None) -> Part:
     """Lay stacks, arrays or bundles end to end. A field that any bundle lacks becomes None."""
     return parts[0] if len(parts) == 1 else _join(parts, n_jobs)
 

@@ -11,15 +11,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from queue import SimpleQueue
-from typing import TypeVar
 
 import joblib
 from joblib.parallel import ThreadingBackend, get_active_backend
 
 from fastsets._core.blas_limit import single_threaded_blas
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _progress: ContextVar[Callable[[int, int], None] | None] = ContextVar("progress", default=None)
 
@@ -49,7 +45,7 @@ def even_chunks(n_items: int, most: int, *, split: bool = False) -> list[slice]:
     return chunks(n_items, math.ceil(n_items / max(n_chunks, 1)))
 
 
-def _pooled(
+def _pooled[Item, Result](
     task: Callable[[Item], Result], items: Sequence[Item], n_threads: int
 ) -> Iterator[Result]:
     """Yield results in order from threads that share a queue.
@@ -97,7 +93,7 @@ def _pooled(
             thread.join()
 
 
-def _thread_results(
+def _thread_results[Item, Result](
     task: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
 ) -> Iterator[Result]:
     n_threads = 1 if n_jobs is None else n_jobs if n_jobs > 0 else joblib.cpu_count() + 1 + n_jobs
@@ -106,7 +102,7 @@ def _thread_results(
         yield from _pooled(task, items, n_threads) if n_threads > 1 else map(task, items)
 
 
-def thread_map(
+def thread_map[Item, Result](
     task: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None
 ) -> list[Result]:
     """Return ``[task(item) for item in items]``, computed by ``n_jobs`` threads.
@@ -118,12 +114,12 @@ def thread_map(
     return list(_thread_results(task, list(items), n_jobs))
 
 
-def _run_remotely(task: Callable[[Item], Result], item: Item) -> Result:
+def _run_remotely[Item, Result](task: Callable[[Item], Result], item: Item) -> Result:
     with single_threaded_blas():
         return task(item)
 
 
-def cluster_map(
+def cluster_map[Item, Result](
     task: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None
 ) -> Iterator[Result]:
     """Yield ``task(item)`` in order, from threads or the joblib backend that the user chose.

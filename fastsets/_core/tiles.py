@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 
@@ -14,16 +14,14 @@ from fastsets.validation import require_memory
 # Products of this many rows run near BLAS's peak and stay in cache while they are used.
 _TILE_ROWS = 640
 
-Sets = TypeVar("Sets", bound=Ragged | Bundle)
 
-
-def _run_tile(
+def _run_tile[Sets: Ragged | Bundle](
     function: Callable[[Sets, Sets, bool], Array], tile: tuple[Sets, Sets, bool]
 ) -> Array:
     return function(*tile)
 
 
-def pair_matrix(
+def pair_matrix[Sets: Ragged | Bundle](
     function: Callable[[Sets, Sets, bool], Array],
     left: Sets,
     right: Sets | None = None,

@@ -101,21 +101,21 @@ def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return given | {"exif": not arguments.ignore_exif}
 
 
-def with_sample_options(data: "Dataset", arguments: argparse.Namespace) -> "Dataset":
+def with_sample_options(data: Dataset, arguments: argparse.Namespace) -> Dataset:
     """Apply ``--frames`` and ``--embed`` to catalogued or embedded data."""
     from fastsets.datasets.readers.reading import as_if_read
 
     return as_if_read(data, **{name: getattr(arguments, name) for name in _SAMPLE_OPTIONS})
 
 
-def read_data(path: Any, arguments: argparse.Namespace, **overrides: Any) -> "Dataset":
+def read_data(path: Any, arguments: argparse.Namespace, **overrides: Any) -> Dataset:
     """Read ``path`` with the options on the command line."""
     from fastsets.datasets import read_dataset
 
     return read_dataset(path, **reading_options(arguments) | overrides)
 
 
-def training_part(data: "Dataset") -> "Dataset":
+def training_part(data: Dataset) -> Dataset:
     """Leave out the test part of data with a split of its own, since it may be queried later."""
     if data.is_train is None:
         return data
@@ -127,7 +127,7 @@ def training_part(data: "Dataset") -> "Dataset":
     return data.subset(data.is_train)
 
 
-def read_train_and_queries(arguments: argparse.Namespace) -> tuple["Dataset", "Dataset"]:
+def read_train_and_queries(arguments: argparse.Namespace) -> tuple[Dataset, Dataset]:
     """Read TRAIN and QUERY. Split data that is given as both has its test part labelled."""
     from fastsets.datasets.readers.splits import parse_part
 

@@ -102,7 +102,7 @@ def print_table(table: Any) -> None:
     console.print(Text(table.caption), table, "", soft_wrap=False)
 
 
-def show(results: "Results") -> None:
+def show(results: Results) -> None:
     """Print a study's tables and verdicts."""
     from fastsets.studies.reporting import tables
     from fastsets.studies.reporting.markup import TextTable
@@ -122,7 +122,7 @@ def show(results: "Results") -> None:
             print_table(TextTable([kind, "Verdict"], rows, "ll", results.study.title))
 
 
-def finish(results: "Results") -> int:
+def finish(results: Results) -> int:
     """Print the results and return the exit status. It is a mistake if every run was refused."""
     errors = results.runs["error"]
     if len(errors) and errors.str.startswith(("InputError: ", "TooLargeError: ")).all():

@@ -61,7 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_options(parser)
 
 
-def _protocol(size: str, n_splits: int | None) -> "Protocol":
+def _protocol(size: str, n_splits: int | None) -> Protocol:
     from fastsets.studies import Fixed, Folds, Fraction, LeaveOneGroupOut, PerClass
 
     named = {"given": Fixed, "groups": LeaveOneGroupOut, "folds": Folds}
@@ -76,7 +76,7 @@ def _protocol(size: str, n_splits: int | None) -> "Protocol":
     )
 
 
-def _dataset(name: str | None, arguments: argparse.Namespace) -> "Dataset":
+def _dataset(name: str | None, arguments: argparse.Namespace) -> Dataset:
     from fastsets import datasets
 
     if name is None:

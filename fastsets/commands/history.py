@@ -41,9 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _save(
     out: Path,
-    groups: dict[str, list["Series"]],
-    runs: list["Run"],
-    changes: "TextTable",
+    groups: dict[str, list[Series]],
+    runs: list[Run],
+    changes: TextTable,
     factor: float,
 ) -> None:
     import matplotlib

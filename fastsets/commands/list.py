@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _papers() -> "TextTable":
+def _papers() -> TextTable:
     from fastsets.studies import load_study, study_names
     from fastsets.studies.reporting.markup import TextTable
 
@@ -30,7 +30,7 @@ def _papers() -> "TextTable":
     return TextTable(["Paper", "Subject"], rows, "ll", "Papers, for fastsets reproduce")
 
 
-def _methods() -> "TextTable":
+def _methods() -> TextTable:
     from fastsets.studies import load_study, study_names
     from fastsets.studies.inputs import input_kind
     from fastsets.studies.methods import default_methods
@@ -46,7 +46,7 @@ def _methods() -> "TextTable":
     return TextTable(["Method", "Takes", "Paper", "In bench by default"], rows, "llll", caption)
 
 
-def _data(folder: Path | None) -> "TextTable":
+def _data(folder: Path | None) -> TextTable:
     from fastsets.datasets import CATALOGUE
     from fastsets.studies.reporting.markup import TextTable
 

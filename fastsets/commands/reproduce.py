@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_options(parser)
 
 
-def _added(study: "Study", texts: list[str]) -> list["Method"]:
+def _added(study: Study, texts: list[str]) -> list[Method]:
     from fastsets.datasets import find_entry
     from fastsets.studies.methods import resolve_method, split_names
 
@@ -52,9 +52,7 @@ def _added(study: "Study", texts: list[str]) -> list["Method"]:
     return methods
 
 
-def _place(
-    out: Path, study: "Study", supply: "Supply", options: "RunOptions", is_adding: bool
-) -> Path:
+def _place(out: Path, study: Study, supply: Supply, options: RunOptions, is_adding: bool) -> Path:
     """Return ``out``, or else the first folder of trials in it, where nothing better is lost."""
     from fastsets.studies.records.displacement import would_displace
     from fastsets.studies.records.environment import task_facts

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from fastsets.errors import InputError
 from fastsets.typing import Array, Bools
 
-Kind: TypeAlias = Literal["vectors", "images", "sets"]
+type Kind = Literal["vectors", "images", "sets"]
 
 
 def as_collection(sets: Sequence[Array] | Array) -> Array:

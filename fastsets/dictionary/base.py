@@ -95,7 +95,7 @@ def principal_components(X: Floats, size: float) -> tuple[Floats, Floats]:
     mean = X.mean(axis=0)
     lengths, axes = principal_mixtures((X - mean).T)
     if size < 1:
-        size = 1 + np.count_nonzero(np.cumsum(lengths**2) < size * np.sum(lengths**2))
+        size = 1 + int(np.sum(np.cumsum(lengths**2) < size * np.sum(lengths**2)))
     return mean, axes[: int(size)].copy()
 
 

@@ -115,7 +115,7 @@ class DPL(UnitClassifier):
 
     def _fit_unit(self, X: Floats, labels: Ints) -> None:
         size = min(
-            most_atoms(self.n_atoms, X, self.limit_rank), np.bincount(labels).max(), X.shape[1]
+            most_atoms(self.n_atoms, X, self.limit_rank), int(np.bincount(labels).max()), X.shape[1]
         )
         shape = (len(self.classes_), size, X.shape[1])
         require_memory(32 * math.prod(shape), f"{size} atoms for each of {shape[0]} classes")

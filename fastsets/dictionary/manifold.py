@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import blas
@@ -27,8 +27,8 @@ class Pair(NamedTuple):
 
 #: A value, and a function that finishes the Euclidean gradient from the same products.
 #: That function is called at most once, and only for accepted points.
-Evaluation: TypeAlias = tuple[float, Callable[[], Pair]]
-Objective: TypeAlias = Callable[[Pair], Evaluation]
+type Evaluation = tuple[float, Callable[[], Pair]]
+type Objective = Callable[[Pair], Evaluation]
 
 
 class Ascent(NamedTuple):

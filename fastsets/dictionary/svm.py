@@ -64,7 +64,7 @@ def fit_svm(X: Floats, labels: Ints, C: Floats | float) -> tuple[Floats, Floats]
     or one for each sample.
     """
     X = np.c_[X, np.ones(len(X))]
-    signs = 2.0 * one_hot(labels, labels.max() + 1).T.copy() - 1.0
+    signs = 2.0 * one_hot(labels, int(labels.max()) + 1).T.copy() - 1.0
     weights, gaps = np.zeros((len(signs), X.shape[1])), np.ones(signs.shape)
     rounding = 1e-15 * np.mean(C) * len(X)
     for _ in range(_MAX_NEWTON_STEPS):

@@ -161,7 +161,7 @@ class ImageInput:
         """Whether any image has three channels."""
         return any(array.ndim == 4 for array in self.arrays)
 
-    def coloured(self) -> "ImageInput":
+    def coloured(self) -> ImageInput:
         """Return the same images, with grey ones viewed as three equal channels."""
         arrays = [
             array if array.ndim == 4 else np.broadcast_to(array[..., None], (*array.shape, 3))

@@ -46,7 +46,7 @@ class _Patched(Ragged):
 
     patches: list[list[Floats]]
 
-    def __getitem__(self, blocks: slice) -> "_Patched":
+    def __getitem__(self, blocks: slice) -> _Patched:
         plain = super().__getitem__(blocks)
         patches = [[patch[blocks] for patch in band] for band in self.patches]
         return _Patched(plain.rows, plain.offsets, patches)

@@ -78,7 +78,7 @@ class KernelBank:
     def _tangents(self) -> Floats:
         return self.train[:, self.tangent] * self.deviations[self.tangent]
 
-    def keep(self, kept: Bools) -> "KernelBank":
+    def keep(self, kept: Bools) -> KernelBank:
         """Return the bank of some of the columns."""
         return KernelBank(
             self.columns[kept],

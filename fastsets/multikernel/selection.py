@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress, islice
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -26,9 +26,9 @@ _MOST_SIDE_BY_SIDE = 2**23
 # With fewer samples the time goes to Python, and threads would only fight over the GIL.
 _FEWEST_SHARED = 192
 
-FeatureMap: TypeAlias = Callable[[Floats], Floats]
+type FeatureMap = Callable[[Floats], Floats]
 # Takes training samples; returns their features, and the map for other samples.
-FeatureLearner: TypeAlias = Callable[[Floats], tuple[Floats, FeatureMap]]
+type FeatureLearner = Callable[[Floats], tuple[Floats, FeatureMap]]
 
 
 def as_given(samples: Floats) -> tuple[Floats, FeatureMap]:
@@ -55,7 +55,7 @@ class Fold:
 
 
 # Takes a fold and the threads that it may use; yields the hits of one candidate after another.
-Trial: TypeAlias = Callable[[Fold, int | None], Iterator[int]]
+type Trial = Callable[[Fold, int | None], Iterator[int]]
 
 
 def _held_out(labels: Ints, n_folds: int, random_state: Seed) -> list[Bools]:

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from fastsets.studies.results import NotRunError, Results
 
-Names: TypeAlias = str | Sequence[str] | None
+type Names = str | Sequence[str] | None
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def mean_lead(
     )
 
 
-Check: TypeAlias = Callable[[Results], Iterable[Contrast]]
+type Check = Callable[[Results], Iterable[Contrast]]
 
 
 def as_list(names: Names) -> list[str]:

@@ -103,7 +103,7 @@ def _as_methods(given: Any, samples: Mapping[str, Dataset], tune: bool | None) -
         raise InputError("No method was given.")
     if not (asks_for_tuning if tune is None else tune):
         methods = [replace(method, grid={}) for method in methods]
-    return list(map(_renamed, methods, _distinct(method.name for method in methods)))
+    return list(map(_renamed, methods, _distinct(method.name for method in methods), strict=True))
 
 
 def declare_comparison(

@@ -7,7 +7,7 @@ all read it, so a new method is one class and one :class:`Method` line.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from fastsets.datasets import Dataset, Kind
 from fastsets.datasets.conditions import Condition
@@ -19,8 +19,8 @@ from fastsets.typing import Array
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Grid: TypeAlias = Mapping[str, Sequence[Any]]
-Draw: TypeAlias = Callable[[Any, "Figure"], None]
+type Grid = Mapping[str, Sequence[Any]]
+type Draw = Callable[[Any, "Figure"], None]
 
 
 @dataclass(frozen=True)
@@ -133,11 +133,15 @@ class Method:
     def __post_init__(self) -> None:
         if isinstance(self.estimator, type | str):
             raise InputError(f"{self.name} needs a classifier instance, got {self.estimator!r}.")
-        if self.takes not in (None, *get_args(Kind)):
-            raise InputError(f"takes must be one of {get_args(Kind)}, got {self.takes!r}.")
+        if self.takes not in (None, *get_args(Kind.__value__)):
+            raise InputError(
+                f"takes must be one of {get_args(Kind.__value__)}, got {self.takes!r}."
+            )
         variant = self.variant or ("control" if self.control else variant_of(self.estimator))
-        if variant not in get_args(Variant):
-            raise InputError(f"variant must be one of {get_args(Variant)}, got {variant!r}.")
+        if variant not in get_args(Variant.__value__):
+            raise InputError(
+                f"variant must be one of {get_args(Variant.__value__)}, got {variant!r}."
+            )
         object.__setattr__(self, "variant", variant)
         object.__setattr__(self, "control", self.control or variant == "control")
 
@@ -226,7 +230,7 @@ class Sweep:
     labels: Mapping[str, str] = field(default_factory=dict)
     n_splits: int = 3
 
-    def thinned(self) -> "Sweep":
+    def thinned(self) -> Sweep:
         """Return the sweep with only the first, the middle and the last of each list of values."""
         grid = {
             name: [values[i] for i in sorted({0, len(values) // 2, len(values) - 1})]

@@ -145,7 +145,7 @@ def _keywords(arguments: str) -> dict[str, Any]:
         if not isinstance(call, ast.Call) or call.args:
             raise ValueError
         return {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords}
-    except (SyntaxError, ValueError, TypeError):
+    except SyntaxError, ValueError, TypeError:
         raise InputError(
             f"Cannot read the parameters ({arguments}); write them as in (C=10, kernel='rbf')."
         ) from None

@@ -34,7 +34,7 @@ class Results:
     predictions: Mapping[str, Predictions] = field(default_factory=dict, repr=False)
 
     @cached_property
-    def real(self) -> "Results":
+    def real(self) -> Results:
         """These results without the runs on stand-ins, unless there are no others."""
         real = self.runs[self.runs["stand_in"] == 0]
         return replace(self, runs=real) if 0 < len(real) < len(self.runs) else self

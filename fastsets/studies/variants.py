@@ -1,11 +1,11 @@
 """Whose method a row is: a paper's, ours, a control, or the user's own."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from sklearn.pipeline import Pipeline
 
-Variant: TypeAlias = Literal["paper", "fastsets", "control", "user"]
-Source: TypeAlias = Literal["paper", "fastsets"]
+type Variant = Literal["paper", "fastsets", "control", "user"]
+type Source = Literal["paper", "fastsets"]
 
 # Settings that change how a method runs, and not which method it is.
 _INCIDENTAL = {"n_jobs", "random_state"}

@@ -39,7 +39,7 @@ class Series:
         """What the rows of one table have in common."""
         return f"{self.group}: {self.phase}" if self.phase else self.group
 
-    def latest(self, n_commits: int) -> "Series":
+    def latest(self, n_commits: int) -> Series:
         """Return the end of the series, with the changes that were complete within it."""
         cut = max(0, len(self.points) - n_commits)
         steps = [Step(s.start - cut, s.end - cut, s.ratio) for s in self.steps if s.end >= cut]

@@ -34,7 +34,7 @@ class Case:
 class NoResultError(Exception):
     """A benchmark failed or was skipped, for the reason in the message."""
 
-    def __init__(self, runner: "Runner", reason: str, *, skipped: bool = False) -> None:
+    def __init__(self, runner: Runner, reason: str, *, skipped: bool = False) -> None:
         super().__init__(reason)
         self.runner, self.skipped = runner, skipped
 

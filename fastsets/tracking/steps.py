@@ -28,7 +28,7 @@ class _Level:
     low: float
     high: float
 
-    def is_apart(self, other: "_Level", factor: float) -> bool:
+    def is_apart(self, other: _Level, factor: float) -> bool:
         return self.low > factor * other.high or other.low > factor * self.high
 
 

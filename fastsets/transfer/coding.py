@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -30,7 +30,7 @@ class Coupling(NamedTuple):
     matrix: Floats
 
 
-Coupler: TypeAlias = Callable[[Floats], Coupling]
+type Coupler = Callable[[Floats], Coupling]
 
 
 class Coding(NamedTuple):

@@ -67,7 +67,7 @@ class Compliance:
         # The source's columns never change, so in a system of their own they are solved once.
         halves = np.hsplit(right, 2)
         self.systems = self.systems or [_WarmSystem(self.off_diagonal, half) for half in halves]
-        solved = map(_WarmSystem.solve, self.systems, halves)
+        solved = map(_WarmSystem.solve, self.systems, halves, strict=True)
         solution, residual = map(np.hstack, zip(*solved, strict=True))
         # The variational form, whose error is quadratic in that of the solution.
         energy = solution.T @ (right + residual)

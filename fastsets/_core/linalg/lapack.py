@@ -37,7 +37,9 @@ def _routine(library: str, name: str) -> Any:
                 value = context.cast(builder, value, kind, types.int32)
             return cgutils.alloca_once_value(builder, value)
 
-        pointers = list(map(address, signature.args[0], cgutils.unpack_tuple(builder, values[0])))
+        pointers = list(
+            map(address, signature.args[0], cgutils.unpack_tuple(builder, values[0]), strict=True)
+        )
         info = cgutils.alloca_once_value(builder, cgutils.int32_t(0))
         pointers += [info] if library == "lapack" else []
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] * len(pointers))

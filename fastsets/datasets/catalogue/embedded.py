@@ -112,7 +112,9 @@ def digit_domains(per_class: int = 20, size: int = 16, seed: int = 0) -> Dataset
     indices = rng.permuted(_digits()[1], axis=1)[:, : 2 * per_class]
     labels = np.arange(10).repeat(per_class)
     source = _render(indices[:, :per_class].ravel(), size)
-    target = _render(indices[:, per_class:].ravel(), size, rng.choice([-0.25, 0.25]), zoom=0.9)
+    target = _render(
+        indices[:, per_class:].ravel(), size, float(rng.choice([-0.25, 0.25])), zoom=0.9
+    )
     upright, tilted = (
         Dataset(name, "vectors", images.reshape(len(labels), -1), labels)
         for name, images in (("upright", source), ("tilted", target))

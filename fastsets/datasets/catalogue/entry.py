@@ -4,13 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
 
 from fastsets.datasets.catalogue.downloads import DOWNLOADS
 from fastsets.datasets.dataset import Dataset, Kind
 from fastsets.errors import InputError
 
-Folder: TypeAlias = str | PathLike[str]
+type Folder = str | PathLike[str]
 
 
 class MissingDataError(FileNotFoundError, InputError):

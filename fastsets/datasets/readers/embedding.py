@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _CLIPS_AT_ONCE, _IMAGES_AT_ONCE = 4, 32
 
 
-def _transformer(options: ReadOptions, *, verbose: bool = False) -> "Embed":
+def _transformer(options: ReadOptions, *, verbose: bool = False) -> Embed:
     from fastsets.features import Embed  # Reading pixels needs no scikit-learn.
 
     embed = Embed(options.embed or "", revision=options.revision, verbose=verbose)
@@ -86,4 +86,4 @@ def embed_dataset(data: Dataset, options: ReadOptions) -> Dataset:
             f"{option('embed')} needs images, but {data.name} holds {data.describe()}."
         )
     vectors = _transformer(options, verbose=True).transform(data.X)
-    return replace(data, X=vectors)  # type: ignore[arg-type]
+    return replace(data, X=vectors)

@@ -20,7 +20,7 @@ SET_ORDERS = ("natural", "text", "appearance")
 def _is_encoding(name: str) -> bool:
     try:
         "a".encode(name)
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         return False
     return True
 

@@ -39,7 +39,7 @@ class Store:
     path: Path | None
 
     @classmethod
-    def of(cls, revision: str, folder: Path) -> "Store":
+    def of(cls, revision: str, folder: Path) -> Store:
         """Return the store in ``folder`` for one revision of a model."""
         return cls(folder / f"{revision}.sqlite")
 

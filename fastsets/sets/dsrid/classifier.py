@@ -157,7 +157,7 @@ class DSRID(WeighingClassifier):
     def as_published(cls, **parameters: Any) -> Self:
         """Return the paper's classifier, with four substructures; ``parameters`` override it."""
         paper: dict[str, Any] = {"n_substructures": 4, "fusion": "mean", "ridge": 1e-4}
-        ours = dict.fromkeys(["squared", "drop_constant", "lift"], False)
+        ours: dict[str, Any] = dict.fromkeys(["squared", "drop_constant", "lift"], False)
         return cls(**paper | ours | parameters)
 
     def _shown(self, sets: list[Floats]) -> tuple[list[Floats], list[Bools]]:

@@ -61,7 +61,7 @@ class Atoms(Bundle):
         prepare_hulls(grams, float(alpha), atoms.hulls())
         return atoms
 
-    def __getitem__(self, sets: slice) -> "Atoms":
+    def __getitem__(self, sets: slice) -> Atoms:
         start, stop, _ = sets.indices(len(self))
         return Atoms(
             self.atom_clusters[sets], self.image_clusters[sets],

@@ -145,7 +145,7 @@ class Kernel:
         rows = (rows - means.repeat(counts, axis=0)) / np.sqrt(counts.repeat(counts))[:, None]
         within, between = rows.T @ rows / np.count_nonzero(counts), means - means.mean(axis=0)
         gram = np.exp(-squared_distances(points, points)) + 1e-4 * identity
-        variance = np.vdot(np.linalg.inv(gram), within + between.T @ between / len(sets))
+        variance = float(np.vdot(np.linalg.inv(gram), within + between.T @ between / len(sets)))
         root = cholesky(within + SHRINKAGE * max(variance, 1e-6) / len(points) * gram)
         projection = solve_triangular(root, identity)
         return replace(bare, projection=projection, means=means @ projection)

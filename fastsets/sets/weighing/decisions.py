@@ -77,8 +77,8 @@ def _bags(labels: Ints, balance: float | None) -> list[Ints]:
     The ridge classifier all but interpolates, so weights on its rows would not help small classes.
     """
     sizes = np.bincount(labels)
-    most = sizes.max() if balance is None else np.quantile(sizes, balance, method="lower")
-    n_bags = min(-(-sizes.max() // most), _MOST_BAGS)
+    most = int(sizes.max() if balance is None else np.quantile(sizes, balance, method="lower"))
+    n_bags = min(-(-int(sizes.max()) // most), _MOST_BAGS)
     order, own_size = np.argsort(labels, kind="stable"), sizes.repeat(sizes)
     ranks = np.arange(len(labels)) - (sizes.cumsum() - sizes).repeat(sizes)
     return [order[(ranks - bag * most) % own_size < most] for bag in range(n_bags)]

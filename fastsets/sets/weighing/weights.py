@@ -34,7 +34,7 @@ def _logistic_weights(scores: Floats, labels: Ints, n_sets: int) -> Floats:
             (weights + 1) / (2 * n_sets) - own
         )
         expected = flat @ (odds * (importance / totals)[:, None]).ravel()
-        return value, expected - own + (weights + 0.5) / n_sets
+        return float(value), expected - own + (weights + 0.5) / n_sets
 
     start, bounds = np.zeros(len(scores)), [(0, None)] * len(scores)
     limits = {"ftol": 1e-12, "gtol": 1e-6, "maxcor": 30}

@@ -85,7 +85,7 @@ def _record(fit: Fit) -> dict[str, Any]:
     return recorded
 
 
-def _draw_similarity(results: Results, figure: "Figure") -> None:
+def _draw_similarity(results: Results, figure: Figure) -> None:
     figure.set_size_inches(8, 8.4)
     for axes, method in zip(figure.subplots(2, 2).flat, _PICTURED_METHODS, strict=True):
         similar = results.recorded(method, _PICTURED, "similar")[0]
@@ -102,7 +102,7 @@ def _draw_similarity(results: Results, figure: "Figure") -> None:
         axes.grid(False)
 
 
-def _draw_objective(results: Results, figure: "Figure") -> None:
+def _draw_objective(results: Results, figure: Figure) -> None:
     tasks = results.tasks(_SWEPT)
     figure.set_size_inches(9, 5.5)
     panels = figure.subplots(2, len(tasks), squeeze=False, sharex=True)

@@ -59,7 +59,7 @@ def kernel_weights(fit: Fit) -> dict[str, Any]:
     return {"weights": fit.model.weights_}
 
 
-def draw_features_kept(results: Results, figure: "Figure") -> None:
+def draw_features_kept(results: Results, figure: Figure) -> None:
     """Draw test accuracy against the share of features that elimination leaves."""
     from fastsets.studies.reporting.plots import draw_band  # Matplotlib is slow to import.
 
@@ -73,7 +73,7 @@ def draw_features_kept(results: Results, figure: "Figure") -> None:
     axes.legend()
 
 
-def draw_weights(results: Results, figure: "Figure") -> None:
+def draw_weights(results: Results, figure: Figure) -> None:
     """Draw the mean weight of each kernel on each task."""
     tasks = results.tasks()
     for axes, method in zip(figure.subplots(1, 2, sharey=True), [PAPER, PROPOSED], strict=True):

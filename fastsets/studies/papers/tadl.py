@@ -56,7 +56,7 @@ def _sizes(scenes: int, ar: int, **on_ar: float) -> dict[str, dict[str, float]]:
     return dict.fromkeys(_SCENES, on_scenes) | {task: {"n_atoms": ar, **on_ar} for task in _AR}
 
 
-def _draw_comparisons(results: Results, figure: "Figure") -> None:
+def _draw_comparisons(results: Results, figure: Figure) -> None:
     tasks = results.tasks()
     figure.set_size_inches(8, 2 * len(tasks))
     panels = figure.subplots(len(tasks), len(_COMPARISONS), sharex="row", squeeze=False)

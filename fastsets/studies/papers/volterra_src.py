@@ -35,7 +35,7 @@ def _sizes(results: Results, table: str) -> dict[int, str]:
     return {int(task.split()[-1]): task for task in results.tasks(table)}
 
 
-def _draw_gains(results: Results, figure: "Figure") -> None:
+def _draw_gains(results: Results, figure: Figure) -> None:
     tables = [table for table in _TABLES if results.tasks(table)]
     figure.set_figheight(2 * len(tables))
     for axes, table in zip(figure.subplots(len(tables), squeeze=False).flat, tables, strict=True):

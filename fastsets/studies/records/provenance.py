@@ -73,7 +73,7 @@ def _code_name(code: Any) -> str:
         version = hashlib.sha256(
             Path(inspect.getfile(sys.modules[module])).read_bytes()
         ).hexdigest()
-    except (KeyError, OSError, TypeError):
+    except KeyError, OSError, TypeError:
         # Code typed at a prompt has no file to compare, so its runs are never reused.
         version = uuid.uuid4().hex
     return f"{name}@{version[:12]}"

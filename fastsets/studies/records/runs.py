@@ -4,7 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,7 +36,7 @@ COLUMNS: dict[str, type] = {
 }
 HEADER = ",".join(COLUMNS) + "\n"
 
-Row: TypeAlias = dict[str, Any]
+type Row = dict[str, Any]
 
 
 def rounded(value: Any) -> Any:

@@ -99,7 +99,7 @@ class TextTable:
         They need the booktabs and graphicx packages. ``label`` is that of the first.
         """
         _, *rows = self._cells(latex_text, r"\textbf{%s}")
-        header = list(map(_latex_title, self.header, self.align))
+        header = list(map(_latex_title, self.header, self.align, strict=True))
         caption = latex_text(" ".join([self.caption, *self.sources]))
         parts: list[str] = []
         for columns, start in product(self._column_runs(), range(0, len(rows) or 1, _MOST_ROWS)):

@@ -57,7 +57,7 @@ def _refuse_mixing(step: Any, function: Any, few: Any, result: Any) -> None:
             return
         if not _same(alone, _as_samples(function(deepcopy(few)))):
             return  # It adds fresh noise, so the difference shows nothing.
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         pass  # It needs the other samples.
     raise InputError(
         f"The feature step {getattr(step, '__name__', step)} makes a sample depend on the "
@@ -109,7 +109,7 @@ def _fit_steps(
         if not may_mix and (isinstance(step, FunctionTransformer) or not _is_transformer(step)):
             _refuse_mixing(step, apply, few, result)
         X, others = result, [apply(each) for each in others]
-    return list(map(_holding, parts, [X, *others]))
+    return list(map(_holding, parts, [X, *others], strict=True))
 
 
 def _divided(task: Task) -> tuple[list[Any], list[Any]]:

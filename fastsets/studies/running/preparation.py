@@ -75,8 +75,8 @@ def _as_dataset(X: Any, y: Any, kind: Kind | None) -> Dataset:
     elif kind is None:
         is_image = samples[0].ndim == 2 or samples[0].shape[2:] == (3,)
         kind = "images" if is_image and not is_collection else "sets"
-    if kind not in get_args(Kind):
-        raise InputError(f"kind must be one of {get_args(Kind)}, got {kind!r}.")
+    if kind not in get_args(Kind.__value__):
+        raise InputError(f"kind must be one of {get_args(Kind.__value__)}, got {kind!r}.")
     shapes = {sample.shape for sample in samples}
     if kind != "sets" and len(shapes) > 1:
         raise InputError(f"The {kind} in X differ in shape: {sorted(shapes)[:3]}.")

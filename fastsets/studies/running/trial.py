@@ -78,7 +78,7 @@ class Trial:
     model: Any = None
 
     @classmethod
-    def on(cls, data: Dataset, rows: Split, method: Method, task: Task, **options: Any) -> "Trial":
+    def on(cls, data: Dataset, rows: Split, method: Method, task: Task, **options: Any) -> Trial:
         """Return the trial of ``method`` on some rows of ``data``."""
         return cls(method, task, data.subset(rows.train), data.subset(rows.test), **options)
 
@@ -107,7 +107,7 @@ class Trial:
         _, labels, counts = np.unique(
             self.train.y[distinct], return_inverse=True, return_counts=True
         )
-        if (n_folds := min(_INNER_FOLDS, counts.min())) < 2:
+        if (n_folds := min(_INNER_FOLDS, int(counts.min()))) < 2:
             return []
         groups = None if self.train.groups is None else self.train.groups[distinct]
         n_groups = 1 if groups is None else len(np.unique(groups))

@@ -3,14 +3,12 @@
 The columns are padded to a multiple of ``COLUMN_PADDING``.
 """
 
-from typing import TypeAlias
-
 from fastsets._core.compiler import inner, jit
 from fastsets._core.lanes import add_product, load, store
 from fastsets.typing import Floats, Ints
 
 #: The row starts, column numbers and weights of a CSR matrix.
-Sparse: TypeAlias = tuple[Ints, Ints, Floats]
+type Sparse = tuple[Ints, Ints, Floats]
 COLUMN_PADDING = 8
 _BAND = 2 * COLUMN_PADDING
 

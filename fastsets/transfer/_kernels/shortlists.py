@@ -1,13 +1,11 @@
 """Selection of nearest neighbours from tiles of inner products."""
 
-from typing import TypeAlias
-
 from fastsets._core.compiler import inner, jit
 from fastsets.typing import Array, Ints
 
 #: For each row: its neighbours' closeness, descending; their indices; and the last closeness
 #: again, as the bar that a newcomer must beat.
-Shortlists: TypeAlias = tuple[Array, Ints, Array]
+type Shortlists = tuple[Array, Ints, Array]
 _STRETCH = 64
 
 

@@ -40,7 +40,7 @@ def is_animation(path: Path) -> bool:
 
 
 @contextmanager
-def opened_video(path: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
+def opened_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     """Open a video and its picture track. Whatever goes wrong, also later, names the file."""
     import av
 

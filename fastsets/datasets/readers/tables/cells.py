@@ -7,7 +7,6 @@ which accepts more ways to write a number and names the line at fault.
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from fastsets.datasets.readers.tables.rows import CsvFile
 from fastsets.errors import InputError
 from fastsets.typing import Floats
 
-Cells: TypeAlias = tuple[Floats, dict[str, list[str]]]
+type Cells = tuple[Floats, dict[str, list[str]]]
 _SWAP_MARKS = str.maketrans(".,", ",.")
 
 

@@ -27,7 +27,7 @@ def fit_mixtures(
         fit_low_rank_mixture(each.rows, each.offsets, float(ridge), int(n_steps)) for each in sets
     ]
     priors, means, variances, rows, offsets = zip(*fitted, strict=True)
-    axes = join(list(map(Ragged, rows, offsets)))
+    axes = join(list(map(Ragged, rows, offsets, strict=True)))
     components = Gaussians.regularised(np.vstack(means), np.concatenate(variances), axes, ridge)
     return Ragged.pack(priors), components
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,13 +14,11 @@ from fastsets.sets.baselines._kernels.tile_access import Side
 from fastsets.typing import Array, Floats
 from fastsets.validation import readonly, require_memory
 
-Described = TypeVar("Described")
-
 # Images in a run: enough to outweigh its Python, and few enough to stay in cache.
 _SHORTEST_RUN, _LONGEST_RUN = 300, 1600
 
 
-def describe_sets(
+def describe_sets[Described](
     describe: Callable[[Ragged], Described], sets: Sequence[Floats], n_jobs: int | None
 ) -> Described:
     """Apply ``describe`` to runs of the sets, and join its stacks, arrays or bundles."""

@@ -4,14 +4,12 @@ Compiled functions on pairs take ``cross``, the inner products of two stacks of 
 for each: the offsets of its sets' rows, numbers that belong to each set alone, and their offsets.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 
 from fastsets._core.compiler import jit
 from fastsets.typing import Floats, Ints
 
-Side: TypeAlias = tuple[Ints, Floats, Ints]
+type Side = tuple[Ints, Floats, Ints]
 
 
 @jit
