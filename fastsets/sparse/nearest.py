@@ -127,7 +127,10 @@ class NearestSubspace(_ProductClassifier):
         blocks = thread_map(span, members, n_jobs)
         self._directions = np.vstack(blocks)
         self._ranks = np.array([len(block) for block in blocks])
-        self._uneven = class_weights(labels, self.protect_small).max() > 1
+        # One more direction is no advantage worth giving up half of a two-sample class for.
+        self._uneven = (
+            class_weights(labels, self.protect_small).max() > 1 and np.ptp(self._ranks) > 1
+        )
 
     def _reduce(self, products: Floats) -> Floats:
         if not self._uneven:

@@ -117,7 +117,7 @@ class CodingClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Transf
         mean = codes.mean(axis=0)
         factor = _CODE_LENGTH / max(float(np.sqrt(codes.var(axis=0).sum())), 1e-3)
         weights = "balanced" if self.weigh_classes else None
-        model = LogisticRegression(C=self.C / factor**2, class_weight=weights, max_iter=1000)
+        model = LogisticRegression(alpha=factor**2 / self.C, class_weight=weights, max_iter=1000)
         self._weights = factor * model.fit(factor * (codes - mean), labels).coef_.T
         self._offsets = model.intercept_ - mean @ self._weights
         if len(self.classes_) == 2:

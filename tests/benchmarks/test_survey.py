@@ -12,7 +12,7 @@ JOBS = {job.name: job for job in library.jobs()}
 
 def test_every_public_name_is_surveyed(tmp_path):
     names = {job.name.split()[0] for job in [*JOBS.values(), *toolkit.jobs(tmp_path)]}
-    assert set(fastsets.__all__) - names == NOT_COMPUTING | {"Embed"}
+    assert set(fastsets.__all__) - names == NOT_COMPUTING | {"Embed", "run_study"}
 
 
 @pytest.mark.parametrize("name", JOBS)

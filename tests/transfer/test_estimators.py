@@ -99,7 +99,7 @@ def test_codes_are_in_the_callers_order_and_new_ones_are_optimal():
 @pytest.mark.parametrize("kind", [SC, KATSC])
 def test_the_classifier_is_logistic_regression_on_the_sources_codes(kind):
     model = kind(n_atoms=12, C=3.0).fit(X, Y, TARGET)
-    peer = LogisticRegression(C=3.0, tol=1e-10, max_iter=10**4).fit(model.codes_[: len(X)], Y)
+    peer = LogisticRegression(alpha=1 / 3, tol=1e-10, max_iter=10**4).fit(model.codes_[: len(X)], Y)
     expected = peer.predict_proba(model.transform(TARGET))
     assert_allclose(softmax(model.class_scores(TARGET), axis=1), expected, atol=0.01)
 
@@ -161,7 +161,7 @@ def test_the_published_variants_keep_their_size_on_few_rows(kind):
 
 def test_the_published_katsc_propagates_nothing():
     model = KATSC.as_published().set_params(n_atoms=12).fit(X, Y, TARGET)
-    peer = LogisticRegression(C=100, tol=1e-10, max_iter=10**4).fit(model.codes_[: len(X)], Y)
+    peer = LogisticRegression(alpha=0.01, tol=1e-10, max_iter=10**4).fit(model.codes_[: len(X)], Y)
     assert model.alpha == 0.01
     assert_allclose(
         model.label_distributions_, peer.predict_proba(model.codes_[len(X) :]), atol=0.05

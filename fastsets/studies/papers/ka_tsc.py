@@ -203,7 +203,7 @@ STUDY = Study(
         ),
         Method(
             "PCA + logistic",
-            LogisticRegression(C=100, max_iter=1000),
+            LogisticRegression(alpha=0.01, max_iter=1000),
             control=True,
             note="The same classifier with no coding.",
         ),
