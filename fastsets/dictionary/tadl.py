@@ -8,8 +8,9 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from fastsets._core.arrays import offsets_of, squared_lengths, stratified_folds, unit_rows
+from fastsets._core.arrays import offsets_of, squared_lengths, unit_rows
 from fastsets._core.blas_limit import single_threaded_blas
+from fastsets._core.folds import held_out_masks
 from fastsets.base import warn_unconverged
 from fastsets.dictionary._kernels.scoring import add_block_shares, round_unit_rows
 from fastsets.dictionary.analysis import Scatters, analysis_problem
@@ -175,11 +176,10 @@ class TADL(EmbeddingClassifier):
         pairs = list(product(firsts, seconds))
         if len(pairs) == 1:
             return pairs[0]
-        places = stratified_folds(labels, np.random.default_rng(0).random(len(X)), _N_FOLDS)
         weights, hits = class_weights(labels)[labels], np.zeros(len(pairs))
         model = clone(self)
         model.classes_ = self.classes_
-        for held in (places == place for place in np.unique(places[places >= 0])):
+        for held in held_out_masks(X, labels, _N_FOLDS, seed=0):
             for index, (model.suppression, model.ridge) in enumerate(pairs):
                 model._learn(X[~held], labels[~held])
                 right = model._scores(X[held]).argmax(axis=1) == labels[held]

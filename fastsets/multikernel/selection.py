@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsets._core.arrays import stratified_folds
+from fastsets._core.folds import held_out_masks
 from fastsets._core.threads import thread_map
 from fastsets.multikernel.bank import KernelBank
 from fastsets.multikernel.solver import EnsembleSettings, EnsembleSolver
@@ -58,13 +58,6 @@ class Fold:
 type Trial = Callable[[Fold, int | None], Iterator[int]]
 
 
-def _held_out(labels: Ints, n_folds: int, random_state: Seed) -> list[Bools]:
-    """Return a mask for each random fold; there are none if every class has one sample."""
-    draws = np.random.default_rng(draw_seed(random_state)).random(len(labels))
-    places = stratified_folds(labels, draws, int(n_folds))
-    return [places == place for place in np.unique(places[places >= 0])]
-
-
 def make_folds(
     samples: Floats,
     labels: Ints,
@@ -80,7 +73,9 @@ def make_folds(
         return Fold(X, labels[~held], feature_map(samples[held]), labels[held])
 
     n_jobs = n_jobs if len(samples) >= _FEWEST_SHARED else None
-    parts = _held_out(labels, n_folds, random_state) if n_folds else []
+    parts = (
+        held_out_masks(samples, labels, int(n_folds), draw_seed(random_state)) if n_folds else []
+    )
     tasks: list[Callable[[], Any]] = [partial(fold, held) for held in parts]
     tasks.append(partial(learn, samples))
     *folds, (X, feature_map) = thread_map(lambda task: task(), tasks, n_jobs)
