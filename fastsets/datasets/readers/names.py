@@ -3,6 +3,11 @@
 import re
 import unicodedata
 
+# The keys (see ``name_key``) of the columns and variables in these roles.
+SET_KEYS = ("set", "setid", "setids", "setidx", "setindex")
+GROUP_KEYS = ("group", "groups", "groupid", "groupids", "groupidx", "groupindex")
+SPLIT_KEYS = ("split", "subset", "partition", "istrain", "istraining", "setistrain", "istest")
+
 
 def name_key(name: str) -> str:
     """Make names compare equal whatever their case and spacing."""

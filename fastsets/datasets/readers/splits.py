@@ -20,14 +20,12 @@ _SPELLINGS: dict[Role, str] = {
     "val": "val|valid|validate|validation|validating|dev|eval|evaluation",
     "test": "test|tests|testing|tst|holdout|heldout|probe|probes|query|queries",
 }
-_FILLER = "set|sets|data|dataset|split|images?|imgs?|labels?|[xy]"
+_FILLER = "sets?|data|dataset|split|dir|folder|samples|images?|imgs?|features|fea|labels?|gnd|[xy]"
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _FLAGS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y", "t"), True),
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n", "f"), False),
 }
-#: The keys (see ``name_key``) of the columns and variables that hold a split.
-SPLIT_KEYS = ("split", "subset", "partition", "istrain", "setistrain", "istest")
 
 
 class Part(NamedTuple):
@@ -64,6 +62,12 @@ def names_both_sides(names: set[str]) -> bool:
     parts = [part for name in names if (part := parse_part(name))]
     training = {part.subject for part in parts if part.role == "train"}
     return any(part.subject in training for part in parts if part.role != "train")
+
+
+def are_parts(names: Sequence[str] | Array) -> bool:
+    """Tell the values train and test from sets called train1, train2 and test1."""
+    parts = [parse_part(name) for name in {name_key(str(name)) for name in set(names)}]
+    return len({part.role for part in parts if part and not part.subject}) == len(parts)
 
 
 def trains(names: Sequence[str] | Array) -> Bools | None:

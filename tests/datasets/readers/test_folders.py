@@ -169,6 +169,8 @@ def test_original_folders(data_dir):
         ("a/1.png", "a/t.mp4", r"t\.mp4 is a clip.*1\.png.*--ignore"),
         ("a/s/1.png", "a/s/t.mp4", r"t\.mp4 is a clip"),
         ("a/1.png", "a/2.HEIC", r"2\.HEIC looks like a sample.*--ignore '\*\.HEIC'"),
+        ("a/1.png", "a/2.nii.gz", r"2\.nii\.gz looks like a sample"),
+        ("a/1.png", "a/2.HIF", r"2\.HIF looks like a sample"),
         ("a/s/1.png", "a/s/2.dcm", r"2\.dcm looks like a sample"),
     ],
 )

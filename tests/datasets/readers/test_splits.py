@@ -179,3 +179,58 @@ def test_a_queried_part_needs_no_classes(tmp_path, capsys):
     assert main(["classify", str(tmp_path), str(tmp_path / "test"), "--method", "NN"]) == 0
     rows = list(csv.DictReader(capsys.readouterr().out.splitlines()))
     assert [row["label"] for row in rows] == ["cat", "cat", "dog", "dog"]
+
+
+@pytest.mark.parametrize("pattern", ["{part}dir/{label}", "{part}/Images/{label}"])
+def test_other_ways_to_hold_the_classes_of_a_part(tmp_path, pattern):
+    data = read_dataset(plant(tmp_path, pattern))
+    assert data.y.tolist() == ["cat", "cat", "dog", "dog"] * 2
+    assert data.is_train.tolist() == [False] * 4 + [True] * 4
+
+
+@pytest.mark.parametrize("parts", [("train", "unseen"), ("learn", "Test"), ("train", "vali")])
+def test_a_part_of_unknown_name_is_not_a_class(tmp_path, parts):
+    with pytest.raises(InputError, match=r"both hold cat, dog.*--split none"):
+        read_dataset(plant(tmp_path, "{part}/{label}", parts))
+    assert set(read_dataset(tmp_path, split="none").y) == set(parts)
+
+
+def test_folds_are_not_classes(tmp_path):
+    for fold in "Fold_1", "Fold_2":
+        plant(tmp_path / fold, "{part}/{label}")
+    with pytest.raises(InputError, match="Fold_1, Fold_2 are splits"):
+        read_dataset(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"TrainSet": X[:6], "TrainLabel": Y[:6], "TestSet": X[6:], "TestLabel": Y[6:]},
+        {"trainfea": X[:6], "traingnd": Y[:6], "testfea": X[6:], "testgnd": Y[6:]},
+        {"X_train": X[:6], "y_train": np.eye(2)[Y[:6]], "X_test": X[6:], "y_test": Y[6:]},
+        {"X": X, "y": Y, "set": np.where(IS_TRAIN, "train", "test")},
+        {"X": X, "y": Y, "is_training": IS_TRAIN},
+    ],
+)
+def test_other_ways_to_save_the_parts(tmp_path, variables):
+    savemat(tmp_path / "data.mat", variables)
+    np.savez(tmp_path / "data.npz", **variables)
+    for data in map(read_dataset, tmp_path.iterdir()):
+        np.testing.assert_array_equal(data.X, X)
+        assert (data.y.tolist(), data.is_train.tolist()) == (Y.tolist(), IS_TRAIN)
+
+
+def test_one_hot_labels_count_as_those_of_the_other_part(tmp_path):
+    path, parts = tmp_path / "data.npz", {"X_train": X[:6], "X_test": X[6:]}
+    np.savez(path, **parts, y_train=np.eye(2)[Y[:6]], y_test=Y[6:] + 1)
+    assert read_dataset(path).y.tolist() == (Y + 1).tolist()
+    np.savez(path, **parts, y_train=np.eye(2)[Y[:6]], y_test=[1, 1])
+    with pytest.raises(InputError, match="in one form"):
+        read_dataset(path)
+
+
+def test_a_test_part_beside_unmarked_samples_does_not_vanish(tmp_path):
+    np.savez(path := tmp_path / "data.npz", X=X[:6], y=Y[:6], X_test=X[6:], y_test=Y[6:])
+    with pytest.raises(InputError, match=r"labelled test part, and also X.*--samples"):
+        read_dataset(path)
+    assert len(read_dataset(path, samples="X", labels="y")) == 6

@@ -197,3 +197,19 @@ def test_a_group_column_may_be_the_labels(read):
 def test_unclear_groups_and_splits_are_refused(read, text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("label", "code"), [("class_name", "target"), ("label", "Label ID"), ("kind", "kind_encoded")]
+)
+def test_a_second_column_of_labels_is_not_a_feature(read, label, code):
+    text = f"{label},{code},y\n" + "".join(f"{'ab'[i % 2]},{i % 2},{i * i}\n" for i in range(8))
+    with pytest.raises(ValueError, match=f"'{code}' repeats the labels.*--ignore"):
+        read(text, labels=label)
+    assert read(text, labels=label, ignore=[code]).feature_names == ("y",)
+
+
+def test_bookkeeping_columns_are_not_features(read):
+    text = "label,Unnamed: 0.1,group_index,subject,a\ncat,7,1,3,0.5\ndog,2,2,4,1.5\n"
+    assert read(text).groups.tolist() == [1, 2]
+    assert read(text, groups="subject").feature_names == ("a",)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,16 @@ from fastsets.datasets.readers.arrays.labels import (
     per_item,
     read_labels,
 )
-from fastsets.datasets.readers.arrays.parts import listed_split, variables_by_part
+from fastsets.datasets.readers.arrays.parts import listed_split, numbered_alike, variables_by_part
 from fastsets.datasets.readers.arrays.roles import Roles, field_key, find_roles
 from fastsets.datasets.readers.arrays.samples import read_samples
-from fastsets.datasets.readers.arrays.values import Unreadable, as_vector, dense, is_cell
+from fastsets.datasets.readers.arrays.values import (
+    Unreadable,
+    as_vector,
+    dense,
+    is_cell,
+    n_long_axes,
+)
 from fastsets.datasets.readers.arrays.variables import read_variables
 from fastsets.datasets.readers.grouping import group_into_sets
 from fastsets.datasets.readers.options import ReadOptions, option
@@ -34,6 +41,7 @@ class _Reading:
         self.roles: Roles = find_roles(variables, options)
         self.samples = variables[self.roles.samples]
         self.keys = self.filled = None
+        self.one_hot_width = 0
         if is_cell(self.samples) and self.samples.ndim > 1 and not options.class_axis:
             if self.samples.ndim > 2:
                 raise InputError(f"Give the classes' axis with {option('class_axis', 'N')}.")
@@ -59,6 +67,8 @@ class _Reading:
                 value = np.array(value.tolist())
         if name == self.roles.labels:
             values = read_labels(name, value, self.class_names(), self.options, self.matlab)
+            if not is_cell(value) and n_long_axes(value) == 2:
+                self.one_hot_width = prod(value.shape) // len(values)
         else:
             values = as_vector(value, name)
         if self.filled is not None and len(self.variables[name].shape) != 2:
@@ -138,14 +148,17 @@ def read_arrays(path: Path, options: ReadOptions) -> Dataset:
     is_chosen = options.samples or options.labels or options.like is not None
     if is_chosen or not (by_part := variables_by_part(variables)):
         return from_variables(path.stem, variables, options, matlab=matlab)
-    parts = []
+    parts, widths = [], []
     for role, own in by_part.items():
         try:
-            part = from_variables(role, own, options, matlab=matlab)
+            reading = _Reading(own, options, matlab)
+            part = reading.dataset(role)
         except InputError as error:
             raise type(error)(
                 f"In its {role} part, which {option('ignore', 'PATTERN')} can leave out: {error}"
             ) from error
         parts.append(replace(part, sample_names=np.char.add(f"{role}/", part.sample_names)))
+        widths.append(reading.one_hot_width)
+    parts = numbered_alike(parts, widths)
     roles = np.repeat(list(by_part), list(map(len, parts)))
     return replace(concatenate(path.stem, parts), is_train=trains(roles))

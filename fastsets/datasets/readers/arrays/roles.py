@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from math import prod
 from typing import Any
 
+import numpy as np
+
 from fastsets.datasets.readers.arrays.values import (
     Unreadable,
     describe,
@@ -12,16 +14,16 @@ from fastsets.datasets.readers.arrays.values import (
     is_cell,
     n_long_axes,
 )
-from fastsets.datasets.readers.names import name_key
+from fastsets.datasets.readers.names import GROUP_KEYS, SET_KEYS, SPLIT_KEYS, name_key
 from fastsets.datasets.readers.options import NO_SPLIT, ReadOptions, listing, option
-from fastsets.datasets.readers.splits import SPLIT_KEYS
+from fastsets.datasets.readers.splits import are_parts
 from fastsets.errors import InputError, TooLargeError
 
 ROLE_KEYS: dict[str, Collection[str]] = {
     "labels": {"setlabels", "labels", "label", "y", "gnd", "labelmat", "class", "target"},
-    "sets": {"setindex", "set", "setid", "setids"},
+    "sets": SET_KEYS,
     "names": {"names", "filenames", "sourcefiles"},
-    "groups": {"group", "groups"},
+    "groups": GROUP_KEYS,
     "split": SPLIT_KEYS,
     "class_names": {"classnames"},
 }
@@ -68,6 +70,10 @@ def _may_hold(value: Any, counts: set[int]) -> bool:
     return is_cell(value) or bool(counts.intersection(value.shape))
 
 
+def _names_parts(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind == "U" and are_parts(value.ravel())
+
+
 def _no_labels(variables: dict[str, Any], samples: str) -> InputError:
     value = variables[samples]
     found = listing(describe(*item) for item in variables.items())
@@ -103,6 +109,12 @@ def find_roles(variables: dict[str, Any], options: ReadOptions) -> Roles:
     called = {
         role: [key for key in free if field_key(key) in keys] for role, keys in ROLE_KEYS.items()
     }
+    for key in [key for key in called["sets"] if field_key(key) == "set"]:
+        # The bare word may also stand for the samples, or for the part that each belongs to.
+        if is_split := _names_parts(variables[key]):
+            called["split"].append(key)
+        if is_split or holds_samples(variables[key]):
+            called["sets"].remove(key)
     others = [key for key in free if not any(key in keys for keys in called.values())]
     counted = [options.labels, options.sets, *called["labels"], *called["sets"]]
     counts = {n for key in counted if key in variables for n in variables[key].shape}

@@ -88,7 +88,7 @@ def as_vector(value: Any, name: str) -> Array:
     if vector.dtype.kind == "S":
         vector = np.char.decode(vector, errors="backslashreplace")
     if vector.dtype.kind == "U":
-        return np.char.rstrip(vector)  # MATLAB pads the rows of a char matrix.
+        return np.char.strip(vector)  # MATLAB pads the rows of a char matrix.
     if vector.dtype.kind == "f":
         wrong = np.flatnonzero((np.rint(vector) != vector) | (np.abs(vector) > 2**53))
         if len(wrong):

@@ -1,16 +1,20 @@
 """What the levels of a tree stand for: the parts of a split, classes, groups and sets."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 from fastsets.datasets.readers.folders.walk import Leaf
-from fastsets.datasets.readers.options import ReadOptions, listing, option
-from fastsets.datasets.readers.splits import names_both_sides, parse_part, trains
+from fastsets.datasets.readers.names import name_key
+from fastsets.datasets.readers.options import NO_SPLIT, ReadOptions, listing, option
+from fastsets.datasets.readers.splits import Role, are_parts, names_both_sides, parse_part, trains
 from fastsets.errors import InputError
 from fastsets.typing import Bools
 
 _MOST_LEVELS = 3  # class/group/set
+_FOLD = re.compile(r"(k?fold|split|cv)\d+")
 
 
 def _names(leaves: list[Leaf], level: int) -> list[str]:
@@ -22,6 +26,33 @@ def _below_part(leaf: Leaf, level: int) -> Leaf:
     """Drop the levels down to the part's folder, which an unpacked archive often repeats."""
     part, *below = leaf.levels[level:]
     return replace(leaf, levels=tuple(below[1:] if below[1:] and below[0] == part else below))
+
+
+def _without_wrapper(leaves: list[Leaf]) -> list[Leaf]:
+    """Drop the folder that holds the classes of every part, as in ``train/images/class``."""
+    names = {name_key(name) for name in _names(leaves, 0)}
+    if names <= {"images", "imgs", "data", "videos"} and len(names) == 1 and all(_names(leaves, 1)):
+        return [replace(leaf, levels=leaf.levels[1:]) for leaf in leaves]
+    return leaves
+
+
+def _refuse_unknown_part(root: Path, leaves: list[Leaf], level: int) -> None:
+    """Refuse ``train/cat`` beside ``unseen/cat``, which would make classes of the parts."""
+    inside: dict[str, set[str]] = {}
+    for name, below in zip(_names(leaves, level), _names(leaves, level + 1), strict=True):
+        inside.setdefault(name, set()).add(below)
+    known = [name for name in inside if are_parts([name])]
+    if not known or len(inside) > len(get_args(Role)):
+        return
+    others = sorted(inside.keys() - known)
+    # The sets of different classes may well share names too, but those are mostly numbered.
+    shared = {name for name in set.intersection(*inside.values()) if not re.search(r"\d", name)}
+    if others and len(shared) > 1:
+        raise InputError(
+            f"In {root}, {known[0]} and {others[0]} both hold {listing(sorted(shared), 3)}. If "
+            "they are the parts of a split, call them train, val or test. If they are classes, "
+            f"give {option('split', NO_SPLIT)}."
+        )
 
 
 def _split_above_classes(
@@ -41,8 +72,10 @@ def _split_above_classes(
                 f"{root} has training and test folders, and also {listing(others)}. Move that "
                 f"into one of them, or leave it out with {option('ignore', others[0])}."
             )
+        if options.like is None and options.split != NO_SPLIT:
+            _refuse_unknown_part(root, leaves, level)
         return None
-    inner = [_below_part(leaf, level) for leaf in leaves]
+    inner = _without_wrapper([_below_part(leaf, level) for leaf in leaves])
     unlabelled = [leaf.path for leaf in inner if not leaf.levels]
     if len(unlabelled) == len(inner) and (options.like is not None or not is_certain):
         return None
@@ -64,6 +97,11 @@ def _split_inside_classes(
     names = _names(leaves, 1)
     if not names_both_sides(set(names)) or (is_train := trains(names)) is None:
         return None
+    if all(_FOLD.fullmatch(name_key(name)) for name in _names(leaves, 0)):
+        raise InputError(
+            f"{listing(dict.fromkeys(_names(leaves, 0)), 3)} are splits of their own, not classes. "
+            "Name one of these folders, or each as a data set."
+        )
     repeats = Counter((leaf.levels[0], parse_part(leaf.levels[1])) for leaf in leaves)
     are_sets = options.kind == "sets" or leaves[0].is_clip or max(repeats.values()) > 1
     if are_sets and all(len(leaf.levels) == 2 for leaf in leaves):

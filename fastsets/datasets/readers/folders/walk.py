@@ -16,7 +16,8 @@ _MASK_FOLDERS = {"map", "maps", "mask", "masks"}
 _SYSTEM_FOLDERS = {"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
 _UNSUPPORTED_IMAGES = {
     *(".arw", ".cr2", ".cr3", ".dcm", ".dng", ".emf", ".eps", ".exr", ".hdr", ".heic", ".heif"),
-    *(".jxl", ".nef", ".nii", ".orf", ".raf", ".rw2", ".svg", ".wmf"),
+    *(".jxl", ".nef", ".nii", ".orf", ".raf", ".rw2", ".svg", ".wmf", ".xcf", ".jxr", ".wdp"),
+    *(".czi", ".dicom", ".heics", ".hif", ".nd2", ".nrw", ".pam", ".pef", ".raw", ".srw"),
 }
 # No layout is deeper, and a link to a parent folder would never end.
 _MAX_DEPTH = 6
@@ -94,7 +95,7 @@ def _contents(folder: Path, options: ReadOptions) -> _Contents:
             found.folders.append(path)
         elif is_video(path):
             found.videos.append(path)
-        elif path.suffix.lower() in _UNSUPPORTED_IMAGES:
+        elif Path(path.name.lower().removesuffix(".gz")).suffix in _UNSUPPORTED_IMAGES:
             found.unsupported.append(path)
         else:
             (found.images if is_image(path) else found.strays).append(path)

@@ -25,11 +25,12 @@ def _decoded_as(path: Path, page: int, raw_mode: str) -> Array:
         if page:
             image.seek(page)
         tiles = []
-        for codec, box, offset, arguments in image.tile:
+        for tile in image.tile:
+            codec, arguments = tile.codec_name, tile.args
             if codec == "ppm":
                 codec, arguments = "raw", raw_mode
             arguments = (raw_mode, *arguments[1:]) if isinstance(arguments, tuple) else raw_mode
-            tiles.append(ImageFile._Tile(codec, box, offset, arguments))
+            tiles.append(tile._replace(codec_name=codec, args=arguments))
         image.tile = tiles
         return np.asarray(image, np.float32)
 

@@ -1,24 +1,32 @@
 """What the columns of a table mean, going by its header."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from fastsets.datasets.readers.names import name_key
+from fastsets.datasets.readers.names import GROUP_KEYS, SET_KEYS, SPLIT_KEYS, name_key
 from fastsets.datasets.readers.options import NO_SPLIT, ReadOptions, listing, option
-from fastsets.datasets.readers.splits import SPLIT_KEYS
 from fastsets.errors import InputError
 
 # For each role, the headers that claim it; the second group counts only without the first.
 _HEADERS = {
     "labels": (("label", "labels", "class", "classname"), ("y", "target", "category")),
-    "sets": (("set", "sets", "setid", "setindex", "setname"),),
-    "groups": (("group", "groups", "groupid", "groupname"),),
+    "sets": ((*SET_KEYS, "sets", "setname"),),
+    "groups": ((*GROUP_KEYS, "groupname"),),
     "split": (SPLIT_KEYS,),
     "samples": (("path", "file", "filename", "filepath", "image", "imagepath"),),
     "names": (("name", "sample", "samplename"), ("id", "sampleid", "index", "unnamed:0", "#")),
 }
-_NEVER_FEATURES = {header for group in _HEADERS["names"] for header in group}
+_NEVER_FEATURES = re.compile("|".join([*sum(_HEADERS["names"], GROUP_KEYS), r"unnamed:0\.\d+"]))
+
+
+def may_hold_labels(name: str, label_header: str) -> bool:
+    """Tell whether a header such as ``target`` or ``label_id`` suggests the labels."""
+    words = (name_key(label_header).removesuffix("name"), *sum(_HEADERS["labels"], ()))
+    return any(
+        word in name_key(name) if len(word) > 1 else word == name_key(name) for word in words
+    )
 
 
 def is_header(cells: list[str], options: ReadOptions) -> bool:
@@ -90,7 +98,7 @@ def find_columns(header: list[str], options: ReadOptions) -> Columns:
         if "samples" in roles:
             roles.setdefault("names", roles.pop("samples"))
         return Columns(roles, features)
-    features = [index for key, index in free.items() if key not in _NEVER_FEATURES]
+    features = [index for key, index in free.items() if not _NEVER_FEATURES.fullmatch(key)]
     if "samples" not in roles:
         if not features:
             raise InputError(f"There are no features or image paths among {listing(header)}.")

@@ -14,9 +14,9 @@ from fastsets.datasets.readers.grouping import group_into_sets
 from fastsets.datasets.readers.media import read_sets, read_stills
 from fastsets.datasets.readers.names import name_key
 from fastsets.datasets.readers.options import NO_SPLIT, ReadOptions, option
-from fastsets.datasets.readers.splits import names_both_sides, parse_part, read_split, trains
+from fastsets.datasets.readers.splits import are_parts, names_both_sides, read_split, trains
 from fastsets.datasets.readers.tables.cells import read_cells
-from fastsets.datasets.readers.tables.columns import find_columns
+from fastsets.datasets.readers.tables.columns import find_columns, may_hold_labels
 from fastsets.datasets.readers.tables.rows import CsvFile, find_header
 from fastsets.errors import InputError
 from fastsets.typing import Array, Bools, Floats
@@ -54,6 +54,20 @@ def _refuse_row_numbers(features: Floats, names: tuple[str, ...]) -> None:
             )
 
 
+def _refuse_label_codes(features: Floats, names: tuple[str, ...], header: str, y: Array) -> None:
+    """Beside ``class_name``, a column such as ``target`` often holds the same labels as numbers."""
+    _, firsts, classes = np.unique(y, return_index=True, return_inverse=True)
+    if not 1 < len(firsts) <= len(y) / 2:
+        return
+    for name, column in zip(names, features.T, strict=True):
+        codes = column[firsts]
+        if may_hold_labels(name, header) and np.ptp(codes) and (column == codes[classes]).all():
+            raise InputError(
+                f"The column {name!r} repeats the labels in {header!r}, so it is not a feature; "
+                f"leave it out with {option('ignore', name)}."
+            )
+
+
 def _categories(cells: list[str], what: str) -> Array:
     """Return labels or groups, as integers if that loses nothing, so that they sort as numbers."""
     spellings: dict[str, str] = {}
@@ -68,13 +82,6 @@ def _categories(cells: list[str], what: str) -> Array:
     if all(re.fullmatch(_WHOLE_NUMBER, cell) for cell in spellings.values()):
         return np.array([cell.replace(",", ".") for cell in cells], dtype=float).astype(np.int64)
     return np.array(cells)
-
-
-def _are_parts(cells: list[str]) -> bool:
-    """Tell a column of train and test from one of sets called train1, train2 and test1."""
-    parts = [parse_part(name) for name in {name_key(cell) for cell in cells}]
-    roles = {part.role for part in parts if part and not part.subject}
-    return len(roles) == len(parts)
 
 
 def _is_train(text: dict[str, list[str]], header: str, options: ReadOptions) -> Bools | None:
@@ -102,11 +109,13 @@ def _read_table(path: Path, options: ReadOptions) -> Dataset:
     _refuse_totals(table, text)
     headers = {role: table.header[index] for role, index in columns.roles.items()}
     is_set_guessed = "sets" in text and "split" not in text and not options.sets
-    if is_set_guessed and name_key(headers["sets"]) == "set" and _are_parts(text["sets"]):
+    if is_set_guessed and name_key(headers["sets"]) == "set" and are_parts(text["sets"]):
         text["split"], headers["split"] = text.pop("sets"), headers["sets"]
     has_groups = "groups" in text and options.like is None
+    y = _categories(text.get("labels", [""] * len(X)), "labels")
     if options.like is None and len(X) >= _SHORTEST_COUNT:
         _refuse_row_numbers(X, feature_names)
+        _refuse_label_codes(X, feature_names, headers["labels"], y)
     kind: Kind = "vectors"
     if not columns.features:
         files = [path.parent / cell.replace("\\", "/") for cell in text["samples"]]
@@ -119,7 +128,7 @@ def _read_table(path: Path, options: ReadOptions) -> Dataset:
         path.stem,
         kind,
         X,
-        _categories(text.get("labels", [""] * len(X)), "labels"),
+        y,
         np.array(text.get("names") or text.get("samples", []), dtype=str),
         groups=_categories(text["groups"], "groups") if has_groups else None,
         is_train=_is_train(text, headers.get("split", ""), options),
