@@ -12,6 +12,7 @@ from skimage.exposure import equalize_hist
 from skimage.feature import hog, local_binary_pattern
 
 from benchmarks.peers import multikernel_reference as reference
+from benchmarks.peers.features_races import off_by
 from benchmarks.peers.race import Race, Rival
 from fastsets._core.threads import thread_map
 from fastsets.datasets import load_dataset
@@ -111,7 +112,7 @@ def part_races(data: Path) -> Iterator[Race]:
             job,
             lambda ours=ours, X=X: ours(X),
             {name: Rival(lambda theirs=theirs, X=X: theirs(X), target=2)},
-            lambda result, e=expected: f"off by {np.abs(result - e).sum() / np.abs(e).sum():.0e}",
+            off_by(expected),
             repeats=3,
         )
 

@@ -18,9 +18,11 @@ Call = Callable[[], object]
 GROWTH = {"small": 1, "large": 10}
 
 
-def transform(transformer: ImageTransformer, n_small: int, size: str) -> Call:
-    """Transform random grey images of 40 x 40 pixels."""
-    images = np.random.default_rng(0).integers(0, 256, (n_small * GROWTH[size], 40, 40), np.uint8)
+def transform(
+    transformer: ImageTransformer, n_small: int, size: str, shape: tuple[int, ...] = (40, 40)
+) -> Call:
+    """Transform random 8-bit images."""
+    images = np.random.default_rng(0).integers(0, 256, (n_small * GROWTH[size], *shape), np.uint8)
     return partial(transformer.fit(images).transform, images)
 
 

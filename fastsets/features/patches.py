@@ -212,7 +212,7 @@ class PatchFeatures(ImageTransformer):
         shape = n_images, grid[0] * grid[1], len(self.atoms_)
         require_memory(8 * math.prod(shape), f"The features of grid={grid}")
         offsets, table, sizes = _patch_table(images.shape[1:], patch, stride, grid)
-        sums = np.empty(shape)
+        sums = np.zeros(shape)
         pool_patches(
             readonly(images).reshape(n_images, height, -1),
             self.unit_,

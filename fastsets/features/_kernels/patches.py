@@ -9,7 +9,9 @@ from fastsets.typing import Array, Floats, Ints
 # The responses of 6 patches to 16 filters fill 12 of the 16 vector registers of AVX2.
 PATCHES = 6
 FILTERS = 16
-# A variance of at least this share of the mean square outweighs the rounding of float32.
+# Longer sums would lose digits in float32, so each run of this many tiles is added up in float64.
+_TILES_PER_SUM = 2048
+# This share of a patch's mean square is added to its variance, which rounding could make negative.
 _ROUNDING = 1e-10
 
 
@@ -95,10 +97,11 @@ def pool_patches(
     ``offsets`` lead from a patch's first value to each of its values. A row of ``table`` holds
     a patch's first value, its number in reading order and its cell; rows that only fill up a
     multiple of ``PATCHES`` name the cell after the last. ``filters`` are ``(n_groups, n_values,
-    FILTERS)`` and sum to zero. ``out`` is ``(n_images, n_cells, n_filters)``.
+    FILTERS)`` and sum to zero. ``out`` is ``(n_images, n_cells, n_filters)`` and starts as zeros.
     """
     n_images, height, width = images.shape
-    _, n_cells, n_filters = out.shape
+    n_cells = out.shape[1]
+    step = PATCHES * max(_TILES_PER_SUM, n_cells)
     n_rows, n_columns = (height - window[0]) // window[2] + 1, (width - window[1]) // window[3] + 1
     pixels, gains = np.empty((height, width), np.float32), np.empty((n_rows, n_columns), np.float32)
     sums, work = np.empty((n_cells + 1, FILTERS), np.float32), np.empty((2, width))
@@ -112,10 +115,14 @@ def pool_patches(
         for x in range(len(flat)):
             flat[x] = (image[x] - mean) / unit
         _patch_gains(pixels, window, floor, work, gains)
-        for group in range(len(filters)):
-            for x in range(len(flat_sums)):
-                flat_sums[x] = 0.0
-            _pool(flat, offsets, table, flat_gains, filters[group], biases[group], threshold, sums)
-            for cell in range(n_cells):
-                for f in range(min(FILTERS, n_filters - group * FILTERS)):
-                    out[i, cell, group * FILTERS + f] = sums[cell, f]
+        for start in range(0, len(table), step):
+            part = table[start : start + step]
+            for group in range(len(filters)):
+                for x in range(len(flat_sums)):
+                    flat_sums[x] = 0.0
+                weights, bias = filters[group], biases[group]
+                _pool(flat, offsets, part, flat_gains, weights, bias, threshold, sums)
+                for cell in range(n_cells):
+                    totals = out[i, cell, group * FILTERS :]
+                    for f in range(min(FILTERS, len(totals))):
+                        totals[f] += sums[cell, f]

@@ -1,0 +1,77 @@
+"""Patch features against NumPy."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from benchmarks.peers.race import Race, Rival
+from fastsets.features import PatchFeatures
+from fastsets.typing import Array, Floats
+
+_PATCHES_PER_BATCH = 1024  # Their responses stay in the cache.
+
+
+def off_by(expected: Array) -> Callable[[Array], str]:
+    """Return a race's ``quality``: the relative difference from ``expected``."""
+    return lambda result: f"off by {np.abs(result - expected).sum() / np.abs(expected).sum():.0e}"
+
+
+def random_images(*shape: int) -> Array:
+    """Return 8-bit noise."""
+    return np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+
+
+def describe(images: Array) -> str:
+    """Name the number, kind and size of images."""
+    kind = "colour" if images.ndim == 4 else "grey"
+    return f"{len(images):,} {kind} images of {images.shape[1]}x{images.shape[2]}"
+
+
+def numpy_patch_features(model: PatchFeatures, images: Array) -> Floats:
+    """Transform with a fitted model, by float32 matrix products on batches of images."""
+    step, grid = model.stride, model.grid
+    windows = sliding_window_view(images, model.patch_shape_[:2], axis=(1, 2))[:, ::step, ::step]
+    windows = np.moveaxis(windows, (-2, -1), (3, 4))
+    filters = model.whitening_ @ model.atoms_.T
+    biases, filters = (model.mean_ @ filters).astype(np.float32), filters.astype(np.float32)
+    bands = [(np.arange(1, count + 1) * grid - 1) // count for count in windows.shape[1:3]]
+    members = np.add.outer(bands[0] * grid, bands[1]).ravel() == np.arange(grid**2)[:, None]
+    pooling = (members / members.sum(axis=1, keepdims=True)).astype(np.float32)
+    average = np.full(len(filters), 1 / len(filters), np.float32)
+    result = np.empty((len(images), grid**2, model.n_atoms))
+    n_images = max(_PATCHES_PER_BATCH // pooling.shape[1], 1)
+    for start in range(0, len(images), n_images):
+        part = slice(start, start + n_images)
+        patches = windows[part].astype(np.float32, order="C").reshape(-1, len(filters))
+        patches -= (patches @ average)[:, None]
+        variances = np.einsum("ij,ij->i", patches, patches) / len(filters)
+        patches /= np.sqrt(variances + 0.01 * model.unit_**2)[:, None]
+        responses = patches @ filters
+        responses -= biases
+        np.abs(responses, out=responses)
+        responses -= model.threshold
+        np.maximum(responses, 0, out=responses)
+        result[part] = pooling @ responses.reshape(-1, pooling.shape[1], model.n_atoms)
+    return np.sqrt(result).reshape(len(images), -1)
+
+
+def patch_races() -> Iterator[Race]:
+    """Race ``PatchFeatures.transform``, whose time does not depend on what the images show."""
+    for shape in [(2000, 20, 20), (400, 41, 41), (500, 32, 32, 3), (8, 224, 224, 3)]:
+        images = random_images(*shape)
+        model = PatchFeatures().fit(images)
+        peer = partial(numpy_patch_features, model, images)
+        yield Race(
+            f"PatchFeatures, {describe(images)}",
+            partial(model.transform, images),
+            {"NumPy, float32": Rival(peer, target=3)},
+            off_by(peer()),
+        )
+
+
+def races(data: Path) -> Iterator[Race]:
+    """Yield all the races of this family."""
+    yield from patch_races()
