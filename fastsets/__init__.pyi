@@ -47,6 +47,8 @@ from .sets import (
     RNP as RNP,
     RSR as RSR,
     SANP as SANP,
+    NearestSets as NearestSets,
+    SetDistances as SetDistances,
     SetFusion as SetFusion,
     SetMatch as SetMatch,
     match_sets as match_sets,

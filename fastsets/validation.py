@@ -119,10 +119,13 @@ class SetLayout:
             )
 
 
-def check_sets(sets: Any, name: str = "sets", layout: SetLayout | None = None) -> list[Floats]:
+def check_sets(
+    sets: Any, name: str = "sets", layout: SetLayout | None = None, *, narrow: bool = False
+) -> list[Floats]:
     """Convert a collection of image sets to arrays of shape ``(n_images, n_features)``.
 
-    ``layout`` holds what is known from other sets, and takes what these add.
+    ``layout`` holds what is known from other sets, and takes what these add. With ``narrow``,
+    arrays of a smaller type keep it, for a caller that widens a few at a time.
     """
     if isinstance(sets, str | Mapping) or not np.iterable(sets) or scipy.sparse.issparse(sets):
         raise InputError(f"{name} must be a sequence of image sets, got {type(sets).__name__}.")
@@ -133,6 +136,8 @@ def check_sets(sets: Any, name: str = "sets", layout: SetLayout | None = None) -
         label = f"Set {index} of {name}"
         array = check_floats(images, label, (2, 3, 4), shapes)
         layout.check(array, getattr(images, "columns", None), label)
+        if narrow and type(images) is np.ndarray and images.dtype.kind in "fiu":
+            array = images if images.itemsize < 8 else array
         converted.append(array.reshape(len(array), -1))
     if not converted:
         raise InputError(f"{name} is empty: it holds no set.")

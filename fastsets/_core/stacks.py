@@ -1,5 +1,6 @@
 """Arrays of unequal lengths laid end to end, so that one compiled call takes many sets."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,12 +10,27 @@ import numpy as np
 
 from fastsets._core.alignment import aligned_zeros
 from fastsets._core.arrays import offsets_of
+from fastsets._core.compiler import jit
 from fastsets._core.threads import thread_map
 from fastsets.typing import Array, Floats, Ints
 from fastsets.validation import readonly
 
 # A copy of this many values repays the start of a thread.
 _COPY_VALUES = 2**19
+
+
+@jit
+def _gather(source: Array, offsets: Ints, chosen: Ints, row_bytes: int) -> tuple[Array, Ints]:
+    """Copy chosen blocks end to end. It works on bytes, to be compiled once for all types."""
+    ends = np.zeros(len(chosen) + 1, np.int64)
+    for i in range(len(chosen)):
+        ends[i + 1] = ends[i] + offsets[chosen[i] + 1] - offsets[chosen[i]]
+    target = np.empty(ends[-1] * row_bytes, np.uint8)
+    for i in range(len(chosen)):
+        block, place = source[offsets[chosen[i]] * row_bytes :], target[ends[i] * row_bytes :]
+        for k in range((ends[i + 1] - ends[i]) * row_bytes):
+            place[k] = block[k]
+    return target, ends
 
 
 @dataclass(frozen=True)
@@ -54,6 +70,14 @@ class Ragged:
         offsets = self.offsets[start : stop + 1]
         rows = readonly(self.rows[offsets[0] : offsets[-1]], self.rows.dtype.type)
         return Ragged(rows, offsets - offsets[0])
+
+    def take(self, chosen: Ints) -> Ragged:
+        """Return a read-only copy of the chosen blocks, which must exist."""
+        dtype, shape = self.rows.dtype, self.rows.shape[1:]
+        source = readonly(self.rows.reshape(-1).view(np.uint8), np.uint8)
+        copied, ends = _gather(source, self.offsets, chosen, dtype.itemsize * math.prod(shape))
+        copied.flags.writeable = False
+        return Ragged(np.ndarray((ends[-1], *shape), dtype, copied), ends)
 
     @property
     def lengths(self) -> Ints:

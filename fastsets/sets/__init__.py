@@ -13,6 +13,7 @@ from fastsets.sets.baselines.rsr import RSR
 from fastsets.sets.baselines.sanp import SANP
 from fastsets.sets.dsrid import DSRID, SetMatch, match_sets, set_distances
 from fastsets.sets.fusion import SetFusion
+from fastsets.sets.search import NearestSets, SetDistances
 
 __all__ = [
     "AHISD",
@@ -27,6 +28,8 @@ __all__ = [
     "RNP",
     "RSR",
     "SANP",
+    "NearestSets",
+    "SetDistances",
     "SetFusion",
     "SetMatch",
     "match_sets",

@@ -15,7 +15,7 @@ from fastsets._core.stacks import inner_products
 from fastsets._core.threads import chunks, thread_map
 from fastsets._core.tiles import pair_matrix
 from fastsets.base import warn_unconverged
-from fastsets.geometry.lowrank import factor_products, product_costs
+from fastsets.geometry.lowrank import factor_products, product_costs, tile_products
 from fastsets.sets.dsrid._kernels.admm import run_admm, workspace_shape
 from fastsets.sets.dsrid._kernels.barrier import joint_problem, solve_by_barrier
 from fastsets.sets.dsrid._kernels.embedding import mix_products
@@ -100,6 +100,14 @@ class PairSolver:
             int(max(max(signed.max(), -signed.min()) for signed in counts)),
             sum(int(np.count_nonzero(signed < 0)) for signed in counts),
         )
+
+    def one_tile(self, left: Description, right: Description) -> Floats:
+        """Return distances stacked on iteration counts, for a few sets that have one view."""
+        (ours,), (theirs,) = left.views.values(), right.views.values()
+        if ours.factors and theirs.factors:
+            products = tile_products(ours.factors, theirs.factors)
+            return self.solve(products, ours.hulls(), theirs.hulls())[0]
+        return self._shared_tile(left, right, False)[0]
 
     def _shared_tile(self, left: Description, right: Description, diagonal: bool) -> Floats:
         """Solve a tile in all its views, from one product of the images."""

@@ -41,7 +41,7 @@ class Describer:
         cls, sets: Sequence[Floats], subspace_dim: int, seed: int, normalize: bool = False
     ) -> Self:
         """Make a describer whose centre lies among the images of ``sets``."""
-        samples = np.array([images[len(images) // 2] for images in sets])
+        samples = np.array([images[len(images) // 2] for images in sets], np.float64)
         centre = np.mean(unit_rows(samples) if normalize else samples, axis=0)
         return cls(centre, int(subspace_dim), seed, normalize)
 
@@ -83,7 +83,7 @@ class Describer:
         lifts: Floats,
     ) -> dict[View, Atoms]:
         """Return a run's atoms, and fill its part of a description's arrays, if it has them."""
-        sets, size = Ragged.pack(run), np.inf
+        sets, size = Ragged.pack([np.asarray(images, np.float64) for images in run]), np.inf
         if self.normalize:
             sets = Ragged(unit_rows(sets.rows), sets.offsets)
         if len(images):

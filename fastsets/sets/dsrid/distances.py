@@ -26,7 +26,7 @@ from fastsets.sets.dsrid.views import SPACES, Description, View
 from fastsets.typing import Bools, Floats, Ints, Seed
 from fastsets.validation import SetLayout, check_sets
 
-_RULES = {
+DISTANCE_RULES = {
     "space": one_of(*SPACES),
     "alpha": NON_NEGATIVE,
     "other_alpha": NON_NEGATIVE | NONE,
@@ -131,7 +131,7 @@ def _describe_sides(
     sets: Any, others: Any, groups: Any, other_groups: Any, **parameters: Any
 ) -> tuple[Description, Description | None]:
     """Validate the arguments; the second description is None for a symmetric problem."""
-    check_parameters(_RULES, **parameters)
+    check_parameters(DISTANCE_RULES, **parameters)
     layout = SetLayout()
     sets = check_sets(sets, "sets", layout)
     right = sets if others is None else check_sets(others, "others", layout)

@@ -14,7 +14,7 @@ from fastsets.geometry.lowrank import with_patches
 from fastsets.sets.dsrid._kernels.embedding import Factors
 from fastsets.sets.dsrid._kernels.matvec import ADMM_LANES
 from fastsets.sets.dsrid._kernels.pair_problem import ALPHA, N_CONSTANTS, Hulls, prepare_hulls
-from fastsets.typing import Floats
+from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly
 
 SPACES = ("euclidean", "spd", "grassmann")
@@ -70,6 +70,17 @@ class Atoms(Bundle):
             self.mixers and self.mixers[sets],
         )  # fmt: skip
 
+    def take(self, chosen: Ints) -> Atoms:
+        """Return a copy of the chosen sets, without mixers."""
+        clusters, factors = self.atom_clusters.take(chosen), None
+        if self.factors:
+            shifts = (self.offsets[chosen] - clusters.offsets[:-1]).repeat(clusters.lengths)
+            factors = self.factors.take(shifts + np.arange(len(shifts)))
+        return Atoms(
+            clusters, self.image_clusters.take(chosen), self.grams.take(chosen),
+            self.inverses.take(chosen), readonly(self.constants[chosen]), factors,
+        )  # fmt: skip
+
     def with_patches(self, n_jobs: int | None) -> Self:
         """Return the same sets in the form in which queries are compared with them soonest."""
         return replace(self, factors=self.factors and with_patches(self.factors, n_jobs))
@@ -112,6 +123,11 @@ class Description(Bundle):
 
     def __len__(self) -> int:
         return len(next(iter(self.views.values())))
+
+    def take(self, chosen: Ints) -> Description:
+        """Return a copy of the chosen sets."""
+        images, lifts = (stack and stack.take(chosen) for stack in (self.images, self.lifts))
+        return Description(images, lifts, {v: a.take(chosen) for v, a in self.views.items()})
 
     def with_patches(self, n_jobs: int | None) -> Self:
         """Apply :meth:`Atoms.with_patches` in every view; joining drops the patches."""

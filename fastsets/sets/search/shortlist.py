@@ -1,0 +1,87 @@
+"""The fast search: exact distances to sets in the order of their sketches, while that pays.
+
+A query's list of candidates grows until its best few all lie in its first part. Where the
+sketches say little, late candidates keep winning, and the search becomes exhaustive.
+"""
+
+import numpy as np
+
+from fastsets._core.threads import chunks, thread_map
+from fastsets.sets.dsrid.admm import PairSolver
+from fastsets.sets.dsrid.views import Description
+from fastsets.sets.search.exhaustive import Found, search_all
+from fastsets.sets.search.sketches import Sketches
+from fastsets.typing import Array, Ints
+
+_FIRST = 64
+_WATCHED = 5
+_MARGIN = 3
+_MOST_SHARE = 0.25
+_STRIDE = 16
+_BLOCK_ESTIMATES = 2**23
+_TAKEN = 64
+
+
+def _least(estimates: Array, count: int) -> Ints:
+    """Return the places of the ``count`` least estimates, in order."""
+    places = np.empty(0, np.int64)
+    sample, rank = estimates[::_STRIDE], 2 * count // _STRIDE + 8
+    if rank < len(sample):  # A bar from a sample spares most of the selection.
+        places = np.flatnonzero(estimates <= np.partition(sample, rank)[rank])
+    if len(places) < count:
+        places = np.arange(len(estimates))
+    return places[np.argsort(estimates[places], kind="stable")[:count]]
+
+
+def _search_one(
+    solver: PairSolver, query: Description, gallery: Description, count: int, estimates: Array
+) -> Found | None:
+    """Return a query's neighbours, or None if an exhaustive search would be as fast."""
+    watched, distances, n_unconverged = max(count, _WATCHED), np.empty(0), 0
+    wanted = max(_FIRST, _MARGIN * watched)
+    while len(distances) < wanted:
+        if wanted > _MOST_SHARE * len(gallery):
+            return None
+        candidates = _least(estimates, wanted)
+        new = candidates[len(distances) :]
+        parts = [solver.one_tile(query, gallery.take(new[run])) for run in chunks(len(new), _TAKEN)]
+        measured, iterations = np.concatenate(parts, axis=-1)[:, 0]
+        distances = np.append(distances, measured)
+        n_unconverged += int(np.count_nonzero(iterations < 0))
+        best = np.lexsort((candidates, distances))[:watched]
+        wanted = _MARGIN * (int(best.max()) + 1)
+    best = best[None, :count]
+    return Found(distances[best], candidates[best], len(distances), n_unconverged)
+
+
+def search_shortlists(
+    sketches: Sketches,
+    solver: PairSolver,
+    queries: Description,
+    gallery: Description,
+    count: int,
+    n_jobs: int | None,
+) -> Found:
+    """Return the ``count`` nearest sets among each query's candidates."""
+    sketched = sketches.sketch(queries)
+
+    def search_run(run: slice) -> list[Found | None]:
+        rows = enumerate(sketches.estimates(sketched[run]), run.start)
+        return [_search_one(solver, queries[i : i + 1], gallery, count, row) for i, row in rows]
+
+    runs = chunks(len(queries), min(64, _BLOCK_ESTIMATES // len(gallery)))
+    results = [found for part in thread_map(search_run, runs, n_jobs) for found in part]
+    parts = [([i], found) for i, found in enumerate(results) if found is not None]
+    if left := [i for i, found in enumerate(results) if found is None]:
+        parts.append(
+            (left, search_all(solver, queries.take(np.array(left)), gallery, count, n_jobs))
+        )
+    distances, indices = np.empty((len(queries), count)), np.empty((len(queries), count), np.int64)
+    for rows, found in parts:
+        distances[rows], indices[rows] = found.distances, found.indices
+    return Found(
+        distances,
+        indices,
+        sum(found.n_pairs for _, found in parts),
+        sum(found.n_unconverged for _, found in parts),
+    )
