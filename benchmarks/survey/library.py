@@ -14,6 +14,7 @@ from benchmarks.survey.inputs import IMAGES, MATRICES, SETS, VECTORS, Kind, Prob
 from benchmarks.survey.job import Call, Calls, Job
 from fastsets.base import Estimator, ImageClassifier, SetClassifier
 from fastsets.features.transformer import ImageTransformer
+from fastsets.sets.search.gallery import GalleryEstimator
 from fastsets.typing import Floats
 
 N_ATOMS = 128
@@ -55,7 +56,9 @@ def _kernel_stacks(problem: Problem) -> Problem:
 def _estimator_calls(estimator: type[Estimator], problem: Problem, n_jobs: int | None) -> Calls:
     model = estimator(n_jobs=n_jobs) if n_jobs else estimator()
     X, y, queries = _kernel_stacks(problem) if estimator is fastsets.KernelEnsembleSVM else problem
-    if not hasattr(model, "predict"):
+    if hasattr(model, "kneighbors"):
+        fit, apply = partial(model.fit, X), partial(model.kneighbors, return_distance=False)
+    elif not hasattr(model, "predict"):
         fit, apply = partial(model.fit_transform, X, y), model.transform
     elif "X_target" in inspect.signature(model.fit).parameters:
         fit, apply = partial(model.fit, X, y, X_target=queries), model.predict
@@ -65,7 +68,7 @@ def _estimator_calls(estimator: type[Estimator], problem: Problem, n_jobs: int |
 
 
 def _estimator_job(estimator: type[Estimator]) -> Job:
-    if issubclass(estimator, SetClassifier):
+    if issubclass(estimator, SetClassifier | GalleryEstimator):
         kind, floor = SETS, _row_products
     elif issubclass(estimator, ImageTransformer):
         kind, floor = replace(IMAGES, axes=("samples", "features")), _copy

@@ -26,6 +26,7 @@ def test_vectors_become_named_columns_and_images_stay_arrays(name, request):
     else:
         model = getattr(fastsets, name)()
     X = IMAGES if model.__sklearn_tags__().input_tags.three_d_array else IMAGES.reshape(18, -1)
+    X = SETS if name == "SetDistances" else X
     with pytest.raises(NotFittedError):
         model.get_feature_names_out()
     expected = model.fit_transform(X, LABELS)

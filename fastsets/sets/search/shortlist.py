@@ -14,7 +14,7 @@ from fastsets.sets.search.sketches import Sketches
 from fastsets.typing import Array, Ints
 
 _FIRST = 64
-_WATCHED = 5
+_WATCHED = 8
 _MARGIN = 3
 _MOST_SHARE = 0.25
 _STRIDE = 16

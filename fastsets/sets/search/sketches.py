@@ -91,6 +91,6 @@ class Sketches:
         return (_mean_atoms(sets, self.landmarks) - self.centre) @ self.projection
 
     def estimates(self, sketches: Floats) -> Array:
-        """Return ``(n_queries, n_gallery)`` values that order each row as the sketches' distances."""
+        """Return ``(n_queries, n_gallery)`` values, each row in the order of the distances."""
         rows = np.column_stack([-sketches, np.ones(len(sketches))])
         return np.dot(rows.astype(np.float32), self.table.T)

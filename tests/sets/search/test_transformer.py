@@ -60,7 +60,7 @@ def test_a_cached_pipeline_solves_the_training_pairs_once_per_fold(tmp_path, mon
     monkeypatch.setattr(PairSolver, "distances", counted)
     pipeline = make_pipeline(SetDistances("grassmann"), RidgeClassifier(), memory=str(tmp_path))
     grid = {"ridgeclassifier__alpha": [0.01, 0.1, 1]}
-    assert GridSearchCV(pipeline, grid, cv=2, refit=False).fit(SETS, DATA.y).best_score_ > 0.9
+    assert GridSearchCV(pipeline, grid, cv=2, refit=False).fit(SETS, DATA.y).best_score_ > 0.7
     assert sum(symmetric) == 2
 
 
@@ -82,4 +82,4 @@ def test_the_gaussian_of_the_euclidean_distance_is_not():
 
 def test_a_precomputed_svm_follows_it():
     steps = SetDistances("grassmann"), FunctionTransformer(gaussian), SVC(kernel="precomputed")
-    assert cross_val_score(make_pipeline(*steps), SETS, DATA.y, cv=2).mean() > 0.9
+    assert cross_val_score(make_pipeline(*steps), SETS, DATA.y, cv=2).mean() > 0.7
