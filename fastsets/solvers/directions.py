@@ -45,7 +45,9 @@ def directions_mislead(X: Floats, labels: Ints, *, signed: bool, far: float) -> 
 
     def right(closeness: Floats) -> Ints:
         np.fill_diagonal(closeness, -np.inf)
-        return labels[closeness.argmax(axis=1)] == labels
+        same = labels[:, None] == labels
+        own, other = (np.where(mask, closeness, -np.inf).max(axis=1) for mask in (same, ~same))
+        return own > other + 1e-9 * np.abs(other)  # A tie is no evidence.
 
     by_angle = right(cosines if signed else np.abs(cosines))
     by_distance = right(-squared_distances(centred, centred))
