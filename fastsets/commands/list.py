@@ -48,14 +48,19 @@ def _methods() -> TextTable:
 
 def _data(folder: Path | None) -> TextTable:
     from fastsets.datasets import CATALOGUE
+    from fastsets.datasets.catalogue.fetching import origins
     from fastsets.studies.reporting.markup import TextTable
 
     rows = []
     for name, entry in CATALOGUE.items():
+        megabytes = sum(origin.megabytes for origin in origins([entry]))
+        access = f"public, {megabytes:g} MB" if entry.downloads else "restricted"
         absent = "fastsets fetch" if entry.downloads else "your own copy"
+        absent += " and the extra embed" * entry.needs_embedding
         status = "present" if entry.is_available(folder) else f"needs {absent}"
-        rows.append([name, entry.kind, entry.title, status])
-    return TextTable(["Data set", "Holds", "Title", "Status"], rows, "llll", "Data sets")
+        rows.append([name, entry.kind, entry.title, access, status])
+    caption = "Data sets. Public ones can be fetched; ask their owners for restricted ones."
+    return TextTable(["Data set", "Holds", "Title", "Access", "Status"], rows, "lllll", caption)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -39,20 +39,15 @@ def _own_copy(
     layout: str,
     loader: Callable[..., Dataset],
     stand_in: Callable[[], Dataset],
-    origin: str = "your copy",
 ) -> Entry:
-    """Describe data that the user lays out in ``path``, or has converted to ``path.npz``."""
+    """Describe data that the user lays out in ``path``, or that is converted in ``path.npz``."""
     sources = (_file(f"{path}.npz"), Source(loader, path))
-    advice = f"Put {origin} in the data folder as {path}/{layout}."
+    advice = f"Put your copy in the data folder as {path}/{layout}."
     return Entry(name, kind, title, credit, sources, stand_in, advice)
 
 
 def _frames(size: int) -> Callable[..., Dataset]:
     return partial(read_dataset, kind="sets", size=size)
-
-
-def _github(repository: str, commit: str) -> str:
-    return f"the images of github.com/{repository} (commit {commit})"
 
 
 def _image_sets() -> Iterator[Entry]:
@@ -66,7 +61,6 @@ def _image_sets() -> Iterator[Entry]:
         "<class>/<object>/<view>",
         _frames(32),
         partial(digit_sets, 10, 32, 6),
-        _github("chenchkx/ETH-80", "9243466b9ca5"),
     )
     yield Entry(
         "eth80-20",
@@ -83,7 +77,6 @@ def _image_sets() -> Iterator[Entry]:
         eth + _EMBEDDED,
         (_file("sets/eth80_dinov2.npz"),),
         _vector_sets,
-        "Embed the views as docs/data.md shows, and save them as sets/eth80_dinov2.npz.",
     )
     yield _own_copy(
         "virus",
@@ -94,7 +87,6 @@ def _image_sets() -> Iterator[Entry]:
         "<class>/<set>/<image>",
         _frames(41),
         partial(digit_sets, 5, 20, 6),
-        _github("chenchkx/Virus", "734da88650ed"),
     )
     yield Entry(
         "coil20",
@@ -156,7 +148,6 @@ def _image_sets() -> Iterator[Entry]:
             "Liu, Luo and Shah 2009" + _EMBEDDED * bool(suffix),
             (_file(f"sets/ucf11_subset{suffix.replace('-', '_')}.npz"),),
             stand_in,
-            "It goes in sets/.",
         )
     yield Entry(
         "utd-mhad",
@@ -165,7 +156,6 @@ def _image_sets() -> Iterator[Entry]:
         "Chen, Jafari and Kehtarnavaz 2015",
         (_file("sets/utd_mhad.npz"),),
         _subject_sets,
-        "It goes in sets/.",
     )
     yield _own_copy(
         "rgbd",
@@ -227,12 +217,10 @@ def _faces_and_scenes() -> Iterator[Entry]:
     yield Entry(
         "scene15",
         "vectors",
-        "Scene15, 1000 pyramid features",
+        "Scene15, our own pyramid features",
         scenes,
         (_file("faces/scene15_spm.npz"),),
         partial(digit_vectors, 130),
-        "Save spatial pyramid features of the images as faces/scene15_spm.npz, with the arrays "
-        "features and labels; or use scene15-3000.",
     )
     for name, title, credit, path, per_class in (
         ("ar-540", "AR, 540 random-face features", ar, "faces/randomfaces4ar.mat", 26),
@@ -256,7 +244,6 @@ def _faces_and_scenes() -> Iterator[Entry]:
 
 
 def _textures() -> Iterator[Entry]:
-    plates = _github("siilas/brodatz-matlab", "c35459237386")
     yield _own_copy(
         "brodatz",
         "images",
@@ -264,9 +251,8 @@ def _textures() -> Iterator[Entry]:
         "Brodatz 1966",
         "textures/brodatz",
         "D<number>.gif",
-        partial(loaders.plate_tiles, plates=tuple(range(1, 113)), per_side=4, size=64),
+        loaders.brodatz_tiles,
         partial(photo_textures, 24, 16, 64),
-        plates,
     )
     yield _own_copy(
         "brodatz-skins",
@@ -275,9 +261,8 @@ def _textures() -> Iterator[Entry]:
         "Brodatz 1966",
         "textures/brodatz_skins",
         "D<number>.gif",
-        partial(loaders.plate_tiles, plates=(3, 10, 22, 24, 35, 36, 92, 93), per_side=6, size=40),
+        loaders.skin_tiles,
         partial(photo_textures, 8, 20),
-        plates,
     )
     # Some of the cloudy photographs carry a wrong rotation tag.
     yield _own_copy(
@@ -289,7 +274,6 @@ def _textures() -> Iterator[Entry]:
         "<class>/<image>",
         partial(read_dataset, size=40, colour=True, exif=False),
         partial(photo_textures, 4, 40, colour=True),
-        _github("haileyesus34/image-classification-using-RandomForest", "41f3be001b78"),
     )
     yield _own_copy(
         "car-logos",
@@ -300,7 +284,6 @@ def _textures() -> Iterator[Entry]:
         "<brand>/<image>",
         partial(read_dataset, size=40, colour=True),
         partial(photo_textures, 7, 20, colour=True),
-        _github("xinyuexy/Vehicle-Logo-Recognition", "50888cf153c5") + ' under "logo template"',
     )
 
 

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from fastsets.datasets.catalogue.downloads import DOWNLOADS
+from fastsets.datasets.catalogue.recipes import RECIPES
 from fastsets.datasets.dataset import Dataset, Kind
 from fastsets.errors import InputError
 
@@ -42,14 +43,20 @@ class Entry:
 
     @property
     def downloads(self) -> tuple[str, ...]:
-        """The files that ``fastsets fetch`` gets for this data set, if it can."""
-        fetchable = (s.paths for s in self.sources if all(path in DOWNLOADS for path in s.paths))
+        """The files that ``fastsets fetch`` downloads or makes for this data set, if it can."""
+        fetchable = (s.paths for s in self.sources if {*s.paths} <= {*DOWNLOADS, *RECIPES})
         return next(fetchable, ())
+
+    @property
+    def needs_embedding(self) -> bool:
+        """Whether fetching it takes the extra ``embed``."""
+        return any(path in RECIPES and RECIPES[path].embeds for path in self.downloads)
 
     @property
     def how_to_get(self) -> str:
         """One or two sentences for a user who lacks the data."""
-        return f"Run `fastsets fetch {self.name}`." if self.downloads else self.advice
+        extra = ", with the extra `embed` installed" * self.needs_embedding
+        return f"Run `fastsets fetch {self.name}`{extra}." if self.downloads else self.advice
 
     def _present(self, data_dir: Folder | None) -> Source | None:
         for source in self.sources:
@@ -61,12 +68,17 @@ class Entry:
         """Whether the real data is in ``data_dir``."""
         return self._present(data_dir) is not None
 
+    def places(self, data_dir: Folder) -> list[Path]:
+        """Return the files or folders in ``data_dir`` that would be read."""
+        source = self._present(data_dir)
+        return [Path(data_dir, path) for path in (source.paths if source else ())]
+
     def load(self, data_dir: Folder | None) -> Dataset:
         """Read the real data. Nothing is downloaded."""
         if data_dir is None or (source := self._present(data_dir)) is None:
             place = "no data folder was given" if data_dir is None else f"it is not in {data_dir}"
             raise MissingDataError(f"Cannot load {self.name}: {place}. {self.how_to_get}")
-        data = source.loader(*(Path(data_dir, path) for path in source.paths))
+        data = source.loader(*self.places(data_dir))
         if data.kind != self.kind:
             raise InputError(f"{self.name} should hold {self.kind}, but holds {data.describe()}.")
         return replace(data, name=self.name, credit=self.credit)

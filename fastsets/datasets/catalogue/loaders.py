@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -56,15 +57,24 @@ def plate_tiles(folder: Path, *, plates: tuple[int, ...], per_side: int, size: i
     return Dataset(folder.name, "images", tiles.reshape(-1, size, size), labels)
 
 
-def grouped_clips(folder: Path) -> Dataset:
-    """Load UCF11 frames. A clip's name, such as ``v_biking_07_02``, gives its group, 7."""
-    data = read_dataset(folder, kind="sets", size=20)
+brodatz_tiles = partial(plate_tiles, plates=tuple(range(1, 113)), per_side=4, size=64)
+skin_tiles = partial(plate_tiles, plates=(3, 10, 22, 24, 35, 36, 92, 93), per_side=6, size=40)
+
+
+def clip_groups(folder: Path, names: Array) -> Array:
+    """Return the groups of UCF11's clips. A name such as ``v_biking_07_02`` gives 7."""
     groups = []
-    for name in data.sample_names:
-        if not (match := re.search(r"_(\d+)_\d+$", name)):
+    for name in names:
+        if not (match := re.search(r"_(\d+)_\d+(\.\w+)?$", name)):
             raise InputError(f"{folder / name} is not named like v_biking_07_02, with its group.")
         groups.append(int(match[1]))
-    return replace(data, groups=np.array(groups))
+    return np.array(groups)
+
+
+def grouped_clips(folder: Path) -> Dataset:
+    """Load UCF11's frames, with their groups."""
+    data = read_dataset(folder, kind="sets", size=20)
+    return replace(data, groups=clip_groups(folder, data.sample_names))
 
 
 def two_domains(path: Path, *, names: tuple[str, str], reverse: bool) -> Dataset:

@@ -94,9 +94,14 @@ def _require_safetensors(checkpoint: Checkpoint) -> None:
         )
 
 
+def can_embed() -> bool:
+    """Whether the extra ``embed`` is installed."""
+    return all(map(find_spec, ("torch", "transformers")))
+
+
 def find_checkpoint(name: str, revision: str | None) -> Checkpoint:
     """Return the model in the folder ``name``, or else the hub's, which is downloaded once."""
-    if not all(map(find_spec, ("torch", "transformers"))):
+    if not can_embed():
         raise InputError("Embedding needs PyTorch and transformers: pip install 'fastsets[embed]'")
     if (folder := Path(name).expanduser()).is_dir():
         checkpoint = Checkpoint(name, folder.resolve(), _folder_revision(folder.resolve()))
