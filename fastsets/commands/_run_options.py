@@ -61,7 +61,7 @@ def command_line(arguments: argparse.Namespace) -> str:
         if word.startswith("--") and "=" in word:
             option, _, value = word.partition("=")
             return f"{option}={public(value)}"
-        if word == arguments.scheduler:
+        if word in (arguments.scheduler, getattr(arguments, "server", None)):
             return "ADDRESS"
         return Path(word).name if os.path.isabs(word) else word
 

@@ -17,6 +17,7 @@ from fastsets.commands._run_options import (
     command_line,
     show,
 )
+from fastsets.commands.fetch import add_fetch_options, supply_missing
 from fastsets.errors import InputError
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="further rows, named as for bench; saved runs of the others are not made again",
     )
     add_study_options(parser)
+    add_fetch_options(parser)
     add_run_options(parser)
 
 
@@ -82,11 +84,10 @@ def run(arguments: argparse.Namespace) -> int:
 
     names = study_names() if arguments.paper == "all" else [arguments.paper]
     papers = [(study, _added(study, arguments.add)) for study in map(load_study, names)]
-    if arguments.data is not None and not arguments.data.is_dir():
-        raise InputError(f"The data folder {arguments.data} does not exist.")
     index = RunFolder(arguments.out, INDEX_FORMAT)
     for name in names:
         RunFolder(index.path / name)  # Refuses a folder of other files before anything runs.
+    arguments.data = supply_missing([study for study, _ in papers], arguments)
     options = RunOptions(
         seed=arguments.seed,
         threads=arguments.threads,

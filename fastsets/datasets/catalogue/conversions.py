@@ -13,7 +13,6 @@ from PIL import Image
 
 from fastsets.datasets.catalogue.loaders import clip_groups
 from fastsets.datasets.dataset import Dataset, as_collection
-from fastsets.datasets.readers.arrays.variables import read_variables
 from fastsets.datasets.readers.images.reader import read_images
 from fastsets.datasets.readers.names import natural_key
 from fastsets.datasets.readers.options import ReadOptions
@@ -35,16 +34,19 @@ def eth80_views(folder: Path, **options: Any) -> Dataset:
 def ucf11_clips(folder: Path, **options: Any) -> Dataset:
     """Read ``action/group/clip``. A group's number spans the actions, as in UCF11's protocol."""
     data = read_dataset(folder, kind="sets", **options)
-    return replace(data, groups=clip_groups(folder, data.sample_names))
+    # Basketball has group 6 in place of 5, which would make a fold of four clips.
+    return replace(data, groups=np.minimum(clip_groups(folder, data.sample_names), 5))
 
 
 def depth_frames(depths: Array) -> Array:
     """Turn ``(n_frames, height, width)`` millimetres, 0 where empty, into 32x32 grey frames."""
-    depths = depths[::2]
+    depths = np.ascontiguousarray(depths[::2])
     rows, columns = (np.flatnonzero(depths.any(axis=axes)) for axes in ((0, 2), (0, 1)))
     depths = depths[:, rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-    shades = np.clip(96 + (np.median(depths[depths > 0]) - depths) / 5, 1, 255)
-    frames = np.where(depths > 0, shades, 0).astype(np.uint8)
+    behind = np.arange(int(depths.max()) + 1) - np.median(depths[depths > 0])
+    shades = np.clip(96 - behind / 5, 1, 255).astype(np.uint8)
+    shades[0] = 0
+    frames = shades[depths]
     return np.array(
         [Image.fromarray(f).resize((32, 32), Image.Resampling.BILINEAR) for f in frames]
     )
@@ -52,8 +54,10 @@ def depth_frames(depths: Array) -> Array:
 
 def utd_depth_clips(folder: Path) -> Dataset:
     """Read UTD-MHAD's ``a<action>_s<subject>_t<trial>_depth.mat``. Odd subjects train."""
+    from scipy.io import loadmat
+
     paths = sorted(folder.glob("*.mat"), key=lambda path: natural_key(path.name))
-    sets = [depth_frames(np.moveaxis(read_variables(path)["d_depth"], 2, 0)) for path in paths]
+    sets = [depth_frames(np.moveaxis(loadmat(path)["d_depth"], 2, 0)) for path in paths]
     actions = np.array([path.name.split("_")[0] for path in paths])
     subjects = np.array([int(path.name.split("_")[1][1:]) for path in paths])
     names = np.array([path.name for path in paths])

@@ -30,7 +30,9 @@ class Recipe:
 # The keys are paths under the data folder.
 RECIPES = {
     "sets/eth80_32.npz": Recipe(
-        downloads.ETH80, partial(conversions.eth80_views, size=32), Fingerprint("0138fc3993faf3cf50b33f321b1cb95704f9281d27119b7a8f7556a8d8af957c")
+        downloads.ETH80,
+        partial(conversions.eth80_views, size=32),
+        Fingerprint("0138fc3993faf3cf50b33f321b1cb95704f9281d27119b7a8f7556a8d8af957c"),
     ),
     "sets/eth80_dinov2.npz": Recipe(
         downloads.ETH80,
@@ -39,13 +41,23 @@ RECIPES = {
         embeds=True,
     ),
     "sets/virus.npz": Recipe(
-        downloads.VIRUS, partial(read_dataset, kind="sets", size=41), Fingerprint("811d4f6fe330c533190fd4f729bc77caaf2e6a30b4ca6fc8a01f0c7d1d546581")
+        downloads.VIRUS,
+        partial(read_dataset, kind="sets", size=41),
+        Fingerprint("811d4f6fe330c533190fd4f729bc77caaf2e6a30b4ca6fc8a01f0c7d1d546581"),
     ),
     "sets/utd_mhad.npz": Recipe(
-        downloads.UTD_MHAD, conversions.utd_depth_clips, Fingerprint("afde02da53b9845d3f3752975b682f5d5f0b232f9c3d25d367dcd0ec8067b2bb")
+        downloads.UTD_MHAD,
+        conversions.utd_depth_clips,
+        Fingerprint("afde02da53b9845d3f3752975b682f5d5f0b232f9c3d25d367dcd0ec8067b2bb"),
     ),
     "sets/ucf11_subset.npz": Recipe(
-        downloads.UCF11, partial(conversions.ucf11_clips, size=20, frames=64), Fingerprint("768adf1f0ba5720215088d91de8370f373e3d4bc71a0ec18647920726469711c", 4, (-1.6, 10.3, 134.3, -85.8, -71.3, -79.3))
+        downloads.UCF11,
+        partial(conversions.ucf11_clips, size=20, frames=64),
+        Fingerprint(
+            "0b05065658c9178a213a5ffcae200e72877c310e43778016532212a4779ab6a2",
+            4,
+            (1.2, 7.7, 133.5, -82.3, -71.3, -74.7),
+        ),
     ),
     "sets/ucf11_subset_dinov2.npz": Recipe(
         downloads.UCF11,
@@ -54,14 +66,40 @@ RECIPES = {
         embeds=True,
     ),
     "faces/scene15_spm.npz": Recipe(
-        downloads.SCENE15, conversions.scene_pyramids, Fingerprint("", 0.005)
+        downloads.SCENE15,
+        conversions.scene_pyramids,
+        Fingerprint(
+            "d3425e29c5519254a3942cdd1fc44360e72925a80325157d2a7d17dd7624764e",
+            0.005,
+            (0.0792, -0.0943, 0.242, 0.0543, -0.0357, 0.0641),
+        ),
     ),
-    "textures/brodatz.npz": Recipe(downloads.BRODATZ, loaders.brodatz_tiles, Fingerprint("bf4d67fc33643f14733fc3f2868546e8307f02d7c8c47572eb36d6c1bc4cd5e8")),
-    "textures/brodatz_skins.npz": Recipe(downloads.BRODATZ, loaders.skin_tiles, Fingerprint("3ac06c3cec4de0f8dcb6a7630bab529fc57f4f1ae122ef1c3820ab6c389ec3dc")),
+    "textures/brodatz.npz": Recipe(
+        downloads.BRODATZ,
+        loaders.brodatz_tiles,
+        Fingerprint("bf4d67fc33643f14733fc3f2868546e8307f02d7c8c47572eb36d6c1bc4cd5e8"),
+    ),
+    "textures/brodatz_skins.npz": Recipe(
+        downloads.BRODATZ,
+        loaders.skin_tiles,
+        Fingerprint("3ac06c3cec4de0f8dcb6a7630bab529fc57f4f1ae122ef1c3820ab6c389ec3dc"),
+    ),
     "textures/weather.npz": Recipe(
-        downloads.WEATHER, conversions.distinct_weather, Fingerprint("a93af6b2df1686dd311d9a75568c122388dd8abc3a09d2d08f48644ab2de1870", 2, (5.6, -18.2, 87.4, 114.3, -100.6, 8.3))
+        downloads.WEATHER,
+        conversions.distinct_weather,
+        Fingerprint(
+            "a93af6b2df1686dd311d9a75568c122388dd8abc3a09d2d08f48644ab2de1870",
+            2,
+            (5.6, -18.2, 87.4, 114.3, -100.6, 8.3),
+        ),
     ),
     "textures/car_logos7.npz": Recipe(
-        downloads.CAR_LOGOS, partial(read_dataset, size=40, colour=True), Fingerprint("22d4a09ae7639bcf7bb4b772d9e88c625b8a5f7d9fbd168aebd472f288504d29", 2, (49.5, -263.6, 93.6, 23.1, -117.8, -41.5))
+        downloads.CAR_LOGOS,
+        partial(read_dataset, size=40, colour=True),
+        Fingerprint(
+            "22d4a09ae7639bcf7bb4b772d9e88c625b8a5f7d9fbd168aebd472f288504d29",
+            2,
+            (49.5, -263.6, 93.6, 23.1, -117.8, -41.5),
+        ),
     ),
 }
