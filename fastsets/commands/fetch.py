@@ -50,7 +50,7 @@ def _say(text: str) -> None:
     print(text, file=sys.stderr)
 
 
-def _offer(entries: list["Entry"]) -> str:
+def _offer(entries: list[Entry]) -> str:
     """List the downloads that these data sets take, with their sizes and terms."""
     from fastsets.datasets.catalogue.fetching import origins
     from fastsets.datasets.catalogue.recipes import MODEL, MODEL_MEGABYTES
@@ -63,7 +63,7 @@ def _offer(entries: list["Entry"]) -> str:
     return "\n".join([*lines, f"{sum(row[0] for row in rows):7.1f} MB  in all, about"])
 
 
-def _fetch(entries: list["Entry"], folder: Path, server: str | None) -> bool:
+def _fetch(entries: list[Entry], folder: Path, server: str | None) -> bool:
     """Fetch all that can be made here, and tell whether nothing failed."""
     from fastsets.datasets.catalogue.downloads import SERVER
     from fastsets.datasets.catalogue.fetching import INSTALL_EMBED, Fetcher, lacks_extra
@@ -91,7 +91,7 @@ def _fetch(entries: list["Entry"], folder: Path, server: str | None) -> bool:
     return not failed
 
 
-def supply_missing(studies: Iterable["Study"], arguments: argparse.Namespace) -> Path | None:
+def supply_missing(studies: Iterable[Study], arguments: argparse.Namespace) -> Path | None:
     """Fetch the public data that the studies lack, or else offer to. Return the data folder."""
     from fastsets.datasets import CATALOGUE
 

@@ -99,6 +99,12 @@ def test_a_file_is_fetched_once_from_its_commit_with_credit(fetch, server, tmp_p
     assert request.endswith("/4aa83542b8832c2b4586a53aee2c351bc8faf5c0/Data/ORL_32x32.mat")
 
 
+def test_a_download_is_as_readable_as_any_new_file(fetch, tmp_path):
+    assert fetch("orl") == 0
+    (tmp_path / "new").touch()
+    assert (tmp_path / ORL).stat().st_mode == (tmp_path / "new").stat().st_mode
+
+
 def test_all_downloads_once_and_names_what_needs_the_extra(fetch, server, tmp_path, capsys):
     assert fetch("all") == 0
     assert len(set(server.requests)) == len(server.requests) == len(DOWNLOADS) + 1

@@ -1,6 +1,7 @@
 """Putting the catalogue's public data sets in a data folder."""
 
 import hashlib
+import shutil
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from functools import cached_property
@@ -66,6 +67,11 @@ def _save(data: Dataset, path: Path) -> None:
     np.savez_compressed(path, **arrays)  # type: ignore[arg-type]
 
 
+def _move(draft: Path, target: Path) -> None:
+    target.parent.mkdir(exist_ok=True)
+    draft.replace(target)
+
+
 class Fetcher(ExitStack):
     """Fetches into one data folder. An archive is downloaded once, and removed on leaving."""
 
@@ -97,7 +103,11 @@ class Fetcher(ExitStack):
     def _download(self, file: Download, target: Path) -> str:
         if not target.exists():
             self.say(f"Downloading {file.megabytes:g} MB from {file.repository}")
-            download(file.url(self.server), target, file.sha256)
+            private = self._scratch / file.sha256
+            download(file.url(self.server), private, file.sha256)
+            # Only its owner may read a download, but a data folder is often shared.
+            _move(shutil.copyfile(private, self._scratch / target.name), target)
+            private.unlink()
             return "downloaded"
         if hashlib.sha256(target.read_bytes()).hexdigest() != file.sha256:
             raise InputError(f"{target} differs from the published file; move it away first.")
@@ -116,8 +126,7 @@ class Fetcher(ExitStack):
                 f"{path} came out differently from the recorded conversion, though the download "
                 "was right. It was not kept. Please report this, with the output of `pip list`."
             )
-        target.parent.mkdir(exist_ok=True)
-        draft.replace(target)
+        _move(draft, target)
         return "made and checked"
 
 

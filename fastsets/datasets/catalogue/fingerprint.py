@@ -25,7 +25,7 @@ class Fingerprint:
     probes: tuple[float, ...] = ()
 
     @classmethod
-    def of(cls, data: Dataset, tolerance: float = 0.0) -> "Fingerprint":
+    def of(cls, data: Dataset, tolerance: float = 0.0) -> Fingerprint:
         """Take the fingerprint of ``data``."""
         details = [
             np.asarray(each).astype(str).tolist() for each in (data.y, data.groups, data.is_train)

@@ -133,7 +133,13 @@ STUDY = Study(
             Fraction(0.7, n_classes=24),
             note="Tiles of one plate fall on both sides of a split, which flatters every method.",
         ),
-        Task("Weather", "weather", Fraction(0.7, per_class=125)),
+        Task(
+            "Weather",
+            "weather",
+            Fraction(0.7, per_class=125),
+            note="`fastsets fetch` removes the photographs that repeat, so that no copy of a "
+            "training image is tested.",
+        ),
         Task(
             LOGOS,
             "car-logos",
@@ -144,7 +150,8 @@ STUDY = Study(
             SKINS,
             "brodatz-skins",
             Fraction(0.7),
-            note="Stands in for the paper's animal skins, which are unavailable.",
+            note="Tiles of eight Brodatz plates stand in for the paper's animal skins, which are "
+            "unavailable. Tiles of one plate fall on both sides of a split.",
         ),
     ],
     methods=[
