@@ -114,6 +114,8 @@ def test_real_data(data_dir, name, description):
 
 @pytest.mark.parametrize("name", ["eth80-20", "coil20"])
 def test_fetched_files_give_the_same_sets_as_their_conversions(data_dir, name):
+    if not (data_dir / CATALOGUE[name].sources[0].paths[0]).exists():
+        pytest.skip("the data folder has no conversion to compare with")
     converted, fetched = (
         source.loader(data_dir / source.paths[0]) for source in CATALOGUE[name].sources
     )

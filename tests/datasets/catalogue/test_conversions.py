@@ -1,3 +1,4 @@
+import hashlib
 from dataclasses import replace
 
 import numpy as np
@@ -64,6 +65,19 @@ def test_a_scenes_features_do_not_depend_on_other_scenes():
     features = conversions.scene_features(images)
     assert features.shape == (3, 996)
     np.testing.assert_allclose(conversions.scene_features(images[1:2])[0], features[1])
+
+
+def test_the_features_behind_scene15s_record_have_not_changed():
+    # If LBP or HOG changes on purpose, this record and Scene15's both need renewing.
+    images = np.frombuffer(hashlib.shake_128().digest(2 * 256**2), np.uint8).reshape(2, 256, 256)
+    record = Fingerprint(
+        "0653b31b0a17bf2ea9c8ba0064cdb50a1465c3380651ca68b003a1705a6e8536",
+        0.001,
+        (-0.0063, -0.0116, 0.0908, -0.0051, -0.126, -0.0841),
+    )
+    assert record.matches(
+        Dataset("noise", "vectors", conversions.scene_features(images), np.arange(2))
+    )
 
 
 def test_archives_have_their_own_server_unless_a_mirror_is_named():
