@@ -164,7 +164,9 @@ def test_own_copies_are_neither_replaced_nor_hidden(fetch, server, tmp_path, cap
 def test_reproduce_offers_what_is_missing_and_fetches_on_request(
     server, tmp_path, monkeypatch, capsys
 ):
-    study = Study("toy", "Toy", [Task("Virus", "virus", PerClass(2))], [Method("CDL", CDL())])
+    study = Study(
+        "toy", "Toy", tasks=[Task("Virus", "virus", PerClass(2))], methods=[Method("CDL", CDL())]
+    )
     monkeypatch.setattr("fastsets.studies.load_study", lambda name: study)
     monkeypatch.delenv("FASTSETS_DATA", raising=False)
     monkeypatch.chdir(tmp_path)
