@@ -107,8 +107,8 @@ STUDY = Study(
             "Scene15",
             "scene15",
             PerClass(100, n_splits=5),
-            note="Our own features (996 LBP and HOG values, as `fastsets fetch` makes them), not the "
-            "published 3000, so no published figure compares with this column.",
+            note="Our own features (996 LBP and HOG values, as `fastsets fetch` makes them), not "
+            "the published 3000, so no published figure compares with this column.",
         ),
         Task(
             "AR",
