@@ -1,4 +1,4 @@
-"""Patch features against NumPy."""
+"""Patch features against NumPy, and SPD maths against pyRiemann."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -6,9 +6,13 @@ from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from pyriemann.geometry.base import expm, logm
+from pyriemann.geometry.mean import mean_riemann
+from pyriemann.geometry.tangentspace import tangent_space
 
 from benchmarks.peers.race import Race, Rival
 from fastsets.features import PatchFeatures
+from fastsets.geometry import spd_exp, spd_log, spd_mean, tangent_vectors
 from fastsets.typing import Array, Floats
 
 _PATCHES_PER_BATCH = 1024  # Their responses stay in the cache.
@@ -72,6 +76,27 @@ def patch_races() -> Iterator[Race]:
         )
 
 
+def spd_races(order: int) -> Iterator[Race]:
+    """Race the functions of SPD matrices on sample covariances of one order."""
+    n_matrices = min(2**19 // order**2, 2000)
+    samples = np.random.default_rng(0).normal(size=(n_matrices, order, 2 * order))
+    matrices = samples @ samples.mT / (2 * order)
+    for ours, theirs, arguments in [
+        (spd_log, logm, [matrices]),
+        (spd_exp, expm, [logm(matrices)]),
+        (spd_mean, mean_riemann, [matrices]),
+        (tangent_vectors, tangent_space, [matrices, matrices.mean(axis=0)]),
+    ]:
+        yield Race(
+            f"{ours.__name__}, {n_matrices:,} of {order}x{order}",
+            partial(ours, *arguments),
+            {"pyRiemann": Rival(partial(theirs, *arguments), target=2)},
+            off_by(theirs(*arguments)),
+        )
+
+
 def races(data: Path) -> Iterator[Race]:
     """Yield all the races of this family."""
     yield from patch_races()
+    for order in (8, 10, 12, 16, 24, 32, 48, 64):
+        yield from spd_races(order)

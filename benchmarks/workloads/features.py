@@ -1,12 +1,14 @@
-"""Workloads for patch features."""
+"""Workloads for patch features, and SPD geometry at several orders."""
 
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from benchmarks.workloads.multikernel import GROWTH, Call, transform
+from benchmarks.workloads.multikernel import GROWTH, Call, geometry, transform
 from fastsets.features import PatchFeatures
+from fastsets.geometry import spd_exp, spd_log, spd_mean, tangent_vectors
+from fastsets.typing import Floats
 
 
 def fit_patches(size: str) -> Call:
@@ -15,8 +17,18 @@ def fit_patches(size: str) -> Call:
     return partial(PatchFeatures().fit, images)
 
 
+def tangents(matrices: Floats) -> Floats:
+    """Return tangent vectors at a given reference, which leaves out the mean's iteration."""
+    return tangent_vectors(matrices, matrices[0])
+
+
 WORKLOADS: dict[str, Callable[[str], Call]] = {
     "patches_fit": fit_patches,
     "patches_grey": partial(transform, PatchFeatures(), 200),
     "patches_colour": partial(transform, PatchFeatures(), 100, shape=(32, 32, 3)),
+    **{
+        f"{function.__name__}_{order}": partial(geometry, function, 2**16 // order**2, order=order)
+        for function in (spd_log, spd_exp, spd_mean, tangents)
+        for order in (8, 16, 32, 64)
+    },
 }

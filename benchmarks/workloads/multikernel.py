@@ -32,9 +32,11 @@ def equalize_floats(size: str) -> Call:
     return partial(Equalize().transform, images)
 
 
-def geometry(function: Callable[[Floats], Floats], n_small: int, size: str) -> Call:
-    """Apply a function to random 10 x 10 covariances."""
-    factors = np.random.default_rng(0).normal(size=(n_small * GROWTH[size], 10, 30))
+def geometry(
+    function: Callable[[Floats], Floats], n_small: int, size: str, order: int = 10
+) -> Call:
+    """Apply a function to random covariances."""
+    factors = np.random.default_rng(0).normal(size=(n_small * GROWTH[size], order, 3 * order))
     return partial(function, factors @ factors.mT)
 
 

@@ -1,21 +1,20 @@
-"""Geometry of dense symmetric positive definite (SPD) matrices.
+"""Geometry of dense symmetric positive definite (SPD) matrices."""
 
-Inside, a matrix ``S`` is held as a factor ``F`` with ``S = F' F`` and orthogonal rows, which is
-its eigendecomposition. A congruence that moves ``S`` a little leaves the rows nearly orthogonal,
-so the rounds of the Riemannian mean reuse each other's work.
-"""
-
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from fastsets._core.arrays import squared_lengths
-from fastsets._core.linalg.jacobi import orthogonalize_rows
-from fastsets._core.threads import chunks, thread_map
 from fastsets.base import warn_unconverged
 from fastsets.errors import InputError
+from fastsets.geometry.spectral import (
+    factor_logs,
+    factorize,
+    in_parts,
+    log_partners,
+    logarithms,
+    map_eigenvalues,
+)
 from fastsets.parameters import COUNT, POSITIVE, check_parameters, one_of
 from fastsets.typing import Floats
 from fastsets.validation import check_floats, require_memory
@@ -23,8 +22,6 @@ from fastsets.validation import check_floats, require_memory
 METRIC = one_of("riemann", "logeuclid")
 _RULES = {"metric": METRIC, "tol": POSITIVE, "max_iter": COUNT}
 _TOL, _MAX_ITER = 1e-8, 50
-# LAPACK is faster beyond the second size, and beyond the first if matrices are too few for SIMD.
-_ALWAYS_JACOBI, _LARGEST_FOR_JACOBI = 12, 32
 
 
 def check_symmetric(matrices: Any, name: str, ndims: tuple[int, ...] = (3,)) -> Floats:
@@ -43,61 +40,17 @@ def check_symmetric(matrices: Any, name: str, ndims: tuple[int, ...] = (3,)) -> 
     return skew
 
 
-def _apply(function: Callable[[Floats], Floats], symmetric: Floats) -> Floats:
-    """Apply a function to the eigenvalues of symmetric matrices."""
-    values, vectors = np.linalg.eigh(symmetric)
-    return (vectors * function(values)[..., None, :]) @ vectors.mT
-
-
-def _factorize(matrices: Floats, name: str) -> Floats:
-    try:
-        return np.ascontiguousarray(np.linalg.cholesky(matrices).mT)
-    except np.linalg.LinAlgError:
-        values = np.linalg.eigvalsh(matrices)
-        worst = np.argmin(values[:, 0] / (np.abs(values).max(axis=1) + 1e-300))
-        raise InputError(
-            f"Matrix {worst} of {name} is not positive definite: its least eigenvalue is "
-            f"{values[worst, 0]:.3g}. Add a small multiple of the identity."
-        ) from None
-
-
-def _orthogonalize(factors: Floats) -> Floats:
-    """Make rows orthogonal in place; return the weights ``c`` for which ``log F'F = F' c F``."""
-    size = factors.shape[1]
-
-    def task(part: slice) -> None:
-        if size <= min(max(len(factors), _ALWAYS_JACOBI), _LARGEST_FOR_JACOBI):
-            orthogonalize_rows(factors[part])
-        else:
-            # Rotating F, rather than rebuilding it, keeps tiny eigenvalues positive.
-            factors[part] = np.linalg.eigh(factors[part] @ factors[part].mT)[1].mT @ factors[part]
-
-    thread_map(task, chunks(len(factors), 2**24 // size**3), None)
-    eigenvalues = squared_lengths(factors)
-    return np.log(eigenvalues) / eigenvalues
-
-
 def _times(factors: Floats, matrix: Floats) -> Floats:
     return (factors.reshape(-1, len(matrix)) @ matrix).reshape(factors.shape)
 
 
-def _logs(factors: Floats, weights: Floats) -> Floats:
-    return (factors * weights[..., None]).mT @ factors
-
-
-def _mean_log(factors: Floats, weights: Floats) -> Floats:
-    rows = factors.reshape(-1, factors.shape[1])
+def _mean_log(factors: Floats) -> tuple[Floats, Floats]:
+    """Return the mean of ``log(F' F)``, and the ``log_partners`` of the factors."""
+    size = factors.shape[1]
+    partners = in_parts(lambda part: log_partners(factors[part], repeated=True), factors)
     # Unlike the operator, np.dot lets other threads run however small its result is.
-    return np.dot((rows * weights.reshape(-1, 1)).T, rows) / len(factors)
-
-
-def _checked_logs(matrices: Floats, name: str) -> Floats:
-    # Scaling keeps the fourth powers that the rotations form within range.
-    scales = np.abs(np.einsum("nii->n", matrices)) + 1e-300
-    factors = _factorize(matrices, name) / np.sqrt(scales)[:, None, None]
-    logs = _logs(factors, _orthogonalize(factors))
-    np.einsum("nii->ni", logs)[...] += np.log(scales)[:, None]
-    return logs
+    total = np.dot(partners.reshape(-1, size).T, factors.reshape(-1, size))
+    return total / len(factors), partners
 
 
 def upper_triangles(symmetric: Floats) -> Floats:
@@ -123,8 +76,8 @@ class TangentSpace:
     @classmethod
     def at(cls, reference: Floats, metric: str) -> Self:
         """Return the tangent space at a given matrix."""
-        log = _checked_logs(reference[None], "reference")[0]
-        return cls(metric, _apply(np.exp, -0.5 * log) if metric == "riemann" else log)
+        log = logarithms(reference[None], "reference")[0]
+        return cls(metric, map_eigenvalues(np.exp, -0.5 * log) if metric == "riemann" else log)
 
     @classmethod
     def at_mean(
@@ -132,32 +85,32 @@ class TangentSpace:
     ) -> tuple[Self, Floats]:
         """Return the tangent space at the mean of ``matrices``, and their vectors in it."""
         if metric == "logeuclid":
-            logs = _checked_logs(matrices, "matrices")
+            logs = logarithms(matrices, "matrices")
             origin = logs.mean(axis=0)
             return cls(metric, origin), upper_triangles(logs - origin)
-        factors = _factorize(matrices, "matrices")
+        factors = factorize(matrices, "matrices")
         whitener = np.linalg.inv(np.linalg.cholesky(matrices.mean(axis=0))).T
         factors = _times(factors, whitener)
-        weights = _orthogonalize(factors)
-        gradient, step, n_iter = _mean_log(factors, weights), 1.0, 0
+        (gradient, partners), step, n_iter = _mean_log(factors), 1.0, 0
         while not (converged := np.vdot(gradient, gradient) < tol**2) and n_iter < max_iter:
-            move = _apply(np.exp, -0.5 * step * gradient)
+            move = map_eigenvalues(np.exp, -0.5 * step * gradient)
             factors, whitener = _times(factors, move), whitener @ move
-            weights = _orthogonalize(factors)
-            old, gradient = gradient, _mean_log(factors, weights)
+            old, (gradient, partners) = gradient, _mean_log(factors)
             # The secant along the last step estimates the curvature.
             drop = max(float(np.vdot(old - gradient, old)), 1e-300)
             step = min(max(step * float(np.vdot(old, old)) / drop, 0.05), 1.0)
             n_iter += 1
         # The whitener is G^(-1/2) times a rotation, which is taken out of the factors too.
         left, values, right = np.linalg.svd(whitener)
-        logs = _logs(_times(factors, (left @ right).T), weights)
+        rotation = (left @ right).T
+        logs = _times(partners, rotation).mT @ _times(factors, rotation)
         return cls(metric, (left * values) @ left.T, n_iter, bool(converged)), upper_triangles(logs)
 
     @property
     def reference(self) -> Floats:
         """The matrix ``G``."""
-        return _apply(np.exp if self.metric == "logeuclid" else lambda v: v**-2.0, self.origin)
+        function = np.exp if self.metric == "logeuclid" else lambda values: values**-2.0
+        return map_eigenvalues(function, self.origin)
 
     def vectors(self, matrices: Floats, name: str = "matrices") -> Floats:
         """Return the coordinates of ``matrices``."""
@@ -167,9 +120,9 @@ class TangentSpace:
                 f"shape {self.origin.shape}."
             )
         if self.metric == "logeuclid":
-            return upper_triangles(_checked_logs(matrices, name) - self.origin)
-        factors = _times(_factorize(matrices, name), self.origin)
-        return upper_triangles(_logs(factors, _orthogonalize(factors)))
+            return upper_triangles(logarithms(matrices, name) - self.origin)
+        factors = _times(factorize(matrices, name), self.origin)
+        return upper_triangles(factor_logs(factors))
 
 
 def spd_log(matrices: Any) -> Floats:
@@ -185,7 +138,7 @@ def spd_log(matrices: Any) -> Floats:
     array([0., 1.])
     """
     array = check_symmetric(matrices, "matrices", (2, 3))
-    return _checked_logs(array.reshape(-1, *array.shape[-2:]), "matrices").reshape(array.shape)
+    return logarithms(array.reshape(-1, *array.shape[-2:]), "matrices").reshape(array.shape)
 
 
 def spd_exp(matrices: Any) -> Floats:
@@ -201,11 +154,13 @@ def spd_exp(matrices: Any) -> Floats:
     array([[2., 1.],
            [1., 3.]])
     """
+    array = check_symmetric(matrices, "matrices", (2, 3))
+    stack = array.reshape(-1, *array.shape[-2:])
     with np.errstate(over="ignore", invalid="ignore"):
-        result = _apply(np.exp, check_symmetric(matrices, "matrices", (2, 3)))
+        result = in_parts(lambda part: map_eigenvalues(np.exp, stack[part]), stack)
     if not np.isfinite(result).all():
         raise InputError("The exponential overflows: matrices has an eigenvalue above 709.")
-    return result
+    return result.reshape(array.shape)
 
 
 def spd_mean(

@@ -1,3 +1,4 @@
+import mpmath
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
@@ -18,7 +19,9 @@ def draw(n, size, seed=0):
     return factors @ factors.mT
 
 
-@pytest.mark.parametrize(("n", "size"), [(1, 1), (3, 2), (70, 10), (5, 31), (3, 40)])
+@pytest.mark.parametrize(
+    ("n", "size"), [(1, 1), (3, 2), (70, 10), (9, 11), (5, 31), (3, 40), (13, 64), (4, 130)]
+)
 def test_log_and_exp_agree_with_pyriemann(n, size):
     matrices = draw(n, size)
     logs = spd_log(matrices)
@@ -36,8 +39,34 @@ def test_log_of_repeated_and_widely_spread_eigenvalues(scale):
     assert_allclose(spd_log(scale * np.eye(4)), np.log(scale) * np.eye(4), atol=1e-12)
 
 
+@pytest.mark.parametrize("size", [6, 14])
+@pytest.mark.parametrize("decades", [1, 3, 7, 15])
+def test_features_in_very_different_units_keep_their_digits(size, decades):
+    units = 10 ** np.random.default_rng(0).uniform(-decades, decades, (5, size, 1))
+    matrices = draw(5, size) * (units * units.mT)
+    with mpmath.workdps(30 + 4 * decades):
+        values, axes = mpmath.eigsy(mpmath.matrix(matrices[0].tolist()))
+        exact = axes * mpmath.diag(values.apply(mpmath.log)) * axes.T
+    expected = np.array(exact.tolist(), float)
+    assert_allclose(spd_log(matrices)[0], expected, rtol=0, atol=1e-12)
+    assert_allclose(spd_log(matrices[0]), expected, rtol=0, atol=1e-12)
+
+
+@given(st.integers(2, 40), st.integers(0, 99), st.sampled_from([1e-100, 1.0, 1e100]))
+def test_log_and_exp_of_special_matrices_side_by_side(size, seed, scale):
+    rng = np.random.default_rng(seed)
+    values = rng.choice([1e-4, 1.0, 1.0 + 1e-9, 2.0], (9, 1, size))
+    values[0] = 1.0
+    axes = np.linalg.qr(rng.normal(size=(9, size, size)))[0]
+    axes[1:4] = np.eye(size)
+    axes[2, :2, :2] = axes[3, -2:, -2:] = [[0.6, 0.8], [-0.8, 0.6]]
+    matrices, logs = (axes * values) @ axes.mT, (axes * np.log(scale * values)) @ axes.mT
+    assert_allclose(spd_log(scale * matrices), logs, atol=1e-10)
+    assert_allclose(spd_exp(logs) / scale, matrices, atol=1e-10)
+
+
 @pytest.mark.parametrize("metric", MEANS)
-@pytest.mark.parametrize("size", [8, 34])
+@pytest.mark.parametrize("size", [8, 16, 34])
 def test_mean_and_kernel_agree_with_pyriemann(metric, size):
     matrices, queries = draw(12, size), draw(4, size, seed=1)
     mean = MEANS[metric](matrices)

@@ -1,0 +1,1 @@
+"""Compiled code for the geometry of SPD matrices."""
