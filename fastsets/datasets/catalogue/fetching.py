@@ -64,7 +64,7 @@ def _save(data: Dataset, path: Path) -> None:
     if data.kind == "sets":
         details["set_index"] = np.repeat(np.arange(len(data)), list(map(len, data.X)))
     arrays = samples | {key: each for key, each in details.items() if each is not None}
-    np.savez_compressed(path, **arrays)  # type: ignore[arg-type]
+    np.savez_compressed(path, **arrays)
 
 
 def _move(draft: Path, target: Path) -> None:

@@ -11,7 +11,7 @@ from fastsets.datasets.dataset import Dataset
 from fastsets.datasets.readers.reading import read_dataset
 
 MODEL, MODEL_MEGABYTES = "facebook/dinov2-small", 88
-_DINOV2 = {"embed": MODEL, "revision": "ed25f3a31f01632728cabb09d1542f84ab7b0056"}
+_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ RECIPES = {
     ),
     "sets/eth80_dinov2.npz": Recipe(
         downloads.ETH80,
-        partial(conversions.eth80_views, **_DINOV2),
+        partial(conversions.eth80_views, embed=MODEL, revision=_REVISION),
         Fingerprint("", 0.05),
         embeds=True,
     ),
@@ -61,7 +61,7 @@ RECIPES = {
     ),
     "sets/ucf11_subset_dinov2.npz": Recipe(
         downloads.UCF11,
-        partial(conversions.ucf11_clips, frames=8, **_DINOV2),
+        partial(conversions.ucf11_clips, frames=8, embed=MODEL, revision=_REVISION),
         Fingerprint("", 0.5),
         embeds=True,
     ),
