@@ -1,9 +1,10 @@
-"""Patch features against NumPy, and SPD maths against pyRiemann."""
+"""Patch features against NumPy, pixel operations against OpenCV, SPD maths against pyRiemann."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from pyriemann.geometry.base import expm, logm
@@ -11,7 +12,7 @@ from pyriemann.geometry.mean import mean_riemann
 from pyriemann.geometry.tangentspace import tangent_space
 
 from benchmarks.peers.race import Race, Rival
-from fastsets.features import PatchFeatures
+from fastsets.features import Equalize, PatchFeatures, Resize
 from fastsets.geometry import spd_exp, spd_log, spd_mean, tangent_vectors
 from fastsets.typing import Array, Floats
 
@@ -76,6 +77,53 @@ def patch_races() -> Iterator[Race]:
         )
 
 
+def opencv_resize(images: Array, size: int, dtype: type) -> Floats:
+    """Shrink with ``INTER_AREA``, OpenCV's only anti-aliased filter, computing in ``dtype``."""
+    result = np.empty((len(images), size, size, *images.shape[3:]))
+    for image, out in zip(images, result, strict=True):
+        out[:] = cv2.resize(np.asarray(image, dtype), (size, size), interpolation=cv2.INTER_AREA)
+    return result
+
+
+def opencv_equalize(images: Array) -> Floats:
+    """Give the very result of ``Equalize`` by OpenCV's histogram and look-up table."""
+    result = np.empty(images.shape)
+    for image, out in zip(images, result, strict=True):
+        counts = cv2.calcHist([image], [0], None, [256], [0, 256])
+        cv2.LUT(image, np.cumsum(counts, dtype=float) / image.size, out)
+    return result
+
+
+def opencv_equalize_rounded(images: Array) -> Floats:
+    """Equalise with ``equalizeHist``, which rounds to 8 bits."""
+    result = np.empty(images.shape)
+    for image, out in zip(images, result, strict=True):
+        np.multiply(cv2.equalizeHist(image), 1 / 255, out=out)
+    return result
+
+
+def opencv_races() -> Iterator[Race]:
+    """Race from 8-bit images to one float64 array. OpenCV's rounding forms have no target."""
+    cv2.setNumThreads(1)
+    # Smooth images, on which OpenCV's box filter and our triangle, twice as wide, nearly agree.
+    photos = Resize(224).transform(random_images(200, 8, 8, 3)).astype(np.uint8)
+    for size in (32, 40, 64, 112):
+        ours, theirs = partial(Resize(size).transform, photos), partial(opencv_resize, photos, size)
+        rivals = {
+            "OpenCV, box filter": Rival(partial(theirs, np.float32), target=1),
+            "OpenCV, box filter rounded to 8 bits": Rival(partial(theirs, np.uint8)),
+        }
+        yield Race(f"Resize, {describe(photos)} to {size}", ours, rivals, off_by(ours()))
+    for size in (32, 64, 224, 640):
+        images = Resize(size).transform(random_images(2**22 // size**2, 8, 8)).astype(np.uint8)
+        rivals = {
+            "OpenCV": Rival(partial(opencv_equalize, images), target=1),
+            "OpenCV, rounded to 8 bits": Rival(partial(opencv_equalize_rounded, images)),
+        }
+        ours = partial(Equalize().transform, images)
+        yield Race(f"Equalize, {describe(images)}", ours, rivals, off_by(opencv_equalize(images)))
+
+
 def spd_races(order: int) -> Iterator[Race]:
     """Race the functions of SPD matrices on sample covariances of one order."""
     n_matrices = min(2**19 // order**2, 2000)
@@ -98,5 +146,6 @@ def spd_races(order: int) -> Iterator[Race]:
 def races(data: Path) -> Iterator[Race]:
     """Yield all the races of this family."""
     yield from patch_races()
+    yield from opencv_races()
     for order in (8, 10, 12, 16, 24, 32, 48, 64):
         yield from spd_races(order)

@@ -13,7 +13,7 @@ import fastsets
 from benchmarks.survey.inputs import IMAGES, MATRICES, SETS, VECTORS, Kind, Problem
 from benchmarks.survey.job import Call, Calls, Job
 from fastsets.base import Estimator, ImageClassifier, SetClassifier
-from fastsets.features.transformer import ImageTransformer
+from fastsets.features.transformer import ThreadedTransformer
 from fastsets.sets.search.gallery import GalleryEstimator
 from fastsets.typing import Floats
 
@@ -70,7 +70,7 @@ def _estimator_calls(estimator: type[Estimator], problem: Problem, n_jobs: int |
 def _estimator_job(estimator: type[Estimator]) -> Job:
     if issubclass(estimator, SetClassifier | GalleryEstimator):
         kind, floor = SETS, _row_products
-    elif issubclass(estimator, ImageTransformer):
+    elif issubclass(estimator, ThreadedTransformer):
         kind, floor = replace(IMAGES, axes=("samples", "features")), _copy
     elif issubclass(estimator, ImageClassifier | fastsets.VolterraFeatures):
         kind, floor = IMAGES, _image_products

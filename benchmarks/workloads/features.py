@@ -1,4 +1,4 @@
-"""Workloads for patch features, and SPD geometry at several orders."""
+"""Workloads for patch features, large images, and SPD geometry at several orders."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.workloads.multikernel import GROWTH, Call, geometry, transform
-from fastsets.features import PatchFeatures
+from fastsets.features import Equalize, PatchFeatures, Resize
 from fastsets.geometry import spd_exp, spd_log, spd_mean, tangent_vectors
 from fastsets.typing import Floats
 
@@ -26,6 +26,9 @@ WORKLOADS: dict[str, Callable[[str], Call]] = {
     "patches_fit": fit_patches,
     "patches_grey": partial(transform, PatchFeatures(), 200),
     "patches_colour": partial(transform, PatchFeatures(), 100, shape=(32, 32, 3)),
+    "resize_colour_32": partial(transform, Resize(32), 50, shape=(224, 224, 3)),
+    "resize_colour_112": partial(transform, Resize(112), 40, shape=(224, 224, 3)),
+    "equalize_224": partial(transform, Equalize(), 50, shape=(224, 224)),
     **{
         f"{function.__name__}_{order}": partial(geometry, function, 2**16 // order**2, order=order)
         for function in (spd_log, spd_exp, spd_mean, tangents)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from sklearn.base import TransformerMixin
 
 from fastsets.features import HOG, LBP, Equalize, RegionCovariance, Resize
-from fastsets.features.transformer import ImageTransformer
 from fastsets.geometry import spd_log, spd_mean
 from fastsets.multikernel.bank import KernelBank
 from fastsets.multikernel.one_against_one import Effort, PairwiseSVM
@@ -19,7 +19,7 @@ GROWTH = {"small": 1, "large": 10}
 
 
 def transform(
-    transformer: ImageTransformer, n_small: int, size: str, shape: tuple[int, ...] = (40, 40)
+    transformer: TransformerMixin, n_small: int, size: str, shape: tuple[int, ...] = (40, 40)
 ) -> Call:
     """Transform random 8-bit images."""
     images = np.random.default_rng(0).integers(0, 256, (n_small * GROWTH[size], *shape), np.uint8)

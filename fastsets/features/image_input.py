@@ -1,5 +1,6 @@
 """A transformer's input: telling images from sets, and working through them in batches."""
 
+import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -127,23 +128,43 @@ class ImageInput:
         ]
         return readonly(np.concatenate(checked))
 
-    def map(self, function: Callable[[Array], Array], n_jobs: int | None) -> Floats:
-        """Apply ``function`` to checked batches of bytes or floats, and join its results."""
-        n_images = len(self)
-        results: list[Floats] = []
+    def _new_result(self, shape: tuple[int, ...]) -> Floats:
+        require_memory(8 * math.prod(shape) * len(self), f"The result for {len(self)} images")
+        return np.empty((len(self), *shape))
 
-        def fill(batch: _Batch) -> None:
-            values = function(self._checked(batch))
-            if not results:  # Should two threads both get here, both use the first array.
-                require_memory(8 * values[0].size * n_images, f"The result for {n_images} images")
-                results.append(np.empty((n_images, *values.shape[1:])))
-            results[0][batch.start : batch.start + len(values)] = values
+    def _each_batch(self, task: Callable[[Array, slice], None], n_jobs: int | None) -> None:
+        """Call ``task`` with the checked images of each batch, and their place in the input."""
 
-        # Threads take distant batches: the first use of a huge page stalls all who share it.
+        def run(batch: _Batch) -> None:
+            images = self._checked(batch)
+            task(images, slice(batch.start, batch.start + len(images)))
+
+        # Threads take batches that lie far apart. Neighbours would write to the same new page of
+        # the result, and all but one would wait while the system clears it.
         batches, n_streams = self._batches(), 1 if n_jobs in (None, 1) else 4
         stride = -(-len(batches) // n_streams)
-        thread_map(fill, [batch for i in range(stride) for batch in batches[i::stride]], n_jobs)
+        thread_map(run, [batch for i in range(stride) for batch in batches[i::stride]], n_jobs)
+
+    def map(self, function: Callable[[Array], Array], n_jobs: int | None) -> Floats:
+        """Apply ``function`` to checked batches of bytes or floats, and join its results."""
+        results: list[Floats] = []
+
+        def task(images: Array, place: slice) -> None:
+            values = function(images)
+            if not results:  # Should two threads both get here, both use the first array.
+                results.append(self._new_result(values.shape[1:]))
+            results[0][place] = values
+
+        self._each_batch(task, n_jobs)
         return results[0]
+
+    def fill(
+        self, write: Callable[[Array, Floats], object], shape: tuple[int, ...], n_jobs: int | None
+    ) -> Floats:
+        """Like ``map`` without a copy: ``write(images, out)`` gives each a result of ``shape``."""
+        result = self._new_result(shape)
+        self._each_batch(lambda images, place: write(images, result[place]), n_jobs)
+        return result
 
     def value_range(self) -> float:
         """Return the largest value less the smallest."""

@@ -8,7 +8,8 @@ import numpy as np
 
 from fastsets.features._kernels.equalize import equalize_levels, equalize_sorted
 from fastsets.features._kernels.resize import resample
-from fastsets.features.transformer import SHAPE, ImageTransformer, as_pair, to_grey
+from fastsets.features.image_input import ImageInput
+from fastsets.features.transformer import SHAPE, ThreadedTransformer, as_pair, to_grey
 from fastsets.parameters import BOOLEAN, Rule
 from fastsets.typing import Array, Floats, Ints
 from fastsets.validation import readonly, require_memory
@@ -29,23 +30,35 @@ def _triangle_filter(n_from: int, n_to: int) -> tuple[Ints, Floats]:
     return starts, weights / weights.sum(axis=1, keepdims=True)
 
 
+def _resize_into(images: Array, out: Floats) -> None:
+    if images.shape == out.shape:
+        out[:] = images
+        return
+    n_images, height, width, *channels = images.shape
+    filters = _triangle_filter(height, out.shape[1]), _triangle_filter(width, out.shape[2])
+    flat = images.reshape(n_images, -1)
+    levels, values = (flat, _NO_VALUES) if flat.dtype == np.uint8 else (_NO_LEVELS, flat)
+    resample(levels, values, math.prod(channels), width, *filters, out.reshape(*out.shape[:2], -1))
+
+
 def resize(images: Array, shape: tuple[int, int]) -> Array:
     """Resample a checked batch of grey or colour images to ``shape``."""
     if images.shape[1:3] == shape:
         return images
-    n_images, height, width, *channels = images.shape
-    n_channels = math.prod(channels)
-    n_values = shape[0] * (width + n_images * shape[1]) * n_channels
-    require_memory(8 * n_values, f"Images of {shape} pixels")
-    result = np.empty((n_images, *shape, *channels))
-    filters = _triangle_filter(height, shape[0]), _triangle_filter(width, shape[1])
-    flat = images.reshape(n_images, -1)
-    levels, values = (flat, _NO_VALUES) if flat.dtype == np.uint8 else (_NO_LEVELS, flat)
-    resample(levels, values, n_channels, width, *filters, result.reshape(n_images, -1))
+    new_shape = len(images), *shape, *images.shape[3:]
+    require_memory(8 * math.prod(new_shape), f"Images of {shape} pixels")
+    result = np.empty(new_shape)
+    _resize_into(images, result)
     return result
 
 
-class Resize(ImageTransformer):
+def _equalize_into(images: Array, out: Floats) -> None:
+    values, out = images.reshape(len(images), -1), out.reshape(len(images), -1)
+    if not equalize_levels(values, out):
+        equalize_sorted(values, values.argsort(axis=1), out)
+
+
+class Resize(ThreadedTransformer):
     """Resample images to one size, by bilinear interpolation with anti-aliasing.
 
     The result is that of Pillow's ``BILINEAR`` filter without rounding. Images may differ in
@@ -79,11 +92,15 @@ class Resize(ImageTransformer):
         self.grey = grey
         self.n_jobs = n_jobs
 
-    def _transform(self, images: Array, /) -> Array:
-        return resize(to_grey(images) if self.grey else images, as_pair(self.shape))
+    def _transform_all(self, source: ImageInput, /) -> Floats:
+        def write(images: Array, out: Floats) -> None:
+            _resize_into(to_grey(images) if self.grey else images, out)
+
+        channels = () if self.grey else source.arrays[0].shape[3:]
+        return source.fill(write, as_pair(self.shape) + channels, self.n_jobs)
 
 
-class Equalize(ImageTransformer):
+class Equalize(ThreadedTransformer):
     """Equalise each image's histogram.
 
     A value becomes the fraction of the image's values that do not exceed it, so the result lies
@@ -105,9 +122,5 @@ class Equalize(ImageTransformer):
     def __init__(self, *, n_jobs: int | None = None) -> None:
         self.n_jobs = n_jobs
 
-    def _transform(self, images: Array, /) -> Floats:
-        values = images.reshape(len(images), -1)
-        result = np.empty(values.shape)
-        if not equalize_levels(values, result):
-            equalize_sorted(values, values.argsort(axis=1), result)
-        return result.reshape(images.shape)
+    def _transform_all(self, source: ImageInput, /) -> Floats:
+        return source.fill(_equalize_into, source.arrays[0].shape[1:], self.n_jobs)

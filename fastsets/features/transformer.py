@@ -128,18 +128,22 @@ class BaseImageTransformer(TransformerMixin, Estimator, ABC):
         return tags
 
 
-class ImageTransformer(BaseImageTransformer):
+class ThreadedTransformer(BaseImageTransformer):
     """A transformer whose threads work on batches of images, all grey or all in colour."""
 
     n_jobs: int | None
 
-    @abstractmethod
-    def _transform(self, images: Array, /) -> Array:
-        """Transform a checked batch of grey or colour images, of bytes or floats."""
-
     def _read(self, X: Any) -> ImageInput:
         source = super()._read(X)
         return source.coloured() if source.has_colour else source
+
+
+class ImageTransformer(ThreadedTransformer):
+    """A threaded transformer that computes the result of each batch by ``_transform``."""
+
+    @abstractmethod
+    def _transform(self, images: Array, /) -> Array:
+        """Transform a checked batch of grey or colour images, of bytes or floats."""
 
     def _transform_all(self, source: ImageInput, /) -> Floats:
         return source.map(self._transform, self.n_jobs)

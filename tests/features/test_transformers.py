@@ -43,6 +43,23 @@ def test_resize_joins_sizes_and_grey_with_colour():
     assert_allclose(luma, Image.fromarray(images[1]).convert("L"), atol=0.51)
 
 
+@given(*[st.integers(1, 40)] * 3, st.sampled_from([(), (3,)]))
+def test_bytes_and_floats_resize_alike(height, rows, columns, channels):
+    images = draw(2, height, 19, *channels)
+    images[1] = 255
+    result = Resize((rows, columns)).transform(images)
+    assert_array_equal(result, Resize((rows, columns)).transform(images.astype(float)))
+    assert_array_equal(result[1], 255)
+
+
+@pytest.mark.parametrize("last", [7, 7.5, -1, 256])
+def test_equalize_ranks_any_values(last):
+    images = draw(2, 5, 7).astype(float)
+    images[-1, -1, -1] = last
+    expected = [(image[..., None] >= image.ravel()).mean(axis=2) for image in images]
+    assert_allclose(Equalize().transform(images), expected)
+
+
 def test_equalize_agrees_with_scikit_image_at_any_brightness():
     images = draw(4, 15, 18) // 3
     expected = [equalize_hist(image) for image in images]
