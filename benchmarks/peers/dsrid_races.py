@@ -1,6 +1,5 @@
 """DSRID's distances against the BLAS floor, Clarabel, the paper's schedule and pyRiemann."""
 
-import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -9,16 +8,18 @@ import cvxpy as cp
 import numpy as np
 from pyriemann.geometry.distance import pairwise_distance
 
-from benchmarks.peers.dsrid_paper import paper_distances
 from benchmarks.peers.race import Race, Rival
 from fastsets import DSRID, LBP, read_dataset, set_distances
 from fastsets._core.arrays import unit_rows
 from fastsets._core.stacks import Ragged
 from fastsets.sets.dsrid.clustering import find_substructures
+from fastsets.sets.dsrid.describer import Describer
+from fastsets.sets.dsrid.schedule import ScheduleSolver
+from fastsets.sets.dsrid.views import View
 from fastsets.typing import Floats, Ints
 
 ALPHA = 1e-3
-# The slow rivals solve all pairs of every eighth set, and their time is scaled to all pairs.
+# Clarabel solves all pairs of every eighth set, and its time is scaled to all pairs.
 SAMPLE = slice(None, None, 8)
 
 
@@ -51,9 +52,10 @@ def _euclidean_races(sets: list[Floats]) -> Iterator[Race]:
     def ours(n_jobs: int | None = None) -> tuple[Floats]:
         return (set_distances(sets, groups=groups, alpha=ALPHA, n_jobs=n_jobs)[SAMPLE, SAMPLE],)
 
-    def paper() -> tuple[Floats, float]:
-        start = time.perf_counter()
-        return paper_distances(*few, ALPHA), time.perf_counter() - start
+    def paper() -> tuple[Floats]:
+        describer = Describer(np.zeros(images.shape[1]), 5, 0, normalize=False)
+        described = describer.describe(sets, {View("euclidean", 4): ALPHA}, None, groups)
+        return (ScheduleSolver().distances(described, None, None).distances[0, SAMPLE, SAMPLE],)
 
     def error(result: tuple[Floats, ...]) -> str:
         return f"error {np.abs(result[0][upper] / exact - 1).max():.0e}"
@@ -62,7 +64,7 @@ def _euclidean_races(sets: list[Floats]) -> Iterator[Race]:
     rivals = {
         "float64 Gram product": Rival(lambda: images @ images.T, 0.5, judged=False),
         "Clarabel's own solve time": Rival(lambda: _clarabel(*few), 25, lambda r: r[1] * scale),
-        "the paper's schedule in NumPy": Rival(paper, seconds=lambda r: r[1] * scale),
+        "the paper's schedule, compiled": Rival(paper),
     }
     yield Race(job, ours, rivals, error)
     yield Race("The same on two threads", lambda: ours(2), {"one thread": Rival(ours, 1.7)}, error)

@@ -105,7 +105,7 @@ class PairSolver:
         """Return distances stacked on iteration counts, for a few sets that have one view."""
         (ours,), (theirs,) = left.views.values(), right.views.values()
         if ours.factors and theirs.factors:
-            products = tile_products(ours.factors, theirs.factors)
+            products = ours.with_traces(theirs, tile_products(ours.factors, theirs.factors))
             return self.solve(products, ours.hulls(), theirs.hulls())[0]
         return self._shared_tile(left, right, False)[0]
 
@@ -120,6 +120,7 @@ class PairSolver:
                 products = np.zeros((len(ours.factors), len(theirs.factors)))
                 sides = ours.mixing(), left.lifts.rows, theirs.mixing(), right.lifts.rows
                 mix_products(image_products, *sides, products)
+                products = ours.with_traces(theirs, products)
             solved.append(self.solve(products, ours.hulls(), theirs.hulls(), diagonal)[0])
         return np.array(solved)
 
@@ -129,6 +130,7 @@ class PairSolver:
         """Solve a tile in one view, from the products of its own factors."""
         assert left.factors is not None
         products = factor_products(left.factors, None if diagonal else right.factors, n_jobs=n_jobs)
+        products = left.with_traces(right, products)
         offsets, solved = left.offsets, np.zeros((2, len(left), len(right)))
 
         def solve_rows(run: slice) -> None:

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from fastsets._core.arrays import unit_rows
 from fastsets._core.blas_limit import single_threaded_blas
 from fastsets._core.stacks import Ragged, join
 from fastsets._core.threads import chunks
@@ -29,6 +31,8 @@ from fastsets.sets.constant_frames import shown_frames
 from fastsets.sets.dsrid.admm import PairSolver, Solved, warn_once
 from fastsets.sets.dsrid.describer import Describer
 from fastsets.sets.dsrid.distances import SetMatch, match_described, restore_blanks
+from fastsets.sets.dsrid.schedule import ScheduleSolver
+from fastsets.sets.dsrid.traces import median_trace
 from fastsets.sets.dsrid.views import DEFAULT_ALPHAS, SPACES, Description, View
 from fastsets.sets.weighing.classifier import Measured, WeighingClassifier
 from fastsets.sets.weighing.decisions import Decision, usual_decisions
@@ -43,6 +47,9 @@ _solved: ContextVar[list[Solved]] = ContextVar("solved")
 class DSRID(WeighingClassifier):
     """Image-set classification by distances with double sparse regularisation.
 
+    Ours, not the paper's: the learned fusion of two numbers of substructures, ``unit_trace``,
+    ``squared``, the larger ``ridge``, ``drop_constant`` and ``lift``. See :meth:`as_published`.
+
     In each view, a space with a number of substructures, a set's features are its distances to
     the training sets (see :func:`set_distances`), scaled to unit length. Ridge regression maps
     them to one-hot labels, and the views' scores are summed with weights. From "Double sparse
@@ -50,8 +57,8 @@ class DSRID(WeighingClassifier):
 
     Parameters
     ----------
-    space : {"fusion", "euclidean", "spd", "grassmann"}
-        All three spaces, or the paper's DSRID-E, -S or -G.
+    space : {"fusion", "euclidean", "spd", "grassmann"} or sequence of spaces
+        All three spaces, the paper's DSRID-E, -S or -G, or the fusion of some.
     alpha : float, optional
         The penalty on the training set of a pair: by default 1e-3 in Euclidean space and 1e-2 on
         the manifolds.
@@ -69,6 +76,8 @@ class DSRID(WeighingClassifier):
     squared : bool
         Square the manifold distances, which makes the features linear in a set's embedding. The
         paper does not.
+    unit_trace : bool
+        Divide each covariance by its trace, which otherwise swamps the SPD distance.
     normalize : bool
         Scale every image to unit length, so that ``alpha`` has a fixed meaning.
     drop_constant : bool
@@ -76,6 +85,8 @@ class DSRID(WeighingClassifier):
     lift : bool
         Before scaling images of few features, or far from the origin, centre them and append a
         constant, so that their length is not lost. ``enrol`` keeps the centre that ``fit`` chose.
+    solver : {"exact", "paper"}
+        Solve each pair to ``tol``, or by the paper's ADMM schedule, which stops short of it.
     tol, max_iter, n_jobs, random_state
         As in :func:`set_distances`.
 
@@ -103,7 +114,7 @@ class DSRID(WeighingClassifier):
 
     _lift: Lift | None
     _rules: ClassVar[dict[str, Rule]] = {
-        "space": one_of("fusion", *SPACES),
+        "space": one_of("fusion", *SPACES) | sequence_of(one_of(*SPACES)),
         "alpha": NON_NEGATIVE | NONE,
         "query_alpha": NON_NEGATIVE | NONE,
         "n_substructures": COUNT | sequence_of(COUNT) | NONE,
@@ -111,16 +122,18 @@ class DSRID(WeighingClassifier):
         "fusion": one_of("learned", "mean"),
         "ridge": POSITIVE,
         "squared": BOOLEAN,
+        "unit_trace": BOOLEAN,
         "normalize": BOOLEAN,
         "drop_constant": BOOLEAN,
         "lift": BOOLEAN,
+        "solver": one_of("exact", "paper"),
         "tol": POSITIVE,
         "max_iter": COUNT,
     }
 
     def __init__(
         self,
-        space: str = "fusion",
+        space: str | Sequence[str] = "fusion",
         *,
         alpha: float | None = None,
         query_alpha: float | None = None,
@@ -129,9 +142,11 @@ class DSRID(WeighingClassifier):
         fusion: str = "learned",
         ridge: float = 1e-3,
         squared: bool = True,
+        unit_trace: bool = True,
         normalize: bool = True,
         drop_constant: bool = True,
         lift: bool = True,
+        solver: str = "exact",
         tol: float = PairSolver.tol,
         max_iter: int = PairSolver.max_iter,
         n_jobs: int | None = None,
@@ -145,9 +160,11 @@ class DSRID(WeighingClassifier):
         self.fusion = fusion
         self.ridge = ridge
         self.squared = squared
+        self.unit_trace = unit_trace
         self.normalize = normalize
         self.drop_constant = drop_constant
         self.lift = lift
+        self.solver = solver
         self.tol = tol
         self.max_iter = max_iter
         self.n_jobs = n_jobs
@@ -157,7 +174,9 @@ class DSRID(WeighingClassifier):
     def as_published(cls, **parameters: Any) -> Self:
         """Return the paper's classifier, with four substructures; ``parameters`` override it."""
         paper: dict[str, Any] = {"n_substructures": 4, "fusion": "mean", "ridge": 1e-4}
-        ours: dict[str, Any] = dict.fromkeys(["squared", "drop_constant", "lift"], False)
+        ours: dict[str, Any] = dict.fromkeys(
+            ["squared", "unit_trace", "drop_constant", "lift"], False
+        )
         return cls(**paper | ours | parameters)
 
     def _shown(self, sets: list[Floats]) -> tuple[list[Floats], list[Bools]]:
@@ -167,7 +186,9 @@ class DSRID(WeighingClassifier):
         return self._lift(sets) if self._lift else sets, masks
 
     def _fit(self, sets: list[Floats], labels: Ints, /) -> None:
-        spaces, counts = (list(SPACES), [1, 4]) if self.space == "fusion" else ([self.space], [1])
+        wanted = set(np.atleast_1d(self.space))
+        spaces = [space for space in SPACES if wanted & {space, "fusion"}]
+        counts = [1, 4] if len(spaces) > 1 else [1]
         if self.n_substructures is not None:
             counts = np.unique(self.n_substructures).tolist()
         self.views_ = [View(space, count) for space in spaces for count in counts]
@@ -179,12 +200,18 @@ class DSRID(WeighingClassifier):
         if self.query_alpha is not None:
             self._query_alphas = dict.fromkeys(self.views_, self.query_alpha)
         left_alpha = None if self._query_alphas == self._alphas else self.query_alpha
-        self._solver = PairSolver(self.tol, self.max_iter, left_alpha)
+        solver = ScheduleSolver if self.solver == "paper" else PairSolver
+        self._solver = solver(self.tol, self.max_iter, left_alpha)
         self._seed, self._lift = draw_seed(self.random_state), None
         sets, self._kept = self._shown(sets)
         if self.normalize and self.lift and (lift := Lift.if_needed(sets)):
             self._lift, sets = lift, lift(sets)
         self._describer = Describer.around(sets, self.subspace_dim, self._seed, self.normalize)
+        if not self.unit_trace:
+            still_trace = median_trace(map(unit_rows, sets) if self.normalize else sets)
+            self._describer = replace(self._describer, still_trace=still_trace)
+        if self.solver == "paper":  # Its steps depend on the origin, though the optimum does not.
+            self._describer = replace(self._describer, centre=0.0 * self._describer.centre)
         gallery = self._describer.describe(sets, self._alphas, self.n_jobs)
         solved = self._solver.distances(gallery, None, self.n_jobs)
         with self._one_warning(solved):

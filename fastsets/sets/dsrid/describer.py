@@ -12,6 +12,7 @@ from fastsets._core.stacks import Ragged, even_runs, join
 from fastsets._core.threads import thread_map
 from fastsets.sets.dsrid._kernels.embedding import PANEL, Factors, embed_sets
 from fastsets.sets.dsrid.clustering import find_substructures
+from fastsets.sets.dsrid.traces import identity_coordinates, trace_products
 from fastsets.sets.dsrid.views import Atoms, Description, View
 from fastsets.typing import Floats, Ints
 from fastsets.validation import require_memory
@@ -28,13 +29,15 @@ class Describer:
     """Turns sets into atoms. Sets that are to be compared need the same describer.
 
     The constraints make Euclidean distances independent of ``centre``; one that lies among the
-    images protects the precision of their inner products.
+    images protects the precision of their inner products. With ``still_trace``, covariances keep
+    their trace, and one without spread has that.
     """
 
     centre: Floats
     subspace_dim: int
     seed: int
     normalize: bool
+    still_trace: float | None = None
 
     @classmethod
     def around(
@@ -67,10 +70,17 @@ class Describer:
         singles = Ragged(np.arange(atoms[-1]) - atoms[:-1].repeat(counts), atoms)
         mixers = Ragged(out.mixers[: out.mixer_offsets[-1]], out.mixer_offsets)
         accurate = mix and np.abs(out.mixers).max() * size**0.5 <= _MOST_MAGNIFICATION**0.5
+        factors, levels = Ragged(out.rows[: out.bounds[-1]], out.bounds), None
+        if ridge and self.still_trace:
+            owners = clusters.rows + atoms[:-1].repeat(lengths)
+            found = identity_coordinates(sets.rows, owners, factors, ridge, self.still_trace)
+            levels = Ragged(found, atoms)
+            grams += np.concatenate([trace_products(own, own).ravel() for own in levels.blocks()])
         return replace(
             Atoms.prepare(grams, singles, alpha),
             image_clusters=clusters,
-            factors=Ragged(out.rows[: out.bounds[-1]], out.bounds),
+            factors=factors,
+            levels=levels,
             mixers=mixers if accurate else None,
         )
 

@@ -83,7 +83,7 @@ def match_described(
     solver = replace(solver, tol=min(solver.tol, 1e-6))
     ours, theirs = left.views[view][:], right.views[view][:]
     if ours.factors and theirs.factors:
-        products = tile_products(ours.factors, theirs.factors)
+        products = ours.with_traces(theirs, tile_products(ours.factors, theirs.factors))
     else:
         assert left.images is not None
         assert right.images is not None

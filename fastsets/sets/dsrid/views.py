@@ -14,6 +14,7 @@ from fastsets.geometry.lowrank import with_patches
 from fastsets.sets.dsrid._kernels.embedding import Factors
 from fastsets.sets.dsrid._kernels.matvec import ADMM_LANES
 from fastsets.sets.dsrid._kernels.pair_problem import ALPHA, N_CONSTANTS, Hulls, prepare_hulls
+from fastsets.sets.dsrid.traces import trace_products
 from fastsets.typing import Floats, Ints
 from fastsets.validation import readonly
 
@@ -41,6 +42,8 @@ class Atoms(Bundle):
     factors, mixers
         On a manifold, each atom's factor, and where that saves work each set's weights that make
         those factors from its images; see ``_kernels.embedding``.
+    levels
+        For covariances that keep their trace, the coordinates that ``traces`` describes.
     """
 
     atom_clusters: Ragged
@@ -50,6 +53,7 @@ class Atoms(Bundle):
     constants: Floats
     factors: Ragged | None = None
     mixers: Ragged | None = None
+    levels: Ragged | None = None
 
     @classmethod
     def prepare(cls, grams: Floats, clusters: Ragged, alpha: float) -> Self:
@@ -67,7 +71,7 @@ class Atoms(Bundle):
             self.atom_clusters[sets], self.image_clusters[sets],
             self.grams[sets], self.inverses[sets], readonly(self.constants[sets]),
             self.factors and self.factors[self.offsets[start] : self.offsets[stop]],
-            self.mixers and self.mixers[sets],
+            self.mixers and self.mixers[sets], self.levels and self.levels[sets],
         )  # fmt: skip
 
     def take(self, chosen: Ints) -> Atoms:
@@ -79,7 +83,14 @@ class Atoms(Bundle):
         return Atoms(
             clusters, self.image_clusters.take(chosen), self.grams.take(chosen),
             self.inverses.take(chosen), readonly(self.constants[chosen]), factors,
+            levels=self.levels and self.levels.take(chosen),
         )  # fmt: skip
+
+    def with_traces(self, other: Atoms, products: Floats) -> Floats:
+        """Return the products of two sides' atoms, given those of their factors."""
+        if self.levels is None or other.levels is None:
+            return products
+        return products + trace_products(self.levels.rows, other.levels.rows)
 
     def with_patches(self, n_jobs: int | None) -> Self:
         """Return the same sets in the form in which queries are compared with them soonest."""

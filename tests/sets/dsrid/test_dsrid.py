@@ -22,7 +22,7 @@ def test_the_papers_classifier_is_ridge_on_unit_rows_of_distances():
         ridge = Ridge(1e-4, fit_intercept=False)
         ridge.fit(normalize(set_distances(train, **options)), np.eye(4)[Y[:16]])
         scores.append(ridge.predict(normalize(set_distances(queries, train, **options))))
-    paper = DSRID.as_published(alpha=0.01, n_substructures=2)
+    paper = DSRID.as_published(alpha=0.01, n_substructures=2, unit_trace=True)
     assert_allclose(
         paper.fit(TRAIN, Y[:16]).decision_function(QUERIES), np.mean(scores, 0), atol=1e-3
     )
