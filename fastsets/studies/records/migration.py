@@ -33,7 +33,9 @@ def _agree(saved: Mapping[str, Any], declared: Mapping[str, Any]) -> bool:
     """Tell whether two descriptions have one class, and the same values where both have any."""
     ((old_class, old),), ((new_class, new),) = saved.items(), declared.items()
     is_same_class = old_class.rpartition(".")[2] == new_class.rpartition(".")[2]
-    return is_same_class and all(old[key] == new[key] for key in old.keys() & new.keys())
+    # A pipeline is its steps: the defaults of its other settings change with scikit-learn.
+    keys = {"steps"} if old_class == "sklearn.pipeline.Pipeline" else old.keys() & new.keys()
+    return is_same_class and all(old[key] == new[key] for key in keys)
 
 
 def with_variants(environment: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,13 +1,15 @@
-"""The DSRID study's protocols for data that the user supplies, on small made-up folders."""
-
-from dataclasses import replace
+"""The DSRID study's rows, and its protocols for the user's own data, on small made-up folders."""
 
 import numpy as np
 import pytest
 from PIL import Image
 from sklearn.base import clone
 
-from fastsets.studies import Quick, load_study
+from fastsets.datasets import digit_sets
+from fastsets.studies import Study, load_study
+from fastsets.studies.papers.dsrid.ablations import NearestSetRule
+from fastsets.studies.papers.dsrid.methods import PAPER
+from fastsets.studies.papers.dsrid.tasks import spaced_frames
 from fastsets.studies.running.features import with_features
 from fastsets.studies.running.preparation import gather
 from fastsets.studies.running.trial import Trial
@@ -39,7 +41,7 @@ def write_videos(folder, n_videos):
 def test_a_protocol_runs_on_the_users_copy(name, tmp_path):
     folder, n_videos, width, n_splits, n_train, n_test = PROTOCOLS[name]
     task = STUDY.task(name)
-    alone = replace(STUDY, tasks=[task], sweeps=(), published=(), workload=None, quick=Quick())
+    alone = Study("alone", "", tasks=[task], methods=[STUDY.method("DSRID")])
     assert not gather(alone, tmp_path).data
     write_videos(tmp_path / "sets" / folder, n_videos)
     data = with_features(task, gather(alone, tmp_path).data[name])
@@ -53,9 +55,34 @@ def test_a_protocol_runs_on_the_users_copy(name, tmp_path):
 
 
 def test_the_fifteen_methods_are_benchmarked_and_their_grids_are_valid():
-    assert len(STUDY.bench) == 15
-    for method in map(STUDY.method, STUDY.bench):
+    assert STUDY.bench == [*PAPER, "SetFusion"]
+    assert len(PAPER) == 15
+    for method in map(STUDY.method, [*PAPER, *PAPER.values()]):
         assert method.grid
         for parameter, values in method.grid.items():
             for value in values:
                 clone(method.estimator).set_params(**{parameter: value})._check_parameters()
+
+
+@pytest.mark.parametrize("name", PAPER)
+def test_a_papers_row_has_none_of_our_additions_and_bench_has_our_defaults(name):
+    ours, published = STUDY.method(name), STUDY.method(PAPER[name])
+    kind, space = type(ours.estimator), ours.estimator.get_params().get("space")
+    given = {"space": space} if space else {}
+    assert ours.estimator.get_params() == kind(**given).get_params()
+    assert published.estimator.get_params() == kind.as_published(**given).get_params()
+    assert not {"unit_trace", "standardize", "matching", "metric"} & published.grid.keys()
+    assert (ours.shown, published.shown) == (f"{name} (fastsets)", f"{name} (paper)")
+
+
+def test_the_nearest_set_rule_gives_the_nearest_sets_label():
+    data = digit_sets(4, 8, 3)
+    labels = np.random.default_rng(0).permutation(data.y[::2])
+    model = NearestSetRule("euclidean").fit(data.X[::2], labels)
+    nearest = model.view_distances(data.X[1::2])[0].argmin(axis=1)
+    assert model.predict(data.X[1::2]).tolist() == labels[nearest].tolist()
+
+
+def test_spaced_frames_span_a_long_clip_and_leave_a_short_one():
+    long, short = spaced_frames([np.arange(23), np.arange(5)])
+    assert (long.tolist(), short.tolist()) == (list(range(0, 23, 2)), list(range(5)))

@@ -41,7 +41,7 @@ def test_a_released_comparison_gains_its_variants():
     variants = dict(results.runs[["method", "variant"]].to_numpy())
     assert {name: (variant, results.label(name)) for name, variant in variants.items()} == {
         "DSRID": ("fastsets", "DSRID (fastsets)"),
-        "DSRID-paper": ("paper", "DSRID (paper)"),
+        "DSRID-paper": ("fastsets", "DSRID (paper + unit trace)"),
         "CHISD": ("fastsets", "CHISD (fastsets)"),
         "CHISD-raw": ("paper", "CHISD (paper)"),
         "Mean pooling": ("control", "Mean pooling (control)"),
@@ -56,7 +56,8 @@ def test_a_released_comparison_gains_its_variants():
     ("study", "name", "variant"),
     [
         ("dsrid", "DSRID-E", "fastsets"),
-        ("dsrid", "DSRID-paper", "paper"),
+        ("dsrid", "DSRID-paper", "fastsets"),  # It always had our covariances of unit trace.
+        ("dsrid", "MMD-closest", "paper"),
         ("ka-tsc", "KA-TSC", "fastsets"),
         ("ka-tsc", "KA-TSC, paper's values", "paper"),
         ("rmkl-rfe", "RMKL-RFE", "fastsets"),
@@ -72,7 +73,7 @@ def test_released_names_keep_their_meaning(study, name, variant):
 def test_released_reports_are_written_again_and_their_runs_left_alone(copies):
     paper = copies / "papers/volterra-src"
     assert main(["report", str(copies / "bench")]) == main(["report", str(copies / "papers")]) == 0
-    assert "| DSRID (paper) |" in (copies / "bench/README.md").read_text("utf-8")
+    assert "| CHISD (paper) |" in (copies / "bench/README.md").read_text("utf-8")
     assert "| Volterra-SRC (fastsets) |" in (paper / "README.md").read_text("utf-8")
     for name in ("bench", "papers/volterra-src"):
         for file in ("runs.csv", "environment.json"):
