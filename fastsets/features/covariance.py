@@ -7,7 +7,7 @@ import numpy as np
 
 from fastsets.features._kernels.covariance import region_covariances
 from fastsets.features.image_input import ImageInput
-from fastsets.features.lbp import PATTERN_RULES, pattern_codes
+from fastsets.features.lbp import PATTERN_RULES, pattern_bins
 from fastsets.features.transformer import ImageTransformer, to_grey
 from fastsets.parameters import POSITIVE, Rule
 from fastsets.typing import Array, Floats, Ints
@@ -16,7 +16,7 @@ from fastsets.validation import readonly
 
 @dataclass(frozen=True)
 class Palette:
-    """What the training images fix for all later ones: colour or grey, and the unit of light."""
+    """What the training images fix for all later ones: colour or grey, and the intensity unit."""
 
     colour: bool
     value_range: float
@@ -27,18 +27,18 @@ class Palette:
         return cls(source.has_colour, source.value_range() or 1.0)
 
     def covariances(
-        self, images: Array, grey: Floats, codes: Ints, n_points: int, ridge: float = 1e-6
+        self, images: Array, grey: Floats, bins: Ints, n_points: int, ridge: float = 1e-6
     ) -> Floats:
-        """Return the descriptors of a batch, given its luma and rotation-invariant codes."""
+        """Return the descriptors of a batch, given its luma and rotation-invariant bins."""
         colours = grey[..., None]
         if self.colour:
             colours = readonly(images if images.ndim == 4 else np.repeat(colours, 3, axis=3))
         gains = np.full(7 + colours.shape[3], 1.0 / self.value_range)
-        gains[[0, 1, 6]] = 1.0 / codes.shape[2], 1.0 / codes.shape[1], 1.0 / (int(n_points) + 1)
-        result = np.empty((len(codes), len(gains), len(gains)))
-        region_covariances(grey, colours, codes, gains, result)
+        gains[[0, 1, 6]] = 1.0 / bins.shape[2], 1.0 / bins.shape[1], 1.0 / (int(n_points) + 1)
+        result = np.empty((len(bins), len(gains), len(gains)))
+        region_covariances(grey, colours, bins, gains, result)
         diagonals = np.einsum("nii->ni", result)
-        # The second term outweighs rounding in an image far brighter than the training ones.
+        # In an image far brighter than the training ones, rounding would swamp a fixed ridge.
         diagonals += ridge + 1e-12 * diagonals
         return result
 
@@ -95,5 +95,5 @@ class RegionCovariance(ImageTransformer):
 
     def _transform(self, images: Array, /) -> Floats:
         grey = to_grey(images)
-        codes = pattern_codes(grey, self.n_points, self.radius, rotation_invariant=True)
-        return self.palette_.covariances(images, grey, codes, self.n_points, self.ridge)
+        bins = pattern_bins(grey, self.n_points, self.radius, rotation_invariant=True)
+        return self.palette_.covariances(images, grey, bins, self.n_points, self.ridge)

@@ -48,7 +48,7 @@ class _Batch(NamedTuple):
 
 @dataclass(frozen=True)
 class ImageInput:
-    """A transformer's input as stacks of images, one for each set if it ``holds_sets``."""
+    """A transformer's input as arrays of images, one for each set if it ``holds_sets``."""
 
     arrays: list[Array]
     holds_sets: bool
@@ -99,7 +99,7 @@ class ImageInput:
         return f"X[{index}]" if self.holds_sets or len(self.arrays) > 1 else "X"
 
     def _batches(self) -> list[_Batch]:
-        """Cut long stacks, and join short ones whose images have the same shape."""
+        """Cut long arrays, and join short ones whose images have the same shape."""
         batches: list[_Batch] = []
         start, room, shape = 0, 0, None
         for index, array in enumerate(self.arrays):
@@ -115,7 +115,7 @@ class ImageInput:
 
     def _checked(self, batch: _Batch) -> Array:
         pieces = batch.pieces
-        # One check of the whole is much quicker; after a failure, those below name the item.
+        # Checking the batch at once is quicker. If that fails, the pieces name the culprit.
         with suppress(ValueError, TypeError):
             whole = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
             if whole.dtype == np.uint8:

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from fastsets.errors import InputError
-from fastsets.features._kernels.lbp import block_histograms, lbp_codes
+from fastsets.features._kernels.lbp import bin_patterns, block_histograms
 from fastsets.features.transformer import SHAPE, ImageTransformer, as_pair, to_grey
 from fastsets.parameters import BOOLEAN, POSITIVE, Rule, integer
 from fastsets.typing import Array, Floats, Ints
@@ -26,26 +26,26 @@ def _neighbour_offsets(n_points: int, radius: float) -> Floats:
     return readonly(np.round(radius * np.column_stack([-np.sin(angles), np.cos(angles)]), 5))
 
 
-def pattern_codes(grey: Floats, n_points: int, radius: float, rotation_invariant: bool) -> Ints:
+def pattern_bins(grey: Floats, n_points: int, radius: float, rotation_invariant: bool) -> Ints:
     """Return the bin of every pixel whose circle of neighbours lies inside its image."""
     margin = math.ceil(radius)
     n_images, height, width = grey.shape
     if min(height, width) <= 2 * margin:
         raise InputError(f"Images of shape {(height, width)} are too small for radius={radius}.")
-    codes = np.empty((n_images, height - 2 * margin, width - 2 * margin), np.int64)
-    lbp_codes(grey, _neighbour_offsets(n_points, radius), margin, bool(rotation_invariant), codes)
-    return codes
+    bins = np.empty((n_images, height - 2 * margin, width - 2 * margin), np.int64)
+    bin_patterns(grey, _neighbour_offsets(n_points, radius), margin, bool(rotation_invariant), bins)
+    return bins
 
 
-def code_histograms(codes: Ints, n_bins: int, blocks: tuple[int, int] = (1, 1)) -> Floats:
-    """Return the frequencies of codes in each block, ``(n_images, n_blocks * n_bins)``."""
-    if blocks[0] > codes.shape[1] or blocks[1] > codes.shape[2]:
+def pattern_histograms(bins: Ints, n_bins: int, blocks: tuple[int, int] = (1, 1)) -> Floats:
+    """Return the frequencies of bins in each block, ``(n_images, n_blocks * n_bins)``."""
+    if blocks[0] > bins.shape[1] or blocks[1] > bins.shape[2]:
         raise InputError(
-            f"blocks={blocks} is more than the {codes.shape[1:]} pixels inside the images' margin."
+            f"blocks={blocks} is more than the {bins.shape[1:]} pixels inside the images' margin."
         )
-    histograms = np.empty((len(codes), *blocks, n_bins))
-    block_histograms(codes, histograms)
-    return histograms.reshape(len(codes), -1)
+    histograms = np.empty((len(bins), *blocks, n_bins))
+    block_histograms(bins, histograms)
+    return histograms.reshape(len(bins), -1)
 
 
 class LBP(ImageTransformer):
@@ -106,8 +106,8 @@ class LBP(ImageTransformer):
         self.n_jobs = n_jobs
 
     def _transform(self, images: Array, /) -> Floats:
-        codes = pattern_codes(to_grey(images), self.n_points, self.radius, self.rotation_invariant)
+        bins = pattern_bins(to_grey(images), self.n_points, self.radius, self.rotation_invariant)
         n_turns = 1 if self.rotation_invariant else int(self.n_points)
         n_bins = (int(self.n_points) - 1) * n_turns + 3
-        histograms = code_histograms(codes, n_bins, as_pair(self.blocks))
+        histograms = pattern_histograms(bins, n_bins, as_pair(self.blocks))
         return np.sqrt(histograms, out=histograms) if self.sqrt else histograms

@@ -29,6 +29,7 @@ Pair = tuple[int, int]
 
 @lru_cache(maxsize=4)
 def _probe(n_values: int) -> Floats:
+    """Return fixed random weights that sum to zero, and so ignore the origin of brightness."""
     weights = np.random.default_rng(0).standard_normal(n_values)
     return weights - weights.mean()
 
@@ -43,6 +44,7 @@ def _sample_patches(
     source: ImageInput, shape: Pair, count: int, seed: int, n_jobs: int | None
 ) -> Floats:
     """Draw ``count`` flat patches, evenly from the images and whatever their order in a set."""
+    # Images are numbered by their content, not their place, before any is drawn.
     keys = source.map(_sort_keys, n_jobs)
     lengths = [len(array) for array in source.arrays]
     owners, bounds = np.repeat(np.arange(len(lengths)), lengths), offsets_of(lengths)
@@ -169,7 +171,7 @@ class PatchFeatures(ImageTransformer):
         require_memory(32 * n_values * (count + n_values), f"{n_atoms} atoms of {shape} pixels")
         patches = _sample_patches(source, shape, count, seed, self.n_jobs)
 
-        # Starting from one of its own values leaves a flat patch exactly zero.
+        # Subtracting its first value leaves a flat patch exactly zero, which its mean might not.
         patches = patches - patches[:, :1]
         peak = float(max(patches.max(), -patches.min())) or 1.0
         patches /= peak

@@ -15,7 +15,7 @@ from fastsets._core.threads import even_chunks, thread_map
 from fastsets.base import Estimator
 from fastsets.errors import InputError
 from fastsets.features import volterra_design as layout
-from fastsets.features._kernels.volterra import GROUP, adjust_tones, filter_patches, product_sums
+from fastsets.features._kernels.volterra import LANES, adjust_tones, filter_patches, product_sums
 from fastsets.parameters import BOOLEAN, COUNT, FRACTION, NONE, POSITIVE, Rule, one_of
 from fastsets.solvers.discriminant import leading_eigenvectors
 from fastsets.typing import Floats, Ints
@@ -123,8 +123,8 @@ class VolterraFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estima
         """Learn the kernels, and return the flat images with their tones adjusted."""
         self._check_parameters()
         images = check_images(X, "X")
-        classes, codes = encode_labels(y, len(images))
-        if len(classes) == len(codes):
+        classes, labels = encode_labels(y, len(images))
+        if len(classes) == len(labels):
             raise InputError(
                 "Volterra kernels need a class with two images, but class "
                 f"{classes.tolist()[0]!r} and all the others have one."
@@ -139,20 +139,20 @@ class VolterraFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estima
             even_chunks(len(images), _PIXELS_PER_TASK // images[0].size),
             self.n_jobs,
         )
-        members = np.argsort(codes, kind="stable")
-        bounds = offsets_of(np.bincount(codes))
+        members = np.argsort(labels, kind="stable")
+        bounds = offsets_of(np.bincount(labels))
         design, windows = self._tables()
         tables = design.displacements, design.summed_rows
         tiles = design.of_image.tiles, design.of_class.tiles
 
-        def learn(group: int) -> Floats:
-            sums = product_sums(pixels, members, bounds, windows[group], *tables, *tiles)
+        def learn(pack: int) -> Floats:
+            sums = product_sums(pixels, members, bounds, windows[pack], *tables, *tiles)
             plain, weighted = map(design.of_image.matrices, sums[:2])
             of_classes, of_overall = map(design.of_class.matrices, sums[2:])
             # The pairs of n matrices with sum S have the scatter n sum(A'A) - S'S.
             within = weighted - of_classes
             between = len(images) * plain - of_overall - within
-            count = min(GROUP, len(self.corners_) - group * GROUP)
+            count = min(LANES, len(self.corners_) - pack * LANES)
             magnitudes = np.einsum("pii->p", weighted[:count])
             return self._best_kernels(between[:count], within[:count], magnitudes)
 
@@ -182,7 +182,7 @@ class VolterraFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estima
         adjust_tones(images.reshape(out.shape), float(self.gamma), self._scale, out)
 
     def _best_kernels(self, between: Floats, within: Floats, magnitudes: Floats) -> Floats:
-        """Solve a stack of eigenproblems, adding the ridge to ``within`` in place."""
+        """Solve each patch's eigenproblem, adding the ridge to ``within`` in place."""
         size = within.shape[1]
         count = min(int(self.n_kernels), size)
         diagonals = np.einsum("pii->pi", within)
@@ -230,8 +230,8 @@ class VolterraFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estima
 
         def fill(part: slice) -> None:
             pixels = adjusted(part)
-            for group, window in enumerate(windows):
-                filter_patches(pixels, window, *tables, kernels, group * GROUP, features[part])
+            for pack, window in enumerate(windows):
+                filter_patches(pixels, window, *tables, kernels, pack * LANES, features[part])
 
         per_task = _PIXELS_PER_TASK // (n_patches * len(design.rows))
         thread_map(fill, even_chunks(n_images, per_task), self.n_jobs)

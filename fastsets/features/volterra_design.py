@@ -1,4 +1,4 @@
-"""The index tables through which the kernels read a patch's Volterra design matrix ``A``.
+"""The index tables through which compiled code reads a patch's Volterra design matrix ``A``.
 
 Two facts make ``A'A`` cheap; the counts are for a 3x3 kernel of order 2, with 1485 entries.
 Within one image, entries that multiply the same neighbours are equal, which leaves 705. And an
@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse
 
-from fastsets.features._kernels.volterra import GROUP, LEADERS, PARTNERS, TILE
+from fastsets.features._kernels.volterra import LANES, LEADERS, PARTNERS, TILE
 from fastsets.typing import Bools, Floats, Ints
 
 # A tile's leaders are sought among this many consecutive columns, which bounds the planning.
@@ -28,9 +28,9 @@ class Tiling(NamedTuple):
     assembly: scipy.sparse.csr_array
 
     def matrices(self, sums: Floats) -> Floats:
-        """Turn a kernel's sums into one symmetric matrix for each patch of the group."""
+        """Turn the tiles' sums into one symmetric matrix for each patch of the pack."""
         size = math.isqrt(self.assembly.shape[0])
-        return (self.assembly @ sums.reshape(-1, GROUP)).T.reshape(GROUP, size, size)
+        return (self.assembly @ sums.reshape(-1, LANES)).T.reshape(LANES, size, size)
 
 
 class Design(NamedTuple):
@@ -48,7 +48,11 @@ class Design(NamedTuple):
 
 
 def _cover(kinds: Ints, wanted: Bools) -> Iterator[tuple[Ints, Ints]]:
-    """Yield the rows and columns of tiles, fullest first, until each wanted kind has occurred."""
+    """Yield the leaders and partners of tiles until they cover the ``wanted`` entries of ``A'A``.
+
+    Entries with the same number in ``kinds`` are equal, so one of each is enough. The search is
+    greedy: tiles that hold only new kinds come first, then ever emptier ones.
+    """
     missing = np.zeros(kinds.max() + 1, bool)
     missing[kinds[wanted]] = True
     for least in (TILE, TILE - 2, TILE // 2, 1):
@@ -76,8 +80,10 @@ def _cover(kinds: Ints, wanted: Bools) -> Iterator[tuple[Ints, Ints]]:
 def _tiling(kinds: Ints, columns: Ints, shifts: list[Ints], runs: Ints) -> Tiling:
     """Plan ``A'A``, whose entries are equal where ``kinds`` are.
 
-    ``shifts`` give the column to the left of and above each column, or -1. ``runs`` bound the
-    rows to subtract and add for an entry with no such parent, and for each kind of shift.
+    ``shifts`` give the column one pixel to the left of, and one above, each column, or -1. An
+    entry whose two columns both have one is their entry, its *parent*, less one edge of the patch
+    plus the opposite edge. ``runs`` bound the rows to subtract and add: for an entry without a
+    parent, with one to the left, and with one above.
     """
     kinds = np.unique(kinds, return_inverse=True)[1].reshape(kinds.shape)
     parents, steps = np.full_like(kinds, -1), np.zeros_like(kinds)
@@ -88,11 +94,12 @@ def _tiling(kinds: Ints, columns: Ints, shifts: list[Ints], runs: Ints) -> Tilin
     places = np.empty(kinds.max() + 1, np.int64)
     tiles: list[Ints] = []
     for step, run in enumerate(runs):
-        # An edge lies outside the channels for a column that cannot shift, so the last stands in.
+        # A column that cannot shift would be read outside the channels. Its sums are not used, so
+        # the last column is read in its place.
         offsets = np.where(shifts[step - 1] >= 0, columns, columns[-1]) if step else columns
         for leaders, partners in _cover(kinds, steps == step):
             block = leaders[:, None], partners
-            # A tile may hold spare entries, which this run of rows does not suit.
+            # Entries that need another run of rows only fill up the tile, and are ignored.
             suited = np.flatnonzero(steps[block] == step)
             places[kinds[block].flat[suited]] = len(tiles) * TILE + suited
             tiles.append(np.concatenate([offsets[leaders], offsets[partners], run]))
@@ -117,12 +124,12 @@ def count_columns(kernel_size: int, order: int) -> int:
 def design(patch_shape: tuple[int, int], kernel_size: int, order: int) -> Design:
     """Lay out the columns ``x_a`` and then, for order 2, ``x_a x_b`` with ``a <= b``."""
     height, width = (side + kernel_size - 1 for side in patch_shape)
-    window = GROUP * np.arange(height * width).reshape(height, width)
+    window = LANES * np.arange(height * width).reshape(height, width)
     neighbours = window[:kernel_size, :kernel_size].ravel()
     n = len(neighbours)
     a, b = np.triu_indices(n if order == 2 else 0)
     displacements, channel = np.unique(neighbours[b] - neighbours[a], return_inverse=True)
-    columns = np.append(neighbours, (channel + 1) * GROUP * window.size + neighbours[a])
+    columns = np.append(neighbours, (channel + 1) * LANES * window.size + neighbours[a])
 
     # A linear column is a product with the constant 1, which counts as neighbour n.
     factors = np.array([np.append(np.arange(n), a), np.append(np.full(n, n), b)])
@@ -132,13 +139,13 @@ def design(patch_shape: tuple[int, int], kernel_size: int, order: int) -> Design
 
     shifts = []
     for movable, step in [
-        (np.arange(n) % kernel_size > 0, GROUP),
-        (np.arange(n) >= kernel_size, GROUP * width),
+        (np.arange(n) % kernel_size > 0, LANES),
+        (np.arange(n) >= kernel_size, LANES * width),
     ]:
         allowed = np.append(movable, True)[factors].all(axis=0)
         shifts.append(np.where(allowed, (columns[:, None] - step == columns).argmax(axis=1), -1))
     patch = window[: patch_shape[0], : patch_shape[1]]
-    edges = [patch.ravel(), patch[:, 0] - GROUP, patch[:, -1], patch[0] - GROUP * width, patch[-1]]
+    edges = [patch.ravel(), patch[:, 0] - LANES, patch[:, -1], patch[0] - LANES * width, patch[-1]]
     runs = np.r_[0, 0, np.cumsum([len(edge) for edge in edges])][[[0, 1, 2], [2, 3, 4], [4, 5, 6]]]
     return Design(
         displacements,
@@ -163,9 +170,9 @@ def patch_corners(image_shape: tuple[int, ...], patch_shape: tuple[int, int], st
 def patch_windows(
     image_shape: tuple[int, ...], patch_shape: tuple[int, int], stride: int, kernel_size: int
 ) -> Ints:
-    """Return each group's flat pixel indices, with the image's edge repeated beyond it.
+    """Return each pack's flat pixel indices, with the image's edge repeated beyond it.
 
-    Patches are repeated to fill up the last group.
+    Patches are repeated to fill up the last pack.
     """
     corners = patch_corners(image_shape, patch_shape, stride)
     rows, columns = (
@@ -173,5 +180,5 @@ def patch_windows(
         for start, patch, side in zip(corners.T, patch_shape, image_shape, strict=True)
     )
     windows = rows[:, :, None] * image_shape[1] + columns[:, None, :]
-    groups = np.resize(windows, (-(-len(windows) // GROUP), GROUP, windows[0].size))
-    return groups.mT.copy().reshape(len(groups), -1)
+    packs = np.resize(windows, (-(-len(windows) // LANES), LANES, windows[0].size))
+    return packs.mT.copy().reshape(len(packs), -1)

@@ -96,7 +96,7 @@ class TangentSpace:
             move = map_eigenvalues(np.exp, -0.5 * step * gradient)
             factors, whitener = _times(factors, move), whitener @ move
             old, (gradient, partners) = gradient, _mean_log(factors)
-            # The secant along the last step estimates the curvature.
+            # Barzilai-Borwein: the gradient's change over the last step sets the next step.
             drop = max(float(np.vdot(old - gradient, old)), 1e-300)
             step = min(max(step * float(np.vdot(old, old)) / drop, 0.05), 1.0)
             n_iter += 1

@@ -14,7 +14,7 @@ from fastsets.base import ImageClassifier
 from fastsets.errors import InputError
 from fastsets.features.covariance import Palette
 from fastsets.features.image_input import ImageInput
-from fastsets.features.lbp import code_histograms, pattern_codes
+from fastsets.features.lbp import pattern_bins, pattern_histograms
 from fastsets.features.pixels import resize
 from fastsets.features.transformer import SHAPE, as_pair, to_grey
 from fastsets.geometry.spd import TangentSpace, spd_log
@@ -103,12 +103,12 @@ class TextureClassifier(ImageClassifier):
             grey = to_grey(batch)
             if self._kind == "pixels":
                 return grey.reshape(len(grey), -1)
-            labels = pattern_codes(grey, _N_POINTS, _RADIUS, rotation_invariant=True)
+            labels = pattern_bins(grey, _N_POINTS, _RADIUS, rotation_invariant=True)
             if self._kind == "histogram":
-                return code_histograms(labels, N_BINS)
+                return pattern_histograms(labels, N_BINS)
             matrices = self._palette.covariances(batch, grey, labels, _N_POINTS)
             if self._kind == "logarithm":
                 return spd_log(matrices)
-            return np.hstack([code_histograms(labels, N_BINS), matrices.reshape(len(batch), -1)])
+            return np.hstack([pattern_histograms(labels, N_BINS), matrices.reshape(len(batch), -1)])
 
         return images.map(describe, self.n_jobs)

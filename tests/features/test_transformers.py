@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 
 from fastsets.errors import TooLargeError
 from fastsets.features import HOG, LBP, Equalize, Resize
-from fastsets.features.lbp import pattern_codes
+from fastsets.features.lbp import pattern_bins
 from fastsets.validation import readonly
 
 pytestmark = pytest.mark.filterwarnings("ignore:Applying `local_binary_pattern`")
@@ -75,14 +75,14 @@ def test_patterns_agree_with_scikit_image(n_points, radius, method):
     images = smooth + 0.01 * rng.random(smooth.shape)  # Noise leaves no ties.
     margin = int(np.ceil(radius))
     expected = np.array([local_binary_pattern(i, n_points, radius, method) for i in images])
-    codes = pattern_codes(readonly(images), n_points, radius, method == "uniform")
-    assert_array_equal(codes, expected[:, margin:-margin, margin:-margin])
+    bins = pattern_bins(readonly(images), n_points, radius, method == "uniform")
+    assert_array_equal(bins, expected[:, margin:-margin, margin:-margin])
 
 
 def test_lbp_is_the_root_of_block_histograms():
     image = np.random.default_rng(0).random((22, 26))
-    codes = local_binary_pattern(image, 8, 1, "nri_uniform")[1:-1, 1:-1].astype(int)
-    blocks = [block for band in np.split(codes, 4) for block in np.split(band, 4, axis=1)]
+    bins = local_binary_pattern(image, 8, 1, "nri_uniform")[1:-1, 1:-1].astype(int)
+    blocks = [block for band in np.split(bins, 4) for block in np.split(band, 4, axis=1)]
     expected = np.concatenate([np.bincount(b.ravel(), minlength=59) / b.size for b in blocks])
     assert_allclose(LBP().transform([image])[0], np.sqrt(expected))
 

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 
 from fastsets.errors import TooLargeError
 from fastsets.features import volterra_design
-from fastsets.features._kernels.volterra import GROUP
+from fastsets.features._kernels.volterra import LANES
 from fastsets.features.volterra import VolterraFeatures
 
 LABELS = np.array([2, 0, 1, 0, 2, 2, 3, 0, 2])
@@ -125,10 +125,10 @@ def test_fit_transform_gives_what_fit_and_transform_do():
 @pytest.mark.parametrize("size", [1, 2, 3])
 def test_tiles_read_only_inside_the_channels(order, size):
     design = volterra_design.design((5, 8), size, order)
-    n_values = GROUP * (4 + size) * (7 + size) * (1 + len(design.displacements))
+    n_values = LANES * (4 + size) * (7 + size) * (1 + len(design.displacements))
     for *columns, start, _, stop in [*design.of_image.tiles, *design.of_class.tiles]:
         places = np.add.outer(columns, design.summed_rows[start:stop])
-        assert 0 <= places.min() <= places.max() <= n_values - GROUP
+        assert 0 <= places.min() <= places.max() <= n_values - LANES
 
 
 def test_a_model_moves_to_a_processor_with_other_vectors(tmp_path):

@@ -1,4 +1,4 @@
-"""Region covariance of position, derivatives, pattern code and colour."""
+"""Region covariance of position, derivatives, local binary pattern and colour."""
 
 import numpy as np
 
@@ -28,7 +28,7 @@ def _covariance(channels: Floats, gains: Floats, out: Floats) -> None:
         for i in range(size):
             channel[i] = gain * (channel[i] - total / size)
     share = 1.0 / max(size - 1, 1)
-    # Two rows against two halves the loads, which are what limits an inner product.
+    # Loads limit an inner product, and four products of two pairs of rows need half as many.
     for p in range(0, n_channels, 2):
         for q in range(p, n_channels, 2):
             a, b, c, d = channels[p], channels[p + 1], channels[q], channels[q + 1]
@@ -46,14 +46,14 @@ def _covariance(channels: Floats, gains: Floats, out: Floats) -> None:
 
 @jit
 def region_covariances(
-    grey: Floats, colours: Floats, codes: Ints, gains: Floats, out: Floats
+    grey: Floats, colours: Floats, bins: Ints, gains: Floats, out: Floats
 ) -> None:
-    """Write each image's covariance over the central pixels that ``codes`` covers.
+    """Write each image's covariance over the central pixels that ``bins`` covers.
 
-    The channels are x, y, |Ix|, |Iy|, |Ixx|, |Iyy|, the code and the last axis of ``colours``,
+    The channels are x, y, |Ix|, |Iy|, |Ixx|, |Iyy|, the bin and the last axis of ``colours``,
     which has length 1 or 3.
     """
-    n_images, height, width = codes.shape
+    n_images, height, width = bins.shape
     stride, n_colours = grey.shape[2], colours.shape[3]
     margin = (stride - width) // 2
     channels = np.empty((len(gains), height * width))
@@ -64,9 +64,9 @@ def region_covariances(
             a, b = row * width, (row + 1) * width
             _differences(pixels, start, np.int64(1), channels[2, a:b], channels[4, a:b])
             _differences(pixels, start, stride, channels[3, a:b], channels[5, a:b])
-            x, y, code = channels[0, a:b], channels[1, a:b], channels[6, a:b]
+            x, y, pattern = channels[0, a:b], channels[1, a:b], channels[6, a:b]
             for i in range(width):
-                x[i], y[i], code[i] = i, row, codes[image, row, i]
+                x[i], y[i], pattern[i] = i, row, bins[image, row, i]
             for k in range(n_colours):
                 source, colour = values[start * n_colours + k :], channels[7 + k, a:b]
                 for i in range(width):

@@ -49,13 +49,13 @@ def _compare_neighbours(
         wb, wc, wd = (1 - down) * right, down * (1 - right), down * right
         bit = 1 << point
         for i in range(len(patterns)):
-            # In differences, a flat patch gives exactly zero however far it is from the origin.
+            # Interpolating differences keeps the gap exactly zero in a flat area of any brightness.
             gap = a[i] - centre[i] + wb * (b[i] - a[i]) + wc * (c[i] - a[i]) + wd * (d[i] - a[i])
             patterns[i] |= bit if gap >= tie else 0
 
 
 @jit
-def _label_patterns(patterns: Ints, n_points: int, rotation_invariant: bool) -> None:
+def _replace_by_bins(patterns: Ints, n_points: int, rotation_invariant: bool) -> None:
     """Replace each bit pattern by its bin; those with several runs of ones share the last."""
     last = n_points - 1
     n_turns = 1 if rotation_invariant else n_points
@@ -64,34 +64,34 @@ def _label_patterns(patterns: Ints, n_points: int, rotation_invariant: bool) -> 
         bits = patterns[i]
         starts = bits & ~((bits << 1) | (bits >> last))
         ones = _count_ones(bits)
-        label = ones
+        number = ones
         if not rotation_invariant:
             turn = n_points - _count_ones(starts - 1) if starts > 1 else 0
-            label = 1 + (ones - 1) * n_points + turn if ones else 0
-        patterns[i] = full + 1 if starts & (starts - 1) else label
+            number = 1 + (ones - 1) * n_points + turn if ones else 0
+        patterns[i] = full + 1 if starts & (starts - 1) else number
 
 
 @jit
-def lbp_codes(
-    images: Floats, offsets: Floats, margin: int, rotation_invariant: bool, codes: Ints
+def bin_patterns(
+    images: Floats, offsets: Floats, margin: int, rotation_invariant: bool, bins: Ints
 ) -> None:
-    """Label the pixels ``margin`` or more from the edge; ``offsets`` are (row, column) pairs."""
+    """Bin the pixels ``margin`` or more from the edge; ``offsets`` are (row, column) pairs."""
     n_images, height, width = images.shape
     first = margin * width + margin
     patterns = np.empty(height * width - 2 * first, np.int64)
     for image in range(n_images):
         _compare_neighbours(images[image].reshape(-1), width, first, offsets, patterns)
-        _label_patterns(patterns, len(offsets), rotation_invariant)
-        for row in range(codes.shape[1]):
+        _replace_by_bins(patterns, len(offsets), rotation_invariant)
+        for row in range(bins.shape[1]):
             source = patterns[row * width :]
-            for column in range(codes.shape[2]):
-                codes[image, row, column] = source[column]
+            for column in range(bins.shape[2]):
+                bins[image, row, column] = source[column]
 
 
 @jit
-def block_histograms(codes: Ints, out: Floats) -> None:
-    """Fill ``out[image, block_row, block_column]`` with the frequencies of the block's codes."""
-    n_images, height, width = codes.shape
+def block_histograms(bins: Ints, out: Floats) -> None:
+    """Fill ``out[image, block_row, block_column]`` with the frequencies of the block's bins."""
+    n_images, height, width = bins.shape
     _, n_down, n_across, n_bins = out.shape
     counts = np.empty(n_bins, np.int64)
     for image in range(n_images):
@@ -101,8 +101,8 @@ def block_histograms(codes: Ints, out: Floats) -> None:
                 left, right = across * width // n_across, (across + 1) * width // n_across
                 counts[:] = 0
                 for row in range(top, bottom):
-                    for code in codes[image, row, left:right]:
-                        counts[np.uint64(code)] += 1
+                    for number in bins[image, row, left:right]:
+                        counts[np.uint64(number)] += 1
                 share = 1.0 / ((bottom - top) * (right - left))
-                for code in range(n_bins):
-                    out[image, down, across, code] = counts[code] * share
+                for number in range(n_bins):
+                    out[image, down, across, number] = counts[number] * share

@@ -9,7 +9,7 @@ from fastsets.typing import Array, Floats, Ints
 # The responses of 6 patches to 16 filters fill 12 of the 16 vector registers of AVX2.
 PATCHES = 6
 FILTERS = 16
-# Longer sums would lose digits in float32, so each run of this many tiles is added up in float64.
+# Longer sums would lose digits in float32, so after this many times PATCHES they move to float64.
 _TILES_PER_SUM = 2048
 # This share of a patch's mean square is added to its variance, which rounding could make negative.
 _ROUNDING = 1e-10
@@ -96,7 +96,7 @@ def pool_patches(
     ``window`` is a patch's height and width and its steps down and across in such an image.
     ``offsets`` lead from a patch's first value to each of its values. A row of ``table`` holds
     a patch's first value, its number in reading order and its cell; rows that only fill up a
-    multiple of ``PATCHES`` name the cell after the last. ``filters`` are ``(n_groups, n_values,
+    multiple of ``PATCHES`` name the cell after the last. ``filters`` are ``(n_banks, n_values,
     FILTERS)`` and sum to zero. ``out`` is ``(n_images, n_cells, n_filters)`` and starts as zeros.
     """
     n_images, height, width = images.shape
@@ -107,7 +107,7 @@ def pool_patches(
     sums, work = np.empty((n_cells + 1, FILTERS), np.float32), np.empty((2, width))
     flat, flat_gains, flat_sums = pixels.reshape(-1), gains.reshape(-1), sums.reshape(-1)
     for i in range(n_images):
-        # The filters ignore an offset, which would only use up the digits of float32.
+        # The filters ignore the mean brightness; removing it saves the digits of float32.
         image, mean = images[i].reshape(-1), 0.0
         for x in range(len(flat)):
             mean += image[x]
@@ -117,12 +117,12 @@ def pool_patches(
         _patch_gains(pixels, window, floor, work, gains)
         for start in range(0, len(table), step):
             part = table[start : start + step]
-            for group in range(len(filters)):
+            for bank in range(len(filters)):
                 for x in range(len(flat_sums)):
                     flat_sums[x] = 0.0
-                weights, bias = filters[group], biases[group]
+                weights, bias = filters[bank], biases[bank]
                 _pool(flat, offsets, part, flat_gains, weights, bias, threshold, sums)
                 for cell in range(n_cells):
-                    totals = out[i, cell, group * FILTERS :]
+                    totals = out[i, cell, bank * FILTERS :]
                     for f in range(min(FILTERS, len(totals))):
                         totals[f] += sums[cell, f]

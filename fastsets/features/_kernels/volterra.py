@@ -4,9 +4,10 @@ No design matrix is formed. Each of its columns is a shifted copy of a *channel*
 window of pixels, or the product of that window with itself at one displacement. A column is
 therefore an offset into the channels, and a row is a further offset.
 
-Every kernel handles ``GROUP`` patch positions at once, one in each lane of a vector, so the
-last axis of its arrays has that length and all offsets are multiples of it. ``GROUP`` depends on
-the processor, so nothing that is laid out by it may be stored with a model.
+Patch positions are handled in *packs* of ``LANES``, one in each lane of a vector, so the last axis
+of the arrays has that length and all offsets are multiples of it. ``LANES`` depends on the
+processor, so nothing that is laid out by it may be stored with a model. A *kernel* here is a
+Volterra kernel: the coefficients of one filter.
 """
 
 import math
@@ -21,17 +22,17 @@ from fastsets._core.lanes import add, add_product, load, multiply, store, zeros
 from fastsets._core.linalg.small import dot
 from fastsets.typing import Floats, Ints
 
-# Numba files its cache under these same features.
+# Numba's cache is keyed by the same CPU features, so cached code always matches LANES.
 _FEATURES = numba.config.CPU_FEATURES
 _FEATURES = binding.get_host_cpu_features().flatten() if _FEATURES is None else _FEATURES
-GROUP = 8 if "+avx512f" in _FEATURES else 4
-# A tile multiplies its leaders with its partners, all columns. The sums and the columns in use
-# just fill sixteen registers, and seven loads feed twelve products.
+LANES = 8 if "+avx512f" in _FEATURES else 4
+# A tile is the inner products of 3 columns of the design matrix, its leaders, with 4 others, its
+# partners. Its 12 sums, the leaders and one partner fill the 16 vector registers of AVX2.
 LEADERS, PARTNERS = 3, 4
 TILE = LEADERS * PARTNERS
 # A filter runs over this many pixels of a row at once, and may pass the row's end.
 _RUN = 4
-_RUN_LANES = _RUN * GROUP
+_RUN_LANES = _RUN * LANES
 
 
 @jit
@@ -67,17 +68,17 @@ def _fill_channels(image: Floats, window: Ints, displacements: Ints, channels: F
     for i in range(size):
         channels[i] = image[np.uint64(window[i])]
     for channel, displacement in enumerate(displacements):
-        for pixel in range((size - displacement) // GROUP):
-            i = pixel * GROUP
-            product = multiply(load(channels, i, GROUP), load(channels, i + displacement, GROUP))
+        for pixel in range((size - displacement) // LANES):
+            i = pixel * LANES
+            product = multiply(load(channels, i, LANES), load(channels, i + displacement, LANES))
             store(channels, (channel + 1) * size + i, product)
 
 
 @jit
 def _add_scaled(sums: Floats, scale: float, values: Floats) -> None:
-    for block in range(len(values) // GROUP):
-        i = block * GROUP
-        store(sums, i, add_product(load(sums, i, GROUP), load(values, i, GROUP), scale))
+    for block in range(len(values) // LANES):
+        i = block * LANES
+        store(sums, i, add_product(load(sums, i, LANES), load(values, i, LANES), scale))
 
 
 @inner(forceinline=True)
@@ -89,11 +90,12 @@ def _negated(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, Any, Any, Any]:
 def _add_products(channels: Floats, rows: Ints, tiles: Ints, sums: Floats) -> None:
     """Add the inner products of each tile's ``LEADERS`` with its ``PARTNERS``.
 
-    The tile's last three items bound two runs of ``rows``: one to subtract and one to add.
+    A tile lists those columns' offsets and then ``i, j, k``: the products over ``rows[i:j]`` are
+    subtracted, and those over ``rows[j:k]`` added.
     """
     for tile in range(len(tiles)):
         columns = tiles[tile]
-        a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = c0 = c1 = c2 = c3 = zeros(GROUP)
+        a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = c0 = c1 = c2 = c3 = zeros(LANES)
         for run in range(LEADERS + PARTNERS, LEADERS + PARTNERS + 2):
             # Before the second run, this negates what the first has summed.
             a0, a1, a2, a3 = _negated(a0, a1, a2, a3)
@@ -101,29 +103,29 @@ def _add_products(channels: Floats, rows: Ints, tiles: Ints, sums: Floats) -> No
             c0, c1, c2, c3 = _negated(c0, c1, c2, c3)
             for i in range(columns[run], columns[run + 1]):
                 row = rows[np.uint64(i)]
-                a = load(channels, row + columns[0], GROUP)
-                b = load(channels, row + columns[1], GROUP)
-                c = load(channels, row + columns[2], GROUP)
-                partner = load(channels, row + columns[3], GROUP)
+                a = load(channels, row + columns[0], LANES)
+                b = load(channels, row + columns[1], LANES)
+                c = load(channels, row + columns[2], LANES)
+                partner = load(channels, row + columns[3], LANES)
                 a0 = add_product(a0, a, partner)
                 b0 = add_product(b0, b, partner)
                 c0 = add_product(c0, c, partner)
-                partner = load(channels, row + columns[4], GROUP)
+                partner = load(channels, row + columns[4], LANES)
                 a1 = add_product(a1, a, partner)
                 b1 = add_product(b1, b, partner)
                 c1 = add_product(c1, c, partner)
-                partner = load(channels, row + columns[5], GROUP)
+                partner = load(channels, row + columns[5], LANES)
                 a2 = add_product(a2, a, partner)
                 b2 = add_product(b2, b, partner)
                 c2 = add_product(c2, c, partner)
-                partner = load(channels, row + columns[6], GROUP)
+                partner = load(channels, row + columns[6], LANES)
                 a3 = add_product(a3, a, partner)
                 b3 = add_product(b3, b, partner)
                 c3 = add_product(c3, c, partner)
-        at = tile * TILE * GROUP
+        at = tile * TILE * LANES
         for result in (a0, a1, a2, a3, b0, b1, b2, b3, c0, c1, c2, c3):
-            store(sums, at, add(load(sums, at, GROUP), result))
-            at += GROUP
+            store(sums, at, add(load(sums, at, LANES), result))
+            at += LANES
 
 
 @jit
@@ -145,9 +147,9 @@ def product_sums(
     """
     size = len(window) * (len(displacements) + 1)
     channels, class_sum, overall = _zeros(size), _zeros(size), _zeros(size)
-    size = len(image_tiles) * TILE * GROUP
+    size = len(image_tiles) * TILE * LANES
     in_class, plain, weighted = _zeros(size), _zeros(size), _zeros(size)
-    size = len(class_tiles) * TILE * GROUP
+    size = len(class_tiles) * TILE * LANES
     of_classes, of_overall = _zeros(size), _zeros(size)
     for k in range(len(bounds) - 1):
         class_sum[:] = 0.0
@@ -167,7 +169,7 @@ def product_sums(
 @inner(forceinline=True)
 def _store_run(responses: Floats, at: int, run: Any) -> None:
     for pixel in range(_RUN):
-        store(responses, at + pixel * GROUP, run[pixel])
+        store(responses, at + pixel * LANES, run[pixel])
 
 
 @jit
@@ -182,61 +184,61 @@ def filter_patches(
     first_patch: int,
     out: Floats,
 ) -> None:
-    """Write the unit-length responses of one group to ``out[:, first_patch:]``.
+    """Write the unit-length responses of one pack to ``out[:, first_patch:]``.
 
     ``all_kernels`` is ``(n_patches, n_kernels, n_columns)``, a patch is ``width`` pixels wide, and
     ``out`` is ``(n_images, n_patches, n_kernels, n_pixels)``.
     """
     n_patches, n_kernels, n_columns = all_kernels.shape
-    n_lanes, kernels = min(GROUP, n_patches - first_patch), _zeros(n_kernels * n_columns * GROUP)
+    n_lanes, kernels = min(LANES, n_patches - first_patch), _zeros(n_kernels * n_columns * LANES)
     for lane in range(n_lanes):
         for kernel in range(n_kernels):
             for j in range(n_columns):
-                at = (kernel * n_columns + j) * GROUP + lane
+                at = (kernel * n_columns + j) * LANES + lane
                 kernels[at] = all_kernels[first_patch + lane, kernel, j]
     # What passes the end of a line is overwritten by the next line, or lands in this margin.
-    stride = len(rows) * GROUP + _RUN_LANES
+    stride = len(rows) * LANES + _RUN_LANES
     channels = _zeros(len(window) * (len(displacements) + 1) + _RUN_LANES)
     responses = _zeros(n_kernels * stride)
-    lengths = np.zeros(GROUP)
+    lengths = np.zeros(LANES)
     for image in range(len(images)):
         _fill_channels(images[image], window, displacements, channels)
-        # Three kernels share each load; the last is repeated to make up the number. One wide
-        # vector for the whole run would need a seventeenth register.
+        # Three kernels are applied at once to each loaded value; if fewer are left, the last is
+        # repeated. The run's pixels are loaded one by one, or the sums would not fit in registers.
         for first in range(0, n_kernels, 3):
             second, third = min(first + 1, n_kernels - 1), min(first + 2, n_kernels - 1)
             for line in range(0, len(rows), width):
                 for start in range(line, line + width, _RUN):
                     row = rows[start]
-                    a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = c0 = c1 = c2 = c3 = zeros(GROUP)
+                    a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = c0 = c1 = c2 = c3 = zeros(LANES)
                     for j in range(n_columns):
-                        a = load(kernels, (first * n_columns + j) * GROUP, GROUP)
-                        b = load(kernels, (second * n_columns + j) * GROUP, GROUP)
-                        c = load(kernels, (third * n_columns + j) * GROUP, GROUP)
+                        a = load(kernels, (first * n_columns + j) * LANES, LANES)
+                        b = load(kernels, (second * n_columns + j) * LANES, LANES)
+                        c = load(kernels, (third * n_columns + j) * LANES, LANES)
                         at = row + columns[j]
-                        values = load(channels, at, GROUP)
+                        values = load(channels, at, LANES)
                         a0 = add_product(a0, a, values)
                         b0 = add_product(b0, b, values)
                         c0 = add_product(c0, c, values)
-                        values = load(channels, at + GROUP, GROUP)
+                        values = load(channels, at + LANES, LANES)
                         a1 = add_product(a1, a, values)
                         b1 = add_product(b1, b, values)
                         c1 = add_product(c1, c, values)
-                        values = load(channels, at + 2 * GROUP, GROUP)
+                        values = load(channels, at + 2 * LANES, LANES)
                         a2 = add_product(a2, a, values)
                         b2 = add_product(b2, b, values)
                         c2 = add_product(c2, c, values)
-                        values = load(channels, at + 3 * GROUP, GROUP)
+                        values = load(channels, at + 3 * LANES, LANES)
                         a3 = add_product(a3, a, values)
                         b3 = add_product(b3, b, values)
                         c3 = add_product(c3, c, values)
-                    _store_run(responses, first * stride + start * GROUP, (a0, a1, a2, a3))
-                    _store_run(responses, second * stride + start * GROUP, (b0, b1, b2, b3))
-                    _store_run(responses, third * stride + start * GROUP, (c0, c1, c2, c3))
-        squares = zeros(GROUP)
+                    _store_run(responses, first * stride + start * LANES, (a0, a1, a2, a3))
+                    _store_run(responses, second * stride + start * LANES, (b0, b1, b2, b3))
+                    _store_run(responses, third * stride + start * LANES, (c0, c1, c2, c3))
+        squares = zeros(LANES)
         for kernel in range(n_kernels):
             for i in range(len(rows)):
-                response = load(responses, kernel * stride + i * GROUP, GROUP)
+                response = load(responses, kernel * stride + i * LANES, LANES)
                 squares = add_product(squares, response, response)
         store(lengths, 0, squares)
         for lane in range(n_lanes):
@@ -244,4 +246,4 @@ def filter_patches(
             for kernel in range(n_kernels):
                 feature = out[image, first_patch + lane, kernel]
                 for i in range(len(rows)):
-                    feature[i] = scale * responses[np.uint64(kernel * stride + i * GROUP + lane)]
+                    feature[i] = scale * responses[np.uint64(kernel * stride + i * LANES + lane)]

@@ -6,6 +6,7 @@ implicit one, passes through zeros off the diagonal, so all lanes can take the s
 
 The last axis of every array here is the lane. The matrices whose rows get rotated are held as
 ``(size / 2, size, 2 * LANES)``, two columns side by side, which hides the latency of arithmetic.
+``diagonal`` and ``beside`` are a tridiagonal matrix's diagonal and the entries next to it.
 """
 
 import math
