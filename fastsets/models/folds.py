@@ -12,7 +12,7 @@ from fastsets.typing import Bools, Ints
 _N_FOLDS = 5
 
 
-def _spans_units(labels: Ints, units: Ints) -> Bools:
+def spans_units(labels: Ints, units: Ints) -> Bools:
     """Tell for each class whether it has samples in two units or more."""
     return np.bincount(np.unique([labels, units], axis=1)[0]) > 1
 
@@ -30,7 +30,7 @@ def find_units(data: Dataset) -> Ints:
     links = np.tile(np.arange(n), 2), np.concatenate([copies, firsts[members]])
     units = connected_components(coo_array((np.ones(2 * n), links), (n, n)), directed=False)[1]
     labels = np.unique(data.y, return_inverse=True)[1]
-    return units if _spans_units(labels, units).mean() >= 0.5 else copies
+    return units if spans_units(labels, units).mean() >= 0.5 else copies
 
 
 def make_folds(data: Dataset) -> list[Split]:
@@ -43,7 +43,7 @@ def make_folds(data: Dataset) -> list[Split]:
     _, firsts, members = np.unique(units, return_index=True, return_inverse=True)
     shuffled = np.random.default_rng(0).random(len(firsts))
     folds = np.argsort(np.lexsort([shuffled, labels[firsts]]))[members] % _N_FOLDS
-    folds[np.isin(units, units[~_spans_units(labels, folds)[labels]])] = -1
+    folds[np.isin(units, units[~spans_units(labels, folds)[labels]])] = -1
     if len(np.unique(labels[folds >= 0])) < 2:
         return []
     return [
