@@ -26,6 +26,7 @@ from .geometry import (
     spd_mean as spd_mean,
     tangent_vectors as tangent_vectors,
 )
+from .models import load_model as load_model, save_model as save_model
 from .multikernel import (
     MKLSVM as MKLSVM,
     RMKLRFE as RMKLRFE,

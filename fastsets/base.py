@@ -3,7 +3,8 @@
 import copy
 import warnings
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self
+from collections.abc import Sized
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -12,6 +13,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastsets._core.blas_limit import single_threaded_blas
+from fastsets._core.training import Training
 from fastsets.errors import InputError
 from fastsets.parameters import Rule, check_parameters
 from fastsets.typing import Array, Floats, Ints
@@ -56,6 +58,8 @@ class Classifier(ClassifierMixin, Estimator, ABC):
     on one thread; further threads come from :func:`fastsets.thread_map`.
     """
 
+    _training: Training | None = None
+
     @abstractmethod
     def _convert(self, X: Any, *, fitting: bool) -> Any:
         """Validate samples, recording their width when ``fitting`` and checking it otherwise."""
@@ -73,9 +77,19 @@ class Classifier(ClassifierMixin, Estimator, ABC):
 
     def _start_fit(self, X: Any, y: Any) -> tuple[Any, Ints]:
         self._check_parameters()
-        X = self._convert(X, fitting=True)
-        self.classes_, labels = encode_labels(y, len(X))
-        return X, labels
+        converted = self._convert(X, fitting=True)
+        self.classes_, labels = encode_labels(y, len(converted))
+        self._training = Training(self.get_params(deep=False))
+        self._remember(X, converted, labels)
+        return converted, labels
+
+    def _remember(self, X: Any, converted: Any, labels: Ints) -> None:
+        """Note new training samples for ``save_model``; ``labels`` covers the earlier ones too."""
+        if self._training is not None and isinstance(X, Sized):
+            parts = list(cast(Any, X)) if isinstance(converted, list) else [X]
+            self._training = self._training.adding(parts, self.classes_[labels])
+        else:
+            self._training = None
 
     @single_threaded_blas()
     def fit(self, X: Any, y: Any) -> Self:

@@ -15,7 +15,15 @@ from PIL import Image
 
 from benchmarks.survey.inputs import IMAGES, SETS, VECTORS, Problem
 from benchmarks.survey.job import Call, Calls, Job
-from fastsets import DSRID, NearestNeighbor, cli, compare, read_dataset
+from fastsets import (
+    DSRID,
+    NearestNeighbor,
+    cli,
+    compare,
+    load_model,
+    read_dataset,
+    save_model,
+)
 from fastsets.studies import Fraction
 
 HISTORY = Path(__file__).parents[1] / "results"
@@ -79,6 +87,20 @@ def _classify(problem: Problem, folder: Path) -> Call:
     return partial(_command, "classify", data, folder / "query.npz", "--kind", "sets")
 
 
+def _train(problem: Problem, folder: Path) -> Call:
+    data = _save_npz(problem, folder)
+    return partial(_command, "train", data, "--kind", "sets", "--out", folder / "sets.model")
+
+
+def _save(problem: Problem, folder: Path) -> Call:
+    return partial(save_model, DSRID().fit(problem.X, problem.y), folder / "sets.model")
+
+
+def _load(problem: Problem, folder: Path) -> Call:
+    _save(problem, folder)()
+    return partial(load_model, folder / "sets.model")
+
+
 def _report(problem: Problem, folder: Path) -> Call:
     _bench(problem, folder, "--out", folder / "report")()
     return partial(_command, "report", folder / "report")
@@ -117,6 +139,9 @@ def jobs(scratch: Path) -> Iterator[Job]:
     yield Job("fastsets bench", VECTORS, single(with_files(_bench)), _bare_splits)
     few_axes = replace(SETS, axes=("features",))
     yield Job("fastsets classify", few_axes, single(with_files(_classify)), bare_dsrid)
+    yield Job("fastsets train", few_axes, single(with_files(_train)), bare_dsrid)
+    yield Job("save_model", few_axes, single(with_files(_save)))
+    yield Job("load_model", few_axes, single(with_files(_load)))
     fixed = replace(VECTORS, axes=())
     yield Job("fastsets report", fixed, single(with_files(_report)))
     for words in (["list"], ["history", "--results", HISTORY]):

@@ -1,24 +1,36 @@
-"""Labels and scores from any classifier, for ``fastsets classify``."""
+"""What ``train`` and ``classify`` share: the method, and the options that a model settles."""
 
+import argparse
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from sklearn.base import clone
-from sklearn.pipeline import Pipeline
+from fastsets.commands._data_options import reading_options
+from fastsets.errors import InputError
 
-from fastsets.datasets import Dataset
-from fastsets.models.choice import choose_method
-from fastsets.studies.blame import complaints_as_input_errors
-from fastsets.studies.declaration import Method, Task
-from fastsets.studies.methods import resolve_method
-from fastsets.studies.protocols import Fixed
-from fastsets.studies.running.trial import Trial
-from fastsets.typing import Array
+if TYPE_CHECKING:
+    from fastsets.datasets import Dataset
+    from fastsets.models import Model
+    from fastsets.studies.declaration import Method
+
+_SETTLED = ("method", "tune", "frames", "embed", "revision", "size", "colour")
+
+
+def add_method_options(parser: argparse.ArgumentParser) -> None:
+    """Add ``--method`` and ``--tune``."""
+    parser.add_argument(
+        "--method",
+        metavar="M",
+        help="a name or an import path (default: SetFusion for sets, and otherwise the best of "
+        "a few quick methods by cross-validation)",
+    )
+    parser.add_argument("--tune", action="store_true", help="search the method's grid first")
 
 
 def find_method(name: str | None, train: Dataset) -> Method:
     """Return the named method, or choose one and say how."""
+    from fastsets.models.choice import choose_method
+    from fastsets.studies.methods import resolve_method
+
     if name:
         return resolve_method(name, train.kind)
     choice = choose_method(train)
@@ -30,34 +42,19 @@ def find_method(name: str | None, train: Dataset) -> Method:
     return choice.method
 
 
-def _predict(model: Any, X: Any) -> tuple[Array, Array | None]:
-    """Return the labels and, if the model has any, a score for every class."""
-    if isinstance(model, Pipeline):
-        return _predict(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
-    if hasattr(model, "class_scores"):
-        scores = model.class_scores(X)
-        return model.classes_[scores.argmax(axis=1)], scores
-    labels = np.asarray(model.predict(X))
-    for name in ("predict_proba", "decision_function"):
-        if hasattr(model, name):
-            scores = getattr(model, name)(X)
-            return labels, np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
-    return labels, None
+def train_method(method: Method, train: Dataset, arguments: argparse.Namespace) -> Model:
+    """Fit a method, and keep the options with which its data was read."""
+    from fastsets.models import train_model
+
+    print(f"Training {method.name} on {train.describe()}", file=sys.stderr)
+    return train_model(train, method, tune=arguments.tune, options=reading_options(arguments))
 
 
-def label_queries(
-    method: Method, train: Dataset, queries: Dataset, *, tune: bool
-) -> tuple[Array, list[Any]]:
-    """Fit a method; return each query's label and its score, or ``None``."""
-    trial = Trial(method, Task(train.name, train.name, Fixed()), train, queries)
-    if tune:
-        trial.tune()
-    # The method's own random_state stays: there is no split to take a seed from.
-    with complaints_as_input_errors():
-        trial.fit(clone(method.estimator).set_params(**clone(trial.parameters, safe=False)))
-        labels, scores = _predict(trial.model, trial.test_samples())
-    classes = np.unique(train.y)
-    if scores is None or scores.shape[1] != len(classes):
-        return labels, [None] * len(labels)
-    chosen = scores[np.arange(len(labels)), np.searchsorted(classes, labels)]
-    return labels, [float(f"{score:.6g}") for score in chosen]
+def options_beside(model: Model, arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return the reading options on the command line; refuse those that contradict the model."""
+    settled = model.options | {"method": model.method.name}
+    for name in _SETTLED:
+        if (value := getattr(arguments, name)) and value != settled.get(name):
+            raise InputError(f"--{name} was settled when the model was trained; leave it out.")
+    given = reading_options(arguments)
+    return given | {"exif": given["exif"] and model.options.get("exif", True)}

@@ -38,6 +38,7 @@ class Novelty:
     def __init__(self, data: Dataset, learned: dict[str, Any] | None = None) -> None:
         self._are_sets = data.kind == "sets"
         self._labels, samples = np.unique(data.y, return_inverse=True)[1], self._convert(data.X)
+        self._width = samples[0].shape[-1]
         if learned is not None and learned["revision"] == self.REVISION:
             self.learned, self._space = learned, self._make_space(samples, learned["standardise"])
             return
@@ -63,7 +64,9 @@ class Novelty:
         return check_sets(X) if self._are_sets else check_matrix(np.reshape(X, (len(X), -1)))
 
     def _make_space(self, samples: Any, standardise: bool) -> Any:
-        return SetSpace(samples) if self._are_sets else VectorSpace(samples, standardise=standardise)
+        return (
+            SetSpace(samples) if self._are_sets else VectorSpace(samples, standardise=standardise)
+        )
 
     def _class_logs(self, samples: Any, held: Ints | None = None) -> Iterator[Floats]:
         """Yield the logarithms of the distances to each class, some queries at a time."""
@@ -110,7 +113,10 @@ class Novelty:
 
     def _measure(self, X: Any, share: float) -> tuple[Floats, Floats]:
         """Return the queries' log ratios, and what ``share`` of equally long known ones exceed."""
-        samples = self._space.prepare(self._convert(X))
+        samples = self._convert(X)
+        if (width := samples[0].shape[-1]) != self._width:
+            raise InputError(f"X has {width} features, but the training data has {self._width}.")
+        samples = self._space.prepare(samples)
         logs = [(part - self.learned["usual"]).min(axis=1) for part in self._class_logs(samples)]
         lengths = list(map(len, samples)) if self._are_sets else np.ones(len(samples))
         # A new sample exceeds this kind of quantile with just that probability.

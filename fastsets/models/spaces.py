@@ -59,7 +59,9 @@ class SetSpace:
     @staticmethod
     def _thinned(sets: list[Floats]) -> list[Floats]:
         shown = without_constant_frames(sets)
-        return [s if len(s) <= _MOST_IMAGES else s[evenly_spaced(len(s), _MOST_IMAGES)] for s in shown]
+        return [
+            s if len(s) <= _MOST_IMAGES else s[evenly_spaced(len(s), _MOST_IMAGES)] for s in shown
+        ]
 
     @staticmethod
     def _stack(blocks: list[Array]) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """What every classifier across domains shares: ``X_target``, and one scale for both domains."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -52,6 +53,7 @@ class TransferClassifier(MatrixClassifier):
                 X_target = self._convert(X_target, fitting=False)
             except ValueError as error:
                 raise InputError(f"X_target is not usable: {error}") from error
+            self._training = self._training and replace(self._training, target=X_target.copy())
         self._fit(X, labels, X_target)
         return self
 

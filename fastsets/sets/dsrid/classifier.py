@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -185,7 +185,8 @@ class DSRID(WeighingClassifier):
         sets = [s if m.all() else s[m] for s, m in zip(sets, masks, strict=True)]
         return self._lift(sets) if self._lift else sets, masks
 
-    def _fit(self, sets: list[Floats], labels: Ints, /) -> None:
+    def _describe(self, sets: list[Floats], lift: Lift | None = None) -> Description:
+        """Settle the views and describe the training sets, with ``lift`` if one is given."""
         wanted = set(np.atleast_1d(self.space))
         spaces = [space for space in SPACES if wanted & {space, "fusion"}]
         counts = [1, 4] if len(spaces) > 1 else [1]
@@ -204,7 +205,7 @@ class DSRID(WeighingClassifier):
         self._solver = solver(self.tol, self.max_iter, left_alpha)
         self._seed, self._lift = draw_seed(self.random_state), None
         sets, self._kept = self._shown(sets)
-        if self.normalize and self.lift and (lift := Lift.if_needed(sets)):
+        if self.normalize and self.lift and (lift := lift or Lift.if_needed(sets)):
             self._lift, sets = lift, lift(sets)
         self._describer = Describer.around(sets, self.subspace_dim, self._seed, self.normalize)
         if not self.unit_trace:
@@ -212,11 +213,28 @@ class DSRID(WeighingClassifier):
             self._describer = replace(self._describer, still_trace=still_trace)
         if self.solver == "paper":  # Its steps depend on the origin, though the optimum does not.
             self._describer = replace(self._describer, centre=0.0 * self._describer.centre)
-        gallery = self._describer.describe(sets, self._alphas, self.n_jobs)
+        return self._describer.describe(sets, self._alphas, self.n_jobs)
+
+    def _fit(self, sets: list[Floats], labels: Ints, /) -> None:
+        gallery = self._describe(sets)
         solved = self._solver.distances(gallery, None, self.n_jobs)
         with self._one_warning(solved):
             self._train(gallery, solved.distances, labels, self._groups)
         self.n_iter_, self.converged_ = solved.most_iterations, not solved.n_unconverged
+
+    def _learned(self) -> dict[str, Any]:
+        own = [self.coef_, self.n_iter_, self.converged_]
+        return super()._learned() | {"own": own, "lift": self._lift and vars(self._lift)}
+
+    def _restore_gallery(self, sets: list[Floats], learned: dict[str, Any]) -> None:
+        self._gallery = self._describe(sets, learned["lift"] and Lift(**learned["lift"]))
+        self.coef_, self.n_iter_, self.converged_ = learned["own"]
+
+    @cached_property
+    def distances_(self) -> Floats:
+        """The training sets' distances, which a loaded model measures when they are first used."""
+        with single_threaded_blas():
+            return self._solver.distances(self._gallery, None, self.n_jobs).distances
 
     @staticmethod
     @contextmanager
@@ -319,6 +337,7 @@ class DSRID(WeighingClassifier):
         with self._one_warning(*parts):
             self._train(gallery, distances, labels, groups)
             self.classes_, self._kept = classes, self._kept + kept
+            self._remember(X, sets, labels)
         self.n_iter_ = max(self.n_iter_, *(part.most_iterations for part in parts))
         self.converged_ &= not any(part.n_unconverged for part in parts)
         return self

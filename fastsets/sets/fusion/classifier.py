@@ -101,7 +101,7 @@ class SetFusion(WeighingClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _fit(self, sets: list[Floats], labels: Ints, /) -> None:
+    def _choose_views(self) -> None:
         self.views_, self._shape = [], self._layout.image_shape
         for features, measure in self.default_views if self.views is None else self.views:
             wanted = features not in ("patches", "whitened patches") or patch_shape(self._shape)
@@ -110,7 +110,19 @@ class SetFusion(WeighingClassifier):
         if not self.views_:
             raise InputError("Views of patches need sets of grey or colour images, not of vectors.")
         self._seed = draw_seed(self.random_state)
+
+    def _fit(self, sets: list[Floats], labels: Ints, /) -> None:
+        self._choose_views()
         self._train([images.copy() for images in sets], labels, self._groups)
+
+    def _restore_gallery(self, sets: list[Floats], learned: dict[str, Any]) -> None:
+        self._choose_views()
+        clean = without_constant_frames(sets)
+        self._sets, self._raw = sets, UnitLength(Lift.if_needed(clean))
+        used = np.flatnonzero(self.length_weights_.any(axis=0)).tolist()
+        self._gallery = Gallery.build(
+            clean, self.views_, self._shape, self._seed, self.n_jobs, only=used
+        )[0]
 
     def _build(self, sets: list[Floats]) -> tuple[Gallery, Measured]:
         n_sets, n_views = len(sets), len(self.views_)
@@ -159,6 +171,7 @@ class SetFusion(WeighingClassifier):
         classes, labels, groups = self._with_enrolled(y, groups, len(sets))
         self._train(self._sets + sets, labels, groups)
         self.classes_ = classes
+        self._remember(X, sets, labels)
         return self
 
     @single_threaded_blas()

@@ -63,11 +63,17 @@ class Gallery:
         shape: Shape,
         seed: int,
         n_jobs: int | None,
+        only: Sequence[int] | None = None,
     ) -> tuple[Self, Floats]:
-        """Return the gallery and its own distances, ``(n_views, n_sets, n_sets)``."""
+        """Return the gallery and its own distances, ``(n_views, n_sets, n_sets)``.
+
+        With ``only``, just these views are prepared, and no distance is measured.
+        """
         # Views of one input share a channel, which comes after its parent.
         sharing: dict[str, tuple[Any, dict[int, Any]]] = {}
         for view, (kind, measure) in enumerate(views):
+            if only is not None and view not in only:
+                continue
             first = next(i for i, other in enumerate(views) if other[0] is kind)
             name = kind if isinstance(kind, str) else f"transformer {first}"
             if name in PARENTS:
@@ -88,8 +94,9 @@ class Gallery:
                 if view not in spaces
             }
             channels[name] = Channel(parent, steps, spaces, described, others)
-            for view, matrix in channels[name].distances(features, True, n_jobs).items():
-                distances[view] = matrix
+            if only is None:
+                for view, matrix in channels[name].distances(features, True, n_jobs).items():
+                    distances[view] = matrix
         return cls(channels), distances
 
     def keeping(self, views: Sequence[int]) -> Self:

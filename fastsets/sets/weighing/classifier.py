@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -94,6 +94,31 @@ class WeighingClassifier(GalleryClassifier):
         self._groups = _check_groups(groups, len(sets))
         self._fit(sets, labels)
         return self
+
+    def _learned(self) -> dict[str, Any]:
+        """Return, as plain data, all that was learned from the training sets' distances."""
+        return {
+            "weights": asdict(self._weights),
+            "scorers": [[*s.decision, s.coef, s.intercept] for s in self._scorers],
+            "sharpness": self._sharpness,
+        }
+
+    @single_threaded_blas()
+    def _restore(self, X: Any, y: Any, groups: Any, learned: dict[str, Any]) -> None:
+        """Become the model that gave ``_learned``, comparing no training sets.
+
+        ``load_model`` checks the answers, and calls ``fit`` if this fails or they differ.
+        """
+        sets, labels = self._start_fit(X, y)
+        weights = Weights(**learned["weights"] | {"ruler": Ruler(**learned["weights"]["ruler"])})
+        scorers = [Scorer(Decision(*row[:-2]), *row[-2:]) for row in learned["scorers"]]
+        self._keep(scorers, weights, labels, _check_groups(groups, len(sets)))
+        self._sharpness = learned["sharpness"]
+        self._restore_gallery(sets, learned)
+
+    def _restore_gallery(self, sets: list[Floats], learned: dict[str, Any]) -> None:
+        """Prepare the training sets for queries, once the weights are known."""
+        raise NotImplementedError
 
     def _with_enrolled(self, y: Any, groups: Any, n_sets: int) -> tuple[Array, Ints, list[Any]]:
         """Return the classes, labels and groups of the training sets followed by new ones."""
