@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import Pipeline
 
@@ -11,6 +12,8 @@ from fastsets.typing import Array, Floats, Ints
 
 # Votes and trees give probabilities of zero, which no temperature could soften.
 _LEAST_PROBABILITY = 1e-3
+# Squared distances and cosines put an error far behind too often for a temperature alone.
+_POWERS = (1.0, 0.7, 0.5, 0.35)
 
 
 def labels_and_scores(estimator: Any, X: Any, classes: Array) -> tuple[Array, Floats | None]:
@@ -31,16 +34,15 @@ def labels_and_scores(estimator: Any, X: Any, classes: Array) -> tuple[Array, Fl
     return labels, None
 
 
-def to_logits(estimator: Any, labels: Array, scores: Floats | None, classes: Array) -> Floats:
-    """Return centred scores in which each sample's label leads, as it need not for an SVM."""
+def score_gaps(estimator: Any, labels: Array, scores: Floats | None, classes: Array) -> Floats:
+    """Return how far each class lies behind the label, which leads even where an SVM's does not."""
     chosen, final = labels[:, None] == classes, final_step(estimator)
     if scores is None:
         scores = chosen.astype(float)
     elif hasattr(final, "predict_proba") and not hasattr(final, "class_scores"):
         scores = np.log(scores + _LEAST_PROBABILITY)
     best = scores.max(axis=1, keepdims=True) + 1e-9 * np.ptp(scores, axis=1, keepdims=True)
-    scores = np.where(chosen, best, scores)
-    return scores - scores.mean(axis=1, keepdims=True)
+    return np.where(chosen, 0.0, best - scores)
 
 
 class _GivenScores(ClassifierMixin, BaseEstimator):
@@ -77,3 +79,21 @@ def fit_sharpness(logits: Floats, labels: Ints) -> float:
     step = 1e-3
     first, second = calibrated.predict_proba(step * np.eye(1, n_classes))[0, :2]
     return float(np.log(first / second) / step / scale)
+
+
+def to_probabilities(gaps: Floats, sharpness: float, power: float) -> Floats:
+    """Return ``softmax(-sharpness * gaps**power)``, which keeps the order of the classes."""
+    return softmax(-sharpness * gaps**power, axis=1)
+
+
+def fit_curve(gaps: Floats, labels: Ints) -> dict[str, float]:
+    """Return the arguments of :func:`to_probabilities` that make ``labels`` likeliest."""
+
+    def likelihood(curve: dict[str, float]) -> float:
+        own = to_probabilities(gaps, **curve)[np.arange(len(labels)), labels]
+        return float(np.log(own + 1e-12).sum())
+
+    # Where all labels are right, the powers differ by nothing that the data shows.
+    powers = _POWERS if gaps[np.arange(len(labels)), labels].any() else _POWERS[:1]
+    curves = [{"sharpness": fit_sharpness(-(gaps**p), labels), "power": p} for p in powers]
+    return max(curves, key=likelihood)

@@ -6,12 +6,11 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import clone
 
 from fastsets.datasets import Dataset, read_dataset
 from fastsets.errors import InputError
-from fastsets.models.answers import fit_sharpness, labels_and_scores, to_logits
+from fastsets.models.answers import fit_curve, labels_and_scores, score_gaps, to_probabilities
 from fastsets.models.folds import make_folds
 from fastsets.models.novelty import Novelty
 from fastsets.sets.weighing.classifier import WeighingClassifier
@@ -90,36 +89,36 @@ class Model:
         """Return a label for each sample."""
         return self.labels_and_scores(X)[0]
 
-    def _logits(self, estimator: Any, X: Any) -> Floats:
+    def _gaps(self, estimator: Any, X: Any) -> Floats:
         answers = labels_and_scores(estimator, self.samples(X), self.classes_)
-        return to_logits(estimator, *answers, self.classes_)
+        return score_gaps(estimator, *answers, self.classes_)
 
     @property
     def _calibrates_itself(self) -> bool:
         return isinstance(final_step(self.estimator), WeighingClassifier)
 
-    def _sharpness(self) -> float:
-        if self._learned.get("sharpness") is None:
+    def _curve(self) -> dict[str, float]:
+        if "curve" not in self._learned:
             if not (folds := make_folds(self.data)):
                 raise InputError(
                     f"Probabilities for {self.method.name} are learned on held-out samples, which "
                     "needs two classes with two different training samples each."
                 )
-            logits = [
-                self._logits(fitted(self.method, self.data.subset(train)), self.data.X[test])
+            gaps = [
+                self._gaps(fitted(self.method, self.data.subset(train)), self.data.X[test])
                 for train, test in folds
             ]
             held = self.data.y[np.concatenate([fold.test for fold in folds])]
             labels = np.searchsorted(self.classes_, held)
-            self._learned["sharpness"] = fit_sharpness(np.vstack(logits), labels)
-        return self._learned["sharpness"]
+            self._learned["curve"] = fit_curve(np.vstack(gaps), labels)
+        return self._learned["curve"]
 
     @complaints_as_input_errors()
     def predict_proba(self, X: Any) -> Floats:
         """Return probabilities ``(n_samples, n_classes)``, calibrated on held-out training data."""
         if self._calibrates_itself:
             return self.estimator.predict_proba(self.samples(X))
-        return softmax(self._sharpness() * self._logits(self.estimator, X), axis=1)
+        return to_probabilities(self._gaps(self.estimator, X), **self._curve())
 
     @cached_property
     def novelty(self) -> Novelty:
@@ -137,5 +136,5 @@ class Model:
                 self._learned["novelty"] = self.novelty.learned
         with suppress(InputError), complaints_as_input_errors():
             if not self._calibrates_itself:
-                self._sharpness()
+                self._curve()
         return self._learned

@@ -132,13 +132,15 @@ def _restore(document: dict[str, Any], path: Path) -> Model:
         if "shortcut" in document:
             # It may come from a release whose insides differ. Fitting needs nothing from it.
             with suppress(Exception):
+                n_jobs, estimator.n_jobs = estimator.n_jobs, -1
                 estimator._restore(data.X, data.y, data.groups, document["shortcut"])
+                estimator.n_jobs = n_jobs
                 if _answers_alike(model, expected):
                     return model
         model.estimator = _refit(method, data, document.get("target"))
         if _answers_alike(model, expected):
             return model
-    model._learned.pop("sharpness", None)
+    model._learned.pop("curve", None)
     warnings.warn(
         f"{method.name} does not give the scores that it gave when fastsets {document['fastsets']} "
         f"saved {path}, so some labels may differ. It was fitted again on the same data.",

@@ -31,7 +31,7 @@ def test_the_true_temperature_is_found(n_classes):
     "method", ["RidgeLDA", "sklearn.svm.SVC", "sklearn.neighbors.KNeighborsClassifier"]
 )
 def test_any_method_is_as_sure_as_it_is_right(method):
-    model, test = train_model(blobs(450, 0), method), blobs(2000, 1)
+    model, test = train_model(blobs(900, 0), method), blobs(2000, 1)
     probabilities, labels = model.predict_proba(test.X), model.predict(test.X)
     assert (probabilities.argmax(axis=1) == labels).all()
     assert probabilities.max(axis=1).mean() == pytest.approx(np.mean(labels == test.y), abs=0.06)

@@ -42,7 +42,8 @@ FORMAT_1 = """{"format":1,"fastsets":"0.2.0","form":"model","name":"NN","takes":
  "sample_names":{"$list":["1","2","3","4"],"text":true},"groups":null,"feature_names":["u","v"],
  "credit":"","reading":{"frames":2},"dtype":"float64","lengths":[1,2,1,1],
  "X":{"$array":"arrays/1","dtype":"|u1","shape":[5,2]}},
-"options":{"frames":2,"exif":true},"probe_scores":null,"calibration":{"sharpness":2.0}}"""
+"options":{"frames":2,"exif":true},"probe_scores":null,
+"calibration":{"curve":{"sharpness":2.0,"power":1.0}}}"""
 
 
 @pytest.fixture
