@@ -3,8 +3,9 @@
 import copy
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Sized
-from typing import Any, ClassVar, Self, cast
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -85,11 +86,11 @@ class Classifier(ClassifierMixin, Estimator, ABC):
 
     def _remember(self, X: Any, converted: Any, labels: Ints) -> None:
         """Note new training samples for ``save_model``; ``labels`` covers the earlier ones too."""
-        if self._training is not None and isinstance(X, Sized):
-            parts = list(cast(Any, X)) if isinstance(converted, list) else [X]
-            self._training = self._training.adding(parts, self.classes_[labels])
-        else:
-            self._training = None
+        earlier, self._training = self._training, None
+        if earlier is not None and not isinstance(X, Iterator):
+            with suppress(TypeError, ValueError):  # A user's subclass may take more than arrays.
+                parts = list(X) if isinstance(converted, list) else [X]
+                self._training = earlier.adding(parts, self.classes_[labels])
 
     @single_threaded_blas()
     def fit(self, X: Any, y: Any) -> Self:
