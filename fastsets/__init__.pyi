@@ -1,4 +1,5 @@
 from ._core.compiler import jit as jit
+from ._core.progress import show_progress as show_progress
 from ._core.threads import thread_map as thread_map
 from .datasets import read_dataset as read_dataset
 from .dictionary import (

@@ -7,6 +7,7 @@ from hypothesis import settings
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
+os.environ["FASTSETS_QUIET"] = "1"  # Standard error must not depend on the cache.
 if os.environ.get("FASTSETS_DATA"):  # Some tests change the working folder.
     os.environ["FASTSETS_DATA"] = os.path.abspath(os.environ["FASTSETS_DATA"])
 

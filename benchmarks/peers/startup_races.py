@@ -11,8 +11,8 @@ from pathlib import Path
 from benchmarks.peers.race import Race, Rival
 
 FIT = (
-    "from fastsets import DSRID; from fastsets.datasets import digit_sets;"
-    "data = digit_sets(); DSRID().fit(data.X[::2], data.y[::2])"
+    "from fastsets import {0}; from fastsets.datasets import digit_sets;"
+    "data = digit_sets(); {0}().fit(data.X[::2], data.y[::2])"
 )
 
 
@@ -30,12 +30,15 @@ def races(data: Path) -> Iterator[Race]:
     """Yield the start-up races, which need no data."""
     numpy = Rival(partial(_python, "-c", "import numpy"), 1 / 1.5)
     yield Race("`import fastsets`", partial(_python, "-c", "import fastsets"), {"NumPy": numpy})
-    jobs = {
-        "A script that fits DSRID": ("-c", FIT),
-        "`fastsets bench`": ("-m", "fastsets", "bench"),
-    }
-    for job, arguments in jobs.items():
-        cold = Rival(partial(_with_empty_cache, *arguments))
-        yield Race(
-            job, partial(_python, *arguments), {"its first run, which compiles": cold}, repeats=1
-        )
+    bench, compile_all = (("-m", "fastsets", command) for command in ("bench", "compile"))
+    for job, arguments, target in (
+        ("First run of a script that fits DSRID", ("-c", FIT.format("DSRID")), None),
+        ("First run of a script that fits SetFusion", ("-c", FIT.format("SetFusion")), None),
+        ("First `fastsets bench`, on all cores", bench, 1 / 4),
+    ):
+        (warm := partial(_python, *arguments))()
+        cold = partial(_with_empty_cache, *arguments)
+        yield Race(job, cold, {"a warm run": Rival(warm, target)}, repeats=1)
+    serial = Rival(partial(_with_empty_cache, *compile_all, "--jobs", "1"))
+    cold = partial(_with_empty_cache, *compile_all)
+    yield Race("`fastsets compile`, on all cores", cold, {"one process": serial}, repeats=1)

@@ -1,4 +1,6 @@
-"""What a new process waits for: imports, and compiling each paper's method with an empty cache."""
+"""What a new process waits for: imports, and compiling with an empty cache."""
+
+from importlib.util import find_spec
 
 from benchmarks.suites.common import absent, register
 from fastsets.studies.discovery import load_study, study_names
@@ -10,13 +12,16 @@ _IMPORTS = {
     "command line": "import fastsets.cli; fastsets.cli.build_parser()",
     "DSRID": "from fastsets.sets.dsrid import DSRID",
 }
-_COLD_START = """
+_EMPTY_CACHE = """
 import os, tempfile
 cache = tempfile.TemporaryDirectory()
 os.environ["NUMBA_CACHE_DIR"] = cache.name
+"""
+_TRIAL = """
 from fastsets.studies.workload import workload
 trial = workload({study!r}, {method!r})
 """
+_COMMAND = "assert fastsets.cli.main([{!r}]) == 0"
 
 
 def _register(title: tuple[str, str, str], code: str, setup: str = "", samples: int = 1) -> None:
@@ -27,5 +32,14 @@ def _register(title: tuple[str, str, str], code: str, setup: str = "", samples: 
 for _name, _code in _IMPORTS.items():
     _register(("startup", _name, "import"), _code, samples=5)
 for _study in map(load_study, study_names()):
-    _setup = _COLD_START.format(study=_study.name, method=_study.proposed)
-    _register(("startup", _study.proposed, "cold compile"), "trial.fit(); trial.predict()", _setup)
+    for _method in _study.methods:
+        if _method.name in (_study.proposed, "SetFusion"):
+            _setup = _EMPTY_CACHE + _TRIAL.format(study=_study.name, method=_method.name)
+            _title = ("startup", _method.name, "cold compile")
+            _register(_title, "trial.fit(); trial.predict()", _setup)
+for _name in "bench", "compile":
+    if find_spec(f"fastsets.commands.{_name}"):
+        # asv reads the time from standard output, which the command must leave alone.
+        _code = f"with contextlib.redirect_stdout(io.StringIO()): {_COMMAND.format(_name)}"
+        _setup = _EMPTY_CACHE + "import contextlib, io, fastsets.cli"
+        _register(("startup", f"fastsets {_name}", "cold compile"), _code, _setup)

@@ -8,10 +8,13 @@ place. A file that cannot be read or written means compiling again.
 
 import ast
 import hashlib
+import os
 import pickle
 import sys
+import tempfile
 import uuid
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
@@ -25,6 +28,11 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
+_NOTICE = (
+    "fastsets: compiling for this machine. It takes seconds for each new method, and is saved for "
+    "next time (FASTSETS_QUIET=1 hides this line)."
+)
+_miss_callbacks: list[Callable[[], None]] = []
 
 
 def _source_file(module: str) -> Path | None:
@@ -77,6 +85,33 @@ def cache_roots() -> list[Path]:
     return [package / "__pycache__" / "compiled", platformdirs.user_cache_path("fastsets")]
 
 
+def writable_root() -> Path | None:
+    """Return the folder that takes new code, if any does."""
+    for root in cache_roots():
+        with suppress(OSError):
+            root.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryFile(dir=root):
+                return root
+    return None
+
+
+@contextmanager
+def on_cache_miss(callback: Callable[[], None]) -> Iterator[None]:
+    """Call ``callback``, in place of the notice, before any thread compiles a function of ours."""
+    _miss_callbacks.append(callback)
+    try:
+        yield
+    finally:
+        _miss_callbacks.remove(callback)
+
+
+@cache  # Once a process.
+def _give_notice() -> None:
+    if os.environ.get("FASTSETS_QUIET", "") in ("", "0") and sys.stderr:
+        with suppress(OSError, ValueError):  # A closed stream must not stop the fit.
+            print(_NOTICE, file=sys.stderr, flush=True)
+
+
 class DiskCache(NullCache):
     """Stands in for the cache of one Numba dispatcher."""
 
@@ -94,6 +129,13 @@ class DiskCache(NullCache):
         )
         name = f"{code.co_name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.nbc"
         return [root / self.folder / name for root in cache_roots()]
+
+    def announce_miss(self, signature: Any, codegen: Any) -> None:
+        """Tell the user, or whoever listens, if a function of ours has yet to be compiled."""
+        is_ours = self.function.__module__.startswith("fastsets.")
+        if is_ours and not any(map(os.path.exists, self._paths(signature, codegen))):
+            for callback in tuple(_miss_callbacks) or (_give_notice,):
+                callback()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()

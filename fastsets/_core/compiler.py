@@ -13,7 +13,8 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.pythonapi import PythonAPI
 from numba.core.registry import CPUDispatcher
 
-from fastsets._core.cache import cache_for
+from fastsets._core.cache import DiskCache, cache_for
+from fastsets._core.shortcuts import compiler_shortcuts
 
 _OPTIONS = {
     "nopython": True,
@@ -69,9 +70,12 @@ def _ctrl_c_afterwards() -> Iterator[None]:
 
 class _Compiled(CPUDispatcher):
     def compile(self, signature: Any) -> Any:
-        # The lock keeps other threads' compilations from seeing the change to Numba.
-        with global_compiler_lock, _ctrl_c_afterwards(), _safe_results():
-            return super().compile(signature)
+        # The lock keeps other threads' compilations from seeing the changes to Numba.
+        with global_compiler_lock:
+            if signature not in self.overloads and isinstance(self._cache, DiskCache):
+                self._cache.announce_miss(signature, self.targetctx.codegen())
+            with _ctrl_c_afterwards(), _safe_results(), compiler_shortcuts():
+                return super().compile(signature)
 
 
 @overload

@@ -7,27 +7,15 @@ unlike ``prange`` is safe after a fork, passes errors on and leaves the order of
 import math
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from queue import SimpleQueue
 
 import joblib
 from joblib.parallel import ThreadingBackend, get_active_backend
 
 from fastsets._core.blas_limit import single_threaded_blas
-
-_progress: ContextVar[Callable[[int, int], None] | None] = ContextVar("progress", default=None)
-
-
-@contextmanager
-def report_progress(callback: Callable[[int, int], None]) -> Iterator[None]:
-    """Call ``callback(done, total)`` as the tasks of each :func:`cluster_map` finish."""
-    token = _progress.set(callback)
-    try:
-        yield
-    finally:
-        _progress.reset(token)
+from fastsets._core.progress import counted
 
 
 def chunks(n_items: int, size: int) -> list[slice]:
@@ -95,7 +83,7 @@ def _pooled[Item, Result](
 
 def _thread_results[Item, Result](
     task: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
-) -> Iterator[Result]:
+) -> Generator[Result]:
     n_threads = 1 if n_jobs is None else n_jobs if n_jobs > 0 else joblib.cpu_count() + 1 + n_jobs
     n_threads = min(n_threads, len(items))
     with single_threaded_blas():
@@ -111,7 +99,9 @@ def thread_map[Item, Result](
     Ctrl-C acts between tasks, and cut the work independently of ``n_jobs``, so that the result
     is the same for any thread count.
     """
-    return list(_thread_results(task, list(items), n_jobs))
+    items = list(items)
+    with closing(_thread_results(task, items, n_jobs)) as results:
+        return list(counted(results, len(items)))
 
 
 def _run_remotely[Item, Result](task: Callable[[Item], Result], item: Item) -> Result:
@@ -136,8 +126,4 @@ def cluster_map[Item, Result](
         calls = (joblib.delayed(_run_remotely)(task, item) for item in items)
         mode = "generator" if backend.supports_return_generator else "list"
         results = joblib.Parallel(n_jobs, return_as=mode)(calls)
-    callback = _progress.get()
-    for done, result in enumerate(results, start=1):
-        if callback is not None:
-            callback(done, len(items))
-        yield result
+    yield from counted(results, len(items))

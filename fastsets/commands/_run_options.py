@@ -68,6 +68,11 @@ def command_line(arguments: argparse.Namespace) -> str:
     return shlex.join(["fastsets", *map(public, arguments.words)])
 
 
+def runs_here(arguments: argparse.Namespace) -> bool:
+    """Tell whether this process makes the runs itself."""
+    return arguments.jobs == 1 and arguments.scheduler is None
+
+
 @contextmanager
 def chosen_backend(arguments: argparse.Namespace) -> Iterator[None]:
     """Send joblib's work to the processes or the cluster that the options name."""

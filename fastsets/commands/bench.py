@@ -12,6 +12,7 @@ from fastsets.commands._run_options import (
     chosen_backend,
     command_line,
     finish,
+    runs_here,
 )
 from fastsets.errors import InputError
 
@@ -88,6 +89,7 @@ def _dataset(name: str | None, arguments: argparse.Namespace) -> Dataset:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from fastsets.compiling.helpers import compiling_ahead
     from fastsets.studies import Task
     from fastsets.studies.comparison import declare_comparison
     from fastsets.studies.methods import split_names
@@ -110,6 +112,7 @@ def run(arguments: argparse.Namespace) -> int:
         seed=arguments.seed,
     )
     options = RunOptions(seed=arguments.seed, threads=arguments.threads, restart=arguments.restart)
-    with chosen_backend(arguments):
+    ahead = compiling_ahead(study, supply, monitor, wanted=runs_here(arguments))
+    with chosen_backend(arguments), ahead:
         results = conduct(study, supply, options, folder, monitor, Origin(command_line(arguments)))
     return finish(results)

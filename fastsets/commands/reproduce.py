@@ -15,6 +15,7 @@ from fastsets.commands._run_options import (
     add_study_options,
     chosen_backend,
     command_line,
+    runs_here,
     show,
 )
 from fastsets.commands.fetch import add_fetch_options, supply_missing
@@ -73,6 +74,7 @@ def _place(out: Path, study: Study, supply: Supply, options: RunOptions, is_addi
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from fastsets.compiling.helpers import compiling_ahead
     from fastsets.studies import load_study, study_names
     from fastsets.studies.records.environment import Origin
     from fastsets.studies.records.folder import INDEX_FORMAT, REPORT, RunFolder, format_of
@@ -109,7 +111,8 @@ def run(arguments: argparse.Namespace) -> int:
                 trials.ignore_in_git()
             folder = RunFolder(place / study.name)
             origin = Origin(command_line(arguments), is_paper=True, added=[m.name for m in added])
-            results = conduct(study, supply, options, folder, monitor, origin)
+            with compiling_ahead(study, supply, monitor, wanted=runs_here(arguments)):
+                results = conduct(study, supply, options, folder, monitor, origin)
             write_index(place)
             show(results)
             monitor.say(f"The report is {folder.path / REPORT}")

@@ -81,3 +81,18 @@ def test_a_moved_package_keeps_its_cache(package, tmp_path):
     probe(package)
     moved = shutil.copytree(package, tmp_path / "elsewhere" / "mine")
     assert probe(moved, NUMBA_CACHE_DIR=str(tmp_path / "cache")) == LOADED
+
+
+def test_compiling_our_code_is_announced_once_unless_silenced(tmp_path):
+    code = (
+        "from fastsets._core.arrays import _add_rows as ours; import numpy as np;"
+        "[ours(np.ones((1, 1), t), np.zeros(1, int), np.ones((1, 1))) for t in 'fd']"
+    )
+
+    def lines(cache, quiet):
+        variables = {"NUMBA_CACHE_DIR": str(tmp_path / cache), "FASTSETS_QUIET": quiet}
+        command = [sys.executable, "-c", code]
+        done = subprocess.run(command, env=os.environ | variables, capture_output=True, check=True)
+        return done.stderr.count(b"fastsets: compiling")
+
+    assert [lines("a", ""), lines("a", ""), lines("b", "1")] == [1, 0, 0]

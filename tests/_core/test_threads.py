@@ -4,7 +4,8 @@ import threading
 
 import pytest
 
-from fastsets._core.threads import cluster_map, report_progress, thread_map
+from fastsets._core.progress import report_progress
+from fastsets._core.threads import cluster_map, thread_map
 
 
 @pytest.mark.parametrize("n_jobs", [None, 2, -1])

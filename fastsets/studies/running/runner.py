@@ -8,7 +8,8 @@ from typing import Any
 import joblib
 import numpy as np
 
-from fastsets._core.threads import report_progress
+from fastsets._core.cache import on_cache_miss
+from fastsets._core.progress import report_progress
 from fastsets.datasets import Dataset
 from fastsets.datasets.conditions import Condition
 from fastsets.errors import InputError
@@ -28,7 +29,6 @@ from fastsets.studies.running.preparation import Supply
 from fastsets.studies.running.progress import Monitor
 from fastsets.studies.running.resuming import Ledger, resume, resume_adding, shared_tasks
 from fastsets.studies.running.robustness import conditioned
-from fastsets.studies.running.timing import on_compile
 from fastsets.studies.running.trial import Trial
 from fastsets.studies.running.worker import run_cell
 from fastsets.typing import Ints
@@ -201,7 +201,7 @@ def run_cells(
 
     with (
         monitor.counting(len(done.keys() & cells), len(cells)),
-        on_compile(monitor.compiling),
+        on_cache_miss(monitor.compiling),
         report_progress(monitor.within),
     ):
         for name, data in supply.data.items():

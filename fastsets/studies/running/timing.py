@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -43,21 +43,3 @@ def work_clock() -> Iterator[WorkClock]:
     """Provide a :class:`WorkClock` that follows Numba's compiler."""
     with event.install_listener("numba:compiler_lock", WorkClock()) as clock:
         yield clock
-
-
-class _Notifier(event.Listener):
-    def __init__(self, callback: Callable[[], None]) -> None:
-        self.callback = callback
-
-    def on_start(self, _: Any) -> None:
-        self.callback()
-
-    def on_end(self, _: Any) -> None:
-        pass
-
-
-@contextmanager
-def on_compile(callback: Callable[[], None]) -> Iterator[None]:
-    """Call ``callback`` whenever Numba starts to compile; loading from the cache is silent."""
-    with event.install_listener("numba:compile", _Notifier(callback)):
-        yield

@@ -9,6 +9,7 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from fastsets._core.blas_limit import single_threaded_blas
+from fastsets._core.cache import on_cache_miss
 from fastsets.errors import InputError
 from fastsets.studies.inputs import stated_kind
 from fastsets.studies.records.provenance import (
@@ -49,6 +50,7 @@ def run_cell(trial: Trial, key: str, code: str) -> dict[str, Any]:
     row: dict[str, Any] = {"key": key, "parameters": trial.parameters}
     with (
         _turn,
+        on_cache_miss(lambda: None),  # A worker does not announce that it compiles.
         warnings.catch_warnings(record=True) as caught,
         single_threaded_blas(),
         threadpool_limits(trial.threads, user_api="openmp"),

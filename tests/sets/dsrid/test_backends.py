@@ -10,8 +10,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from fastsets import CHISD, DARG, DSRID, MMD, set_distances
+from fastsets._core.progress import report_progress
 from fastsets._core.stacks import Ragged
-from fastsets._core.threads import report_progress
 from fastsets._core.tiles import pair_matrix
 
 SETS = list(np.random.default_rng(0).normal(size=(36, 40, 100)))

@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from fastsets.datasets import Dataset, digit_domains, digit_vectors
 from fastsets.studies import Fixed, Method, PerClass, Task, Transfer
 from fastsets.studies.running.features import with_features
-from fastsets.studies.running.timing import on_compile, work_clock
+from fastsets.studies.running.timing import work_clock
 from fastsets.studies.running.trial import Trial
 
 
@@ -96,13 +96,12 @@ def test_the_clock_stands_still_while_the_compiler_works(monkeypatch):
         assert (clock.now(), clock.compiling_seconds) == (3, 110)
 
 
-def test_real_compilation_is_noticed_once():
-    kernel, notices = numba.njit(lambda x: x + 1), []
-    with work_clock() as clock, on_compile(lambda: notices.append(1)):
+def test_real_compilation_stops_the_clock_once():
+    kernel = numba.njit(lambda x: x + 1)
+    with work_clock() as clock:
         kernel(1)
         compiling = clock.compiling_seconds
         kernel(2)
-    assert notices == [1]
     assert 0 < compiling == clock.compiling_seconds
 
 

@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 
+from fastsets._core.compact import frozen
 from fastsets._core.compiler import inner, jit
 from fastsets._core.lanes import add, add_product, load, multiply, store, total
 from fastsets._core.linalg.small import dot
@@ -83,7 +84,7 @@ def _update_side(
         soft_threshold(split, work[_THRESHOLDS, 0], sparse)
     else:
         group_threshold(split, work[_CLUSTERS], work[_THRESHOLDS, :n_clusters], sparse)
-    combine_rows(cross, other[_WEIGHTS], given, n_other, width)
+    combine_rows(frozen(cross), other[_WEIGHTS], given, n_other, width)
     for at in range(0, width, ADMM_LANES):
         pull = add_product(load(given, at, ADMM_LANES), load(sparse, at, ADMM_LANES), 2.0)
         store(

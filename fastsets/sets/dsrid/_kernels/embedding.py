@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastsets._core.compact import compile_compactly
+from fastsets._core.compact import compile_compactly, frozen
 from fastsets._core.compiler import inner, jit
 from fastsets._core.lanes import add, add_product, load, multiply, repeat, store, zeros
 from fastsets._core.linalg.decompositions import centred, singular_axes
@@ -64,7 +64,7 @@ def embed_sets(
                 source = images[start + members[i]]
                 for j in range(d):
                     part[i, j] = source[j]
-            energies, axes, mixing = singular_axes(centred(part) if ridge else part, most)
+            energies, axes, mixing = singular_axes(centred(frozen(part)) if ridge else part, most)
             trace = 0.0
             for k in range(len(energies)):
                 trace += energies[k]
