@@ -1,18 +1,24 @@
 """The data sets, and their splits."""
 
-import os
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 from scipy.ndimage import shift
 
-from fastsets.datasets import Dataset, load_dataset, read_dataset
+from fastsets.datasets import Dataset, load_dataset
 from fastsets.datasets.conditions import SetSplit
 from fastsets.typing import Array
 
 #: Training sets a class. UTD-MHAD has its own split, by subject.
 TRAINING_SETS = {"eth80-20": 5, "eth80-dinov2": 5, "yaleb-clips": 3, "virus": 3, "coil20": 2}
+#: Sets of single images that played no part in the design: source, most classes, sets a class and
+#: images a set. Keep them out of any tuning.
+UNSEEN = {
+    "orl-sets": ("orl", 40, 3, 3),
+    "brodatz-sets": ("brodatz", 25, 4, 4),
+    "weather-sets": ("weather", 4, 20, 4),
+}
+TRAINING_SETS |= {"orl-sets": 2, "brodatz-sets": 2, "weather-sets": 5}
 
 
 def yaleb_clips(seed: int, n_people: int = 20, n_clips: int = 6, length: int = 15) -> Dataset:
@@ -33,9 +39,18 @@ def yaleb_clips(seed: int, n_people: int = 20, n_clips: int = 6, length: int = 1
     return Dataset("yaleb-clips", "sets", clips, people.repeat(n_clips))
 
 
+def dealt_sets(seed: int, source: str, n_classes: int, n_sets: int, length: int) -> Dataset:
+    """Deal each class's images at random to sets, which share none."""
+    data, rng = load_dataset(source), np.random.default_rng(seed)
+    classes = rng.permutation(np.unique(data.y))[:n_classes]
+    dealt = [rng.permutation(data.X[data.y == label])[: n_sets * length] for label in classes]
+    sets = [part for images in dealt for part in np.split(images, n_sets)]
+    return Dataset(f"{source}-sets", "sets", sets, classes.repeat(n_sets))
+
+
 def _load(name: str, seed: int) -> Dataset:
-    if name == "utd-mhad":
-        return read_dataset(Path(os.environ["FASTSETS_DATA"], "sets", "utd_mhad.npz"))
+    if name in UNSEEN:
+        return dealt_sets(seed, *UNSEEN[name])
     return yaleb_clips(seed) if name == "yaleb-clips" else load_dataset(name)
 
 

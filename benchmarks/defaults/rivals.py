@@ -1,7 +1,7 @@
 """Two plain classifiers of single images, and SetFusion with one ingredient switched off."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.linear_model import RidgeClassifier
@@ -64,14 +64,6 @@ class PlainRidge(SetFusion):
 
     def _decisions(self, labels: Ints) -> list[Decision]:
         return list(dict.fromkeys(d._replace(balance=None) for d in super()._decisions(labels)))
-
-
-class NoGroups(SetFusion):
-    """Folds take no notice of groups."""
-
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Learn without the groups."""
-        return super().fit(X, y)
 
 
 def without(*words: str) -> SetFusion:

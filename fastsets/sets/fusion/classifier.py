@@ -53,7 +53,8 @@ class SetFusion(WeighingClassifier):
     views : sequence of (features, measure), optional
         By default ``SetFusion.default_views``. Features are "raw" (images of unit length),
         "standardised", "whitened", "patches" and "whitened patches" (both left out unless the sets
-        hold grey or colour images), or a transformer of single images, fitted without labels.
+        hold grey or colour images of 6x6 or more), or a transformer of single images, fitted
+        without labels.
         A measure is one of DSRID's spaces ("euclidean", "spd", "grassmann"), "vote" (each image's
         nearest image), "kernel" (a kernel ridge classifier of images) or a function
         ``f(queries, training_sets)`` that returns their matrix of distances.
@@ -108,7 +109,7 @@ class SetFusion(WeighingClassifier):
             if wanted and (features, measure) not in self.views_:
                 self.views_.append((features, measure))
         if not self.views_:
-            raise InputError("Views of patches need sets of grey or colour images, not of vectors.")
+            raise InputError("Views of patches need sets of grey or colour images of 6x6 or more.")
         self._seed = draw_seed(self.random_state)
 
     def _fit(self, sets: list[Floats], labels: Ints, /) -> None:

@@ -29,7 +29,7 @@ SHRINKAGE = 0.3
 # The covariance is estimated from at most this many images. With too few images or too many
 # features for a full matrix, it is kept as a low-rank factor.
 _MOST_IMAGES, _MOST_FEATURES, _MOST_RANK = 8192, 2048, 512
-_RUN_IMAGES = 1024
+_RUN_IMAGES, _PATCH_SIZE = 1024, 6
 
 Shape = tuple[int, ...] | None
 
@@ -144,8 +144,8 @@ def apply_steps(steps: Sequence[Step], sets: Sequence[Floats], n_jobs: int | Non
 
 
 def patch_shape(shape: Shape) -> Shape:
-    """Return the shape in which ``PatchFeatures`` takes such images, if it does."""
-    if shape is None or shape[2:] not in ((), (1,), (3,)):
+    """Return the shape in which ``PatchFeatures`` takes such images, if a patch fits in them."""
+    if shape is None or shape[2:] not in ((), (1,), (3,)) or min(shape[:2]) < _PATCH_SIZE:
         return None
     return shape if shape[2:] == (3,) else shape[:2]
 
@@ -181,7 +181,8 @@ def fit_input(
         steps = [Whitener.fit(sets, rng)]
     elif features == "patches" and (shape := patch_shape(shape)):
         # Large images keep about 32 patches a side.
-        patches = PatchFeatures(stride=max(2, min(shape[:2]) // 32), random_state=seed)
+        stride = max(2, min(shape[:2]) // 32)
+        patches = PatchFeatures(patch_size=_PATCH_SIZE, stride=stride, random_state=seed)
         patches.fit([unit_rows(images).reshape(-1, *shape) for images in sets])
         steps = [UnitLength(), Transformed(patches, shape), UnitLength()]
     else:

@@ -26,6 +26,9 @@ _STILL_LENGTH = 1.5
 # Halves of one set show the same object, which flatters the views that compare images. So this
 # share of the weight that they find goes to the covariance views.
 _COVARIANCE_SHARE = 0.4
+# A ridge whose scores vary by less than this share of its targets has found nothing. Bringing them
+# to the size of the others would magnify noise.
+_LEAST_RESPONSE = 0.1
 
 
 @dataclass(frozen=True)
@@ -158,9 +161,10 @@ class WeighingClassifier(GalleryClassifier):
         folds = self._folds(measured.distances, labels, [])
         weights = self._rehearse(decisions, sets, labels, measured, folds)
         views, strengths = self._covariance_views(), weights.strengths.copy()
-        favoured = [r.kind == "ridge" and r.view in views for r in decisions]
-        if any(favoured) and weights.lengths[-1] > 3:
-            prior = np.divide(favoured, sum(favoured)) * strengths[-1].sum()
+        favoured = np.array([r.kind == "ridge" and r.view in views for r in decisions])
+        favoured &= weights.sizes[-1] > _LEAST_RESPONSE * np.sqrt(len(parts) - 1) / len(parts)
+        if favoured.any() and weights.lengths[-1] > 3:
+            prior = favoured / favoured.sum() * strengths[-1].sum()
             strengths[-1] += _COVARIANCE_SHARE * (prior - strengths[-1])
         return replace(weights, strengths=strengths)
 

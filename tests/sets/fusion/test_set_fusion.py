@@ -38,6 +38,13 @@ def test_order_and_unit_do_not_matter(change, reference):
     assert_allclose(model.predict_proba([change(s) for s in TEST.X]), reference, atol=2e-3)
 
 
+@pytest.mark.parametrize("shape", [(1, 1), (2, 2), (9, 3), (4, 4), (2, 2, 3)], ids=str)
+def test_images_smaller_than_a_patch(shape):
+    rng, y = np.random.default_rng(0), np.arange(18) % 3
+    sets = rng.random((3, 1, *shape))[y] + rng.normal(0, 0.02, (18, 6, *shape))
+    assert SetFusion().fit(list(sets[:9]), y[:9]).score(list(sets[9:]), y[9:]) == 1
+
+
 def test_colours_of_equal_brightness_are_told_apart():
     rng, y = np.random.default_rng(0), np.arange(18) % 3
     sets = [rng.random((5, 10, 10, 3)) + 0.3 * np.eye(3)[label] for label in y]

@@ -46,6 +46,16 @@ def test_sets_of_single_images_one_a_class(kind):
     assert kind().fit([s[:1] for s in train], y).score(queries, truth) == 1
 
 
+@pytest.mark.parametrize("counts", [(1, 1), (1, 9)], ids=str)
+@pytest.mark.parametrize("seed", range(3))
+def test_covariances_of_mere_noise_do_not_decide_for_a_lone_set(kind, counts, seed):
+    rng = np.random.default_rng(seed)
+    y = np.r_[np.repeat([0, 1], counts), np.arange(12) % 2]
+    centres = rng.random((2, 1, 100))[y] + rng.normal(0, 0.1, (len(y), 1, 100))
+    sets = centres + rng.normal(0, 0.3, (len(y), 8, 100))
+    assert kind().fit(sets[:-12], y[:-12]).score(sets[-12:], y[-12:]) == 1
+
+
 def test_labels_that_mean_nothing_give_no_confidence(kind):
     sets = np.random.default_rng(0).normal(size=(120, 6, 20))
     model = kind().fit(sets[:80], np.arange(80) % 4)
