@@ -26,8 +26,10 @@ if TYPE_CHECKING:
 
 _OURS, _LITERAL, _WRIGHT = "Volterra-SRC", "Volterra-SRC (paper)", "SRC (bounded)"
 _TABLES = {"ORL": (2, 4, 6, 7), "YaleB": (4, 8, 16, 32)}
+# Each YaleB split tests over a thousand images, which steadies its figure and makes it slow.
+_N_SPLITS = {"YaleB 4": 5, "YaleB 8": 5, "YaleB 16": 3, "YaleB 32": 3}
 _FEWEST = ["ORL 2", "YaleB 4"]
-_ablate = partial(Ablation, tasks=_FEWEST, n_splits=5)
+_ablate = partial(Ablation, tasks=_FEWEST, n_splits=3)
 
 
 def _sizes(results: Results, table: str) -> dict[int, str]:
@@ -72,9 +74,9 @@ STUDY = Study(
     proposed=_OURS,
     shows="error",
     tasks=[
-        Task(f"{table} {n}", table.lower(), PerClass(n), table=table)
+        Task(name, table.lower(), PerClass(n, n_splits=_N_SPLITS.get(name, 10)), table=table)
         for table, sizes in _TABLES.items()
-        for n in sizes
+        for name, n in {f"{table} {n}": n for n in sizes}.items()
     ],
     methods=[
         Method(
@@ -85,8 +87,8 @@ STUDY = Study(
             _WRIGHT,
             SRC.as_published(),
             variant="paper",
-            tasks=[f"{table} {n}" for table, sizes in _TABLES.items() for n in sizes if n < 32],
-            note="Wright's form, with residual 0.05. It is left out on YaleB 32 for its cost.",
+            tasks=[*(f"ORL {n}" for n in _TABLES["ORL"]), "YaleB 4"],
+            note="Wright's form, with residual 0.05. For its cost, it stops at YaleB 4.",
         ),
         Method(
             "SRC",
@@ -182,6 +184,8 @@ STUDY = Study(
     notes=[
         "The paper's two tables were not available, so no published error rate is shown; its "
         f"claims come from its text and are judged on {_LITERAL}.",
+        "ORL has ten splits. YaleB, where all remaining images are tested, has five with 4 and 8 "
+        "training images a person, and three with 16 and 32.",
         "The defaults were chosen on other splits of the first half of the people in each data "
         "set, so their figures here are slightly optimistic.",
     ],

@@ -34,7 +34,7 @@ STUDY = Study(
     notes=[
         "The paper's own tables were not available, so its claims come from its text, and the "
         "published figures from other comparisons on the same data. Of its six data sets, only "
-        "ETH-80 is public in full.",
+        "ETH-80 can be fetched in full.",
         "The paper chooses the number of substructures by cross-validation. Only rows marked "
         "*tuned* do so here; the other DSRID rows marked *paper* have four. Where the paper is "
         "silent we chose: images have unit length, and a covariance gets 0.001 of its trace on the "
@@ -46,6 +46,8 @@ STUDY = Study(
         "Rows marked *own ADMM* follow the paper's solver, and its timing claims are judged on "
         "them; all others solve each pair to the optimum. The paper timed MATLAB programs, and "
         "here every method is compiled.",
+        "The action clips are cut to 12 frames, which leaves about three to a substructure and may "
+        "count against the published DSRID.",
     ],
     quick=Quick(tasks=["ETH-80", "Virus LBP"]),
     workload="ETH-80",

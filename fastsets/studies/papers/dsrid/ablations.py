@@ -30,8 +30,8 @@ def _views_without(parts: Collection[str]) -> dict[str, Any]:
 
 
 ABLATIONS = [
-    _of_paper("the substructures", off={"n_substructures": 1}),
-    _of_paper("the sparse penalties", off={"alpha": 0.0}),
+    _of_paper("the use of substructures", off={"n_substructures": 1}),
+    _of_paper("the sparse penalty", off={"alpha": 0.0}),
     _of_paper("the ridge classifier", off=NearestSetRule.as_published()),
     *(
         _of_paper(f"the {name} space", off={"space": [s for s in SPACES if s != space]})
@@ -39,12 +39,12 @@ ABLATIONS = [
     ),
     _ablate("the ridge classifier", "paper", of="DSRID-E", off=NearestSetRule("euclidean")),
     Ablation("the unit trace", "fastsets", of="DSRID-paper", off=PAPER["DSRID"]),
-    _ablate("the substructures", "paper", of="DSRID", off={"n_substructures": 1}),
-    _ablate("the learned weights", "fastsets", of="DSRID", off={"fusion": "mean"}),
+    _ablate("the use of substructures", "paper", of="DSRID", off={"n_substructures": 1}),
+    _ablate("the learned weighting", "fastsets", of="DSRID", off={"fusion": "mean"}),
     _ablate("the unit trace", "fastsets", of="DSRID", off={"unit_trace": False}),
     _ablate("the squaring", "fastsets", of="DSRID", off={"squared": False}),
     _of_fusion(
-        "the patch features",
+        "the patch dictionary",
         off=_views_without(["patches", "whitened patches"]),
         tasks=["ETH-80", "COIL-20"],
     ),

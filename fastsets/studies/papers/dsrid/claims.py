@@ -30,7 +30,7 @@ _E, _S, _G, _FUSION = _rows(["DSRID-E", "DSRID-S", "DSRID-G", "DSRID"])
 _COMBINED = ["HERML", "DARG", "DSRID"]
 _SINGLE = [name for name in FIFTEEN if name not in _COMBINED]
 _CLOCKED = PAPER | SCHEDULED
-# The tuned ETH-80 repeats splits of another task.
+# The tuned ETH-80 repeats a split of another task.
 _POOLED = [task.name for task in TASKS if task.name != SEARCHED]
 _OBJECTS_AND_ACTIONS = [TIMED, "RGB-D", "UCF11", "UCF11 subset HOG"]
 
@@ -55,7 +55,7 @@ def _family_leads(family: list[str], others: list[str], on: list[str]) -> Check:
 CLAIMS = [
     Claim(
         "The fusion is the most accurate method on every data set.",
-        more_accurate(_FUSION, _rows(FIFTEEN[:-1])),
+        more_accurate(_FUSION, _rows(FIFTEEN[:-1]), on=_POOLED),
         topic="the fusion's lead everywhere",
     ),
     Claim(
@@ -151,6 +151,6 @@ def best_baselines(results: Results) -> str:
     )
     where = f"the {len(table)} tasks that have" if len(table) > 1 else "the one task that has"
     return (
-        f"On {where} both variants of the baselines, the best of each are {usual} and {ours}, "
-        f"against {fusion}."
+        f"On {where} every row, the best baseline as published and the best in our variant "
+        f"reach {usual} and {ours}, against {fusion}."
     )

@@ -13,7 +13,10 @@ TUNED, FACES, ACTIONS = "Objects, tuned", "Faces", "Actions"
 TIMED, SEARCHED = "ETH-80 LBP", "ETH-80 LBP, tuned"
 _N_FRAMES = 12
 _THINNED = f"{_N_FRAMES} evenly spaced frames a clip"
-_SUBSET = f"274 clips of 9 actions, {_THINNED}. No figure for the whole of UCF11 applies."
+_SUBSET = (
+    f"274 clips of 9 actions, {_THINNED}; three of the five groups test in turn. No figure for "
+    "the whole of UCF11 applies."
+)
 
 
 def spaced_frames(clips: Sequence[Array]) -> list[Array]:
@@ -36,10 +39,10 @@ TASKS = [
     Task(
         SEARCHED,
         "eth80",
-        PerClass(5, n_splits=2),
+        PerClass(5, n_splits=1),
         features=[LBP()],
         table=TUNED,
-        note="With the paper's grid search as well, on the first of those splits.",
+        note="With the paper's grid search as well, on only the first split for its cost.",
     ),
     Task("RGB-D", "rgbd", PerClass(3), table=TUNED, optional=True),
     *(
@@ -69,7 +72,7 @@ TASKS = [
     Task(
         "UCF11 subset HOG",
         "ucf11-subset",
-        LeaveOneGroupOut(n_splits=5),
+        LeaveOneGroupOut(n_splits=3),
         features=[spaced_frames, HOG()],
         table=ACTIONS,
         tune=False,
@@ -78,7 +81,7 @@ TASKS = [
     Task(
         "UCF11 subset DINOv2",
         "ucf11-subset-dinov2",
-        LeaveOneGroupOut(n_splits=5),
+        LeaveOneGroupOut(n_splits=3),
         features=[spaced_frames],
         table=ACTIONS,
         tune=False,
