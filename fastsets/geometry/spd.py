@@ -1,6 +1,7 @@
 """Geometry of dense symmetric positive definite (SPD) matrices."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from fastsets.geometry.spectral import (
     map_eigenvalues,
 )
 from fastsets.parameters import COUNT, POSITIVE, check_parameters, one_of
-from fastsets.typing import Floats
+from fastsets.typing import Floats, Ints
 from fastsets.validation import check_floats, require_memory
 
 METRIC = one_of("riemann", "logeuclid")
@@ -30,6 +31,8 @@ def check_symmetric(matrices: Any, name: str, ndims: tuple[int, ...] = (3,)) -> 
     array = check_floats(matrices, name, ndims, layout)
     if array.shape[-1] != array.shape[-2]:
         raise InputError(f"{name} must have shape {layout}, got {array.shape}.")
+    if np.array_equal(array, array.mT):
+        return array
     skew = array - array.mT
     crooked = np.einsum("...ij,...ij", skew, skew) > 1e-10 * np.einsum("...ij,...ij", array, array)
     if crooked.any():
@@ -53,12 +56,17 @@ def _mean_log(factors: Floats) -> tuple[Floats, Floats]:
     return total / len(factors), partners
 
 
+@lru_cache(maxsize=8)
+def _triangle(size: int) -> tuple[Ints, Floats]:
+    """Return the flat places of the upper triangle's entries, and their weights."""
+    rows, columns = np.triu_indices(size)
+    return rows * size + columns, np.where(rows == columns, 1.0, np.sqrt(2.0))
+
+
 def upper_triangles(symmetric: Floats) -> Floats:
     """Flatten symmetric matrices so that inner products are kept, ``(n, d (d + 1) / 2)``."""
-    size = symmetric.shape[-1]
-    rows, columns = np.nonzero(np.arange(size)[:, None] <= np.arange(size))
-    flat = symmetric.reshape(len(symmetric), -1).take(rows * size + columns, axis=1)
-    return flat * np.where(rows == columns, 1.0, np.sqrt(2.0))
+    places, weights = _triangle(symmetric.shape[-1])
+    return symmetric.reshape(len(symmetric), -1).take(places, axis=1) * weights
 
 
 @dataclass(frozen=True)
@@ -121,8 +129,12 @@ class TangentSpace:
             )
         if self.metric == "logeuclid":
             return upper_triangles(logarithms(matrices, name) - self.origin)
-        factors = _times(factorize(matrices, name), self.origin)
-        return upper_triangles(factor_logs(factors))
+
+        def task(part: slice) -> Floats:
+            factors = _times(factorize(matrices, name, part), self.origin)
+            return upper_triangles(factor_logs(factors))
+
+        return in_parts(task, matrices, len(self.origin) * (len(self.origin) + 1) // 2)
 
 
 def spd_log(matrices: Any) -> Floats:

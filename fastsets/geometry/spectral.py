@@ -29,9 +29,12 @@ _WELL_CONDITIONED = 1e3
 _NEGLIGIBLE = 1e-14
 
 
-def in_parts(task: Callable[[slice], Floats], matrices: Floats) -> Floats:
-    """Join the results of ``task`` on parts of a stack that are small enough to stay in cache."""
-    result = np.empty(matrices.shape)
+def in_parts(task: Callable[[slice], Floats], matrices: Floats, *shape: int) -> Floats:
+    """Join the results of ``task`` on parts of a stack that are small enough to stay in cache.
+
+    Each matrix gives a result of ``shape``, or else of its own shape.
+    """
+    result = np.empty((len(matrices), *(shape or matrices.shape[1:])))
 
     def fill(part: slice) -> None:
         result[part] = task(part)
@@ -58,10 +61,10 @@ def map_eigenvalues(function: Callable[[Floats], Floats], symmetric: Floats) -> 
     return (axes * function(values)[..., None]).mT @ axes
 
 
-def factorize(matrices: Floats, name: str) -> Floats:
-    """Return the upper Cholesky factors, or name a matrix that has none."""
+def factorize(matrices: Floats, name: str, part: slice = slice(None)) -> Floats:
+    """Return the upper Cholesky factors of ``matrices[part]``, or name a matrix that has none."""
     try:
-        return np.linalg.cholesky(matrices, upper=True)
+        return np.linalg.cholesky(matrices[part], upper=True)
     except np.linalg.LinAlgError:
         values = np.linalg.eigvalsh(matrices)
         worst = np.argmin(values[:, 0] / (np.abs(values).max(axis=1) + 1e-300))
@@ -138,15 +141,19 @@ def log_partners(factors: Floats, *, repeated: bool = False) -> Floats:
 
 def factor_logs(factors: Floats) -> Floats:
     """Return ``log(F' F)`` for each factor ``F``, whose rows are rotated in place."""
-    return in_parts(lambda part: log_partners(factors[part]).mT @ factors[part], factors)
+    return log_partners(factors).mT @ factors
 
 
 def logarithms(matrices: Floats, name: str) -> Floats:
     """Return the logarithms of SPD matrices."""
-    factors = factorize(matrices, name)
-    # At a mean eigenvalue of 1, a logarithm's error does not grow with the unit of the data.
-    scales = np.einsum("nii->n", matrices) / matrices.shape[1]
-    factors *= scales[:, None, None] ** -0.5
-    logs = factor_logs(factors)
-    np.einsum("nii->ni", logs)[...] += np.log(scales)[:, None]
-    return logs
+
+    def task(part: slice) -> Floats:
+        factors = factorize(matrices, name, part)
+        # At a mean eigenvalue of 1, a logarithm's error does not grow with the unit of the data.
+        scales = np.einsum("nii->n", matrices[part]) / matrices.shape[1]
+        factors *= scales[:, None, None] ** -0.5
+        logs = factor_logs(factors)
+        np.einsum("nii->ni", logs)[...] += np.log(scales)[:, None]
+        return logs
+
+    return in_parts(task, matrices)

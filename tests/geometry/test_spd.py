@@ -130,3 +130,12 @@ def test_bad_shapes_and_metrics_are_named():
 def test_an_exponential_that_overflows_is_refused():
     with pytest.raises(ValueError, match="overflows"):
         spd_exp(1000 * np.eye(2))
+
+
+def test_a_long_stack_is_done_in_parts_and_a_bad_matrix_keeps_its_number():
+    matrices = draw(70, 24)
+    expected = tangent_space(matrices, matrices[0])
+    assert_allclose(tangent_vectors(matrices, matrices[0]), expected, atol=1e-11)
+    matrices[66] *= -1
+    with pytest.raises(ValueError, match=r"Matrix 66 .*not positive definite"):
+        spd_log(matrices)
