@@ -132,7 +132,7 @@ class ImageInput:
         require_memory(8 * math.prod(shape) * len(self), f"The result for {len(self)} images")
         return np.empty((len(self), *shape))
 
-    def _each_batch(self, task: Callable[[Array, slice], None], n_jobs: int | None) -> None:
+    def _each_batch(self, task: Callable[[Array, slice], object], n_jobs: int | None) -> None:
         """Call ``task`` with the checked images of each batch, and their place in the input."""
 
         def run(batch: _Batch) -> None:
