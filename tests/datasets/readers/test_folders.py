@@ -204,3 +204,21 @@ def test_a_class_on_a_missing_drive_does_not_vanish(tmp_path):
     (tmp_path / "b").symlink_to(tmp_path / "unmounted")
     with pytest.raises(ValueError, match="b leads nowhere"):
         read_dataset(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["1.ppm.bz2", "1.PGM.Z", ".1.jpg.icloud", "1.mxf"])
+def test_a_wrapped_sample_does_not_vanish_unless_it_was_unpacked(tmp_path, name):
+    save(tmp_path / "a/0.png")
+    (tmp_path / "a" / name).write_bytes(b"\0")
+    (tmp_path / "a/notes.txt.gz").write_bytes(b"\0")
+    with pytest.raises(ValueError, match=f"{name} looks like a sample"):
+        read_dataset(tmp_path)
+    save(tmp_path / "a/1.png")
+    assert len(read_dataset(tmp_path)) == 2
+
+
+def test_a_dead_link_with_a_dot_in_its_name_does_not_vanish(tmp_path):
+    save(tmp_path / "pug/0.png")
+    (tmp_path / "st.bernard").symlink_to(tmp_path / "gone")
+    with pytest.raises(ValueError, match="bernard leads nowhere"):
+        read_dataset(tmp_path)

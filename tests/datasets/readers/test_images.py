@@ -134,3 +134,31 @@ def test_mistyped_tags_do_no_harm(folder, tags, shape, suffix):
     exif = b"Exif\0\0II*\0\x08\0\0\0" + struct.pack("<H", len(tags)) + entries + bytes(4)
     Image.fromarray(PIXELS).save(folder / f"1.{suffix}", exif=exif)
     assert first(folder).shape == shape
+
+
+RAMP = np.arange(48, dtype=np.uint8).reshape(6, 8) * 5
+
+
+@pytest.mark.parametrize("suffix", ["tga", "png"])
+def test_an_unused_alpha_channel_hides_nothing(folder, suffix):
+    Image.fromarray(np.dstack([RAMP] * 3 + [0 * RAMP])).save(folder / f"0.{suffix}")
+    np.testing.assert_array_equal(first(folder), RAMP)
+
+
+def test_a_16_bit_tiff_whose_zero_is_white(folder):
+    tifffile.imwrite(folder / "0.tif", 257 * (255 - RAMP.astype("u2")), photometric="miniswhite")
+    np.testing.assert_array_equal(first(folder), RAMP)
+
+
+def test_a_lab_tiff_becomes_grey(folder):
+    Image.fromarray(RAMP).convert("RGB").convert("LAB").save(folder / "0.tif")
+    np.testing.assert_allclose(first(folder), RAMP, atol=2)
+
+
+@pytest.mark.parametrize("n_pages", [1, 2])
+def test_a_tiffs_thumbnails_are_not_frames(folder, n_pages):
+    with tifffile.TiffWriter(folder / "0.tif") as file:
+        for _ in range(n_pages):
+            file.write(RAMP)
+            file.write(RAMP[::2, ::2], subfiletype=1)
+    np.testing.assert_array_equal(first(folder), np.squeeze([RAMP] * n_pages))

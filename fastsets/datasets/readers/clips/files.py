@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fastsets.datasets.readers.images.files import MAX_PIXELS, opened
+from fastsets.datasets.readers.images.files import MAX_PIXELS, is_stack, opened
 from fastsets.errors import InputError
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _VIDEOS = {
     *(".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"),
-    *(".ogv", ".webm", ".wmv"),
+    *(".ogv", ".webm", ".wmv", ".3g2", ".asf", ".divx", ".f4v", ".qt", ".ts", ".vob"),
 }
 _ANIMATIONS = {".gif", ".tif", ".tiff"}
 # FFmpeg goes by content, and its playlist formats open whatever they name. These hold their own
@@ -36,7 +36,7 @@ def is_animation(path: Path) -> bool:
     if path.suffix.lower() not in _ANIMATIONS:
         return False
     with opened(path) as image:
-        return image.format in ("GIF", "TIFF") and getattr(image, "is_animated", False)
+        return image.format in ("GIF", "TIFF") and is_stack(image)
 
 
 @contextmanager

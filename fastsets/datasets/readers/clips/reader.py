@@ -11,7 +11,7 @@ from fastsets._core.progress import progress_bar
 from fastsets._core.threads import thread_map
 from fastsets.datasets.readers.clips.files import is_video
 from fastsets.datasets.readers.clips.spacing import evenly_spaced
-from fastsets.datasets.readers.images.files import opened
+from fastsets.datasets.readers.images.files import opened, pages
 from fastsets.datasets.readers.images.reader import decode_image, image_shape
 from fastsets.datasets.readers.options import ReadOptions, option
 from fastsets.errors import TooLargeError
@@ -34,7 +34,7 @@ def _length(path: Path) -> int:
     if is_video(path):
         return video_length(path)
     with opened(path) as image:
-        return getattr(image, "n_frames", 1)
+        return len(pages(image))
 
 
 def require_room(
@@ -55,9 +55,9 @@ def require_room(
 
 def _read_animation(path: Path, shape: tuple[int, ...], n_frames: int, exif: bool) -> Array:
     with opened(path) as image:
-        frames = []
-        for index in evenly_spaced(getattr(image, "n_frames", 1), n_frames):
-            image.seek(int(index))
+        frames, numbers = [], pages(image)
+        for index in evenly_spaced(len(numbers), n_frames):
+            image.seek(numbers[index])
             frames.append(decode_image(path, image, shape, exif))
         return np.stack(frames)
 

@@ -1,5 +1,6 @@
 """Finding the images and clips under a folder, so that no sample is passed over."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,18 +8,21 @@ from pathlib import Path
 
 from fastsets.datasets.readers.clips.files import is_video
 from fastsets.datasets.readers.folders.clips import sort_media
-from fastsets.datasets.readers.images.files import is_image
+from fastsets.datasets.readers.images.files import is_image, is_named_as_image
 from fastsets.datasets.readers.names import natural_key
 from fastsets.datasets.readers.options import ReadOptions, listing, option
 from fastsets.errors import InputError
 
 _MASK_FOLDERS = {"map", "maps", "mask", "masks"}
 _SYSTEM_FOLDERS = {"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
-_UNSUPPORTED_IMAGES = {
+_UNSUPPORTED = {
     *(".arw", ".cr2", ".cr3", ".dcm", ".dng", ".emf", ".eps", ".exr", ".hdr", ".heic", ".heif"),
     *(".jxl", ".nef", ".nii", ".orf", ".raf", ".rw2", ".svg", ".wmf", ".xcf", ".jxr", ".wdp"),
     *(".czi", ".dicom", ".heics", ".hif", ".nd2", ".nrw", ".pam", ".pef", ".raw", ".srw"),
+    *(".dav", ".dv", ".h264", ".h265", ".m2v", ".mjpeg", ".mjpg", ".mxf", ".rm", ".rmvb", ".y4m"),
 }
+# A compressed file, or the stub that iCloud leaves of one that is not downloaded.
+_WRAPPED = re.compile(r"(.+)\.(?:gz|bz2|xz|z|zst)|\.(.+)\.icloud", re.IGNORECASE)
 # No layout is deeper, and a link to a parent folder would never end.
 _MAX_DEPTH = 6
 
@@ -80,13 +84,24 @@ class Tree:
                 )
 
 
+def _unwrapped(path: Path) -> Path:
+    match = _WRAPPED.fullmatch(path.name)
+    return Path(match[1] or match[2]) if match else path
+
+
+def _is_unsupported(path: Path) -> bool:
+    inner = _unwrapped(path)
+    is_wrapped_sample = inner != path and (is_named_as_image(inner) or is_video(inner))
+    return is_wrapped_sample or inner.suffix.lower() in _UNSUPPORTED
+
+
 def _contents(folder: Path, options: ReadOptions) -> _Contents:
     found = _Contents()
     for path in sorted(folder.iterdir(), key=lambda path: natural_key(path.name)):
-        is_hidden = path.name.startswith(".") or path.name in _SYSTEM_FOLDERS
+        is_hidden = _unwrapped(path).name.startswith(".") or path.name in _SYSTEM_FOLDERS
         if is_hidden or any(map(path.match, options.ignore)):
             continue
-        if path.is_symlink() and not path.suffix and not path.exists():
+        if path.is_symlink() and not path.exists():
             raise InputError(
                 f"The link {path} leads nowhere. Mend it, or leave it out with "
                 f"{option('ignore', path.name)}."
@@ -95,7 +110,7 @@ def _contents(folder: Path, options: ReadOptions) -> _Contents:
             found.folders.append(path)
         elif is_video(path):
             found.videos.append(path)
-        elif Path(path.name.lower().removesuffix(".gz")).suffix in _UNSUPPORTED_IMAGES:
+        elif _is_unsupported(path):
             found.unsupported.append(path)
         else:
             (found.images if is_image(path) else found.strays).append(path)
@@ -103,9 +118,10 @@ def _contents(folder: Path, options: ReadOptions) -> _Contents:
 
 
 def _unconverted(found: _Contents) -> Iterator[Path]:
-    """Yield the unsupported files that have no image or folder of the same name beside them."""
-    converted = {path.stem for path in found.images} | {path.name for path in found.folders}
-    return (path for path in found.unsupported if path.stem not in converted)
+    """Yield the unsupported files that have no sample or folder of the same name beside them."""
+    converted = {path.stem for path in found.images + found.videos}
+    converted |= {path.name for path in found.folders}
+    return (path for path in found.unsupported if _unwrapped(path).stem not in converted)
 
 
 def walk(root: Path, options: ReadOptions) -> Tree:

@@ -69,6 +69,9 @@ def deep_pixels(path: Path, image: ImageFile.ImageFile) -> Array | None:
         values = np.asarray(image, np.float32)[..., None]
         if not np.isfinite(values).all():
             raise InputError("it holds NaN or infinity")
+        tags = getattr(image, "tag_v2", {})
+        if image.mode != "F" and tags.get(ExifTags.Base.PhotometricInterpretation) == 0:
+            values = 65535 - values  # Zero is white, which Pillow heeds only up to 8 bits.
         return values if image.mode == "F" else values / _LEVELS_PER_STEP
     colours = _deep_colour(path, image) if image.mode in ("RGB", "RGBA") else None
     return None if colours is None else colours / _LEVELS_PER_STEP

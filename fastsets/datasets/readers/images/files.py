@@ -8,7 +8,7 @@ from functools import cache
 from math import prod
 from pathlib import Path
 
-from PIL import Image, ImageFile
+from PIL import ExifTags, Image, ImageFile
 
 from fastsets.errors import InputError
 
@@ -25,6 +25,7 @@ _NAMED_FORMATS = (
     *("BLP", "FTEX", "GBR", "PCD", "PIXAR"),
 )
 _TEXT_SUFFIXES = {".txt", ".md", ".rst", ".csv", ".tsv", ".json", ".xml", ".yaml", ".yml", ".log"}
+_THUMBNAIL_OR_MASK = 0b101  # Bits of a TIFF page's NewSubfileType.
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 
@@ -62,12 +63,38 @@ def opened(path: Path) -> Iterator[ImageFile.ImageFile]:
         raise InputError(f"The image {path} cannot be read: {reason}.") from error
 
 
+def pages(image: Image.Image) -> list[int]:
+    """Return the numbers of an open image's frames, without a TIFF's thumbnails and masks."""
+    numbers = list(range(getattr(image, "n_frames", 1)))
+    if image.format != "TIFF":
+        return numbers
+
+    def is_picture(number: int) -> bool:
+        image.seek(number)
+        return not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & _THUMBNAIL_OR_MASK
+
+    numbers = [0, *filter(is_picture, numbers[1:])]
+    image.seek(0)
+    return numbers
+
+
+def is_stack(image: Image.Image) -> bool:
+    """Tell whether an open image has several :func:`pages`."""
+    # Counting a GIF's frames reads the whole file.
+    return len(pages(image)) > 1 if image.format == "TIFF" else getattr(image, "is_animated", False)
+
+
+def is_named_as_image(path: Path) -> bool:
+    """Tell whether a name has the suffix of a format that is read."""
+    return path.suffix.lower() in _formats_by_suffix()
+
+
 def is_image(path: Path) -> bool:
     """Tell an image from a stray file. One named as an image counts, so that damage is reported."""
-    if path.suffix.lower() in _formats_by_suffix():
-        return path.is_file() or path.is_symlink()
     if not path.is_file():
         return False
+    if is_named_as_image(path):
+        return True
     with path.open("rb") as file:
         may_be_text = not _CONTROL_BYTE.search(file.read(1024))
     if may_be_text and path.suffix.lower() in _TEXT_SUFFIXES:

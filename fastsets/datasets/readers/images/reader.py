@@ -9,9 +9,9 @@ import numpy as np
 from PIL import ExifTags, Image
 from PIL.ImageFile import ImageFile
 
-from fastsets.datasets.readers.images.alpha import ground_shade, without_alpha
+from fastsets.datasets.readers.images.alpha import ground_shade, is_padding, without_alpha
 from fastsets.datasets.readers.images.deep import deep_pixels
-from fastsets.datasets.readers.images.files import opened
+from fastsets.datasets.readers.images.files import is_stack, opened
 from fastsets.datasets.readers.options import ReadOptions, option
 from fastsets.errors import InputError
 from fastsets.typing import Array
@@ -97,9 +97,8 @@ def decode_image(path: Path, image: ImageFile, shape: tuple[int, ...], exif: boo
         turn = _turn(image, exif)
     if pixels is not None:
         return _resized_deep(pixels, turn, shape)
-    opaque: Image.Image = image
-    if image.has_transparency_data:
-        front = image.convert("RGBA")
+    opaque = image.convert("RGB") if image.mode == "LAB" else image
+    if image.has_transparency_data and not is_padding(np.asarray(front := image.convert("RGBA"))):
         shade = ground_shade(np.asarray(front), 255)
         opaque = Image.alpha_composite(Image.new("RGBA", front.size, (shade,) * 3), front)
     return _resized(opaque.convert("L" if len(shape) == 2 else "RGB"), turn, shape)
@@ -108,7 +107,7 @@ def decode_image(path: Path, image: ImageFile, shape: tuple[int, ...], exif: boo
 def _read_image(path: Path, shape: tuple[int, ...], exif: bool) -> Array:
     """Return a still image, or an animation's first frame."""
     with opened(path) as image:
-        if image.format in ("TIFF", "DCX") and getattr(image, "is_animated", False):
+        if image.format in ("TIFF", "DCX") and is_stack(image):
             raise InputError("it has several pages, so it is a set and not an image")
         return decode_image(path, image, shape, exif)
 
