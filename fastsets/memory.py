@@ -6,9 +6,9 @@ from pathlib import Path
 
 import psutil
 
-# The limit, the use, and the line of memory.stat for file cache that the kernel would give back.
-_CGROUP_V2 = ("memory.max", "memory.current", "inactive_file")
-_CGROUP_V1 = ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file")
+# The limit, the use, and the prefix of the lines of memory.stat that count nested groups too.
+_CGROUP_V2 = ("memory.max", "memory.current", "")
+_CGROUP_V1 = ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_")
 
 
 def _cgroup_room(root: Path) -> Iterator[int]:
@@ -18,14 +18,15 @@ def _cgroup_room(root: Path) -> Iterator[int]:
         _, controllers, path = line.split(":", 2)
         if controllers and "memory" not in controllers.split(","):
             continue
-        limit, used, cached = _CGROUP_V1 if controllers else _CGROUP_V2
+        limit, used, prefix = _CGROUP_V1 if controllers else _CGROUP_V2
         group = Path(path.lstrip("/"))
         for level in [group, *group.parents]:
             folder = root / "sys/fs/cgroup" / controllers / level
             with suppress(OSError, ValueError):  # A level is hidden, or its limit is "max".
                 room = int((folder / limit).read_text()) - int((folder / used).read_text())
                 stat = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
-                yield room + int(stat.get(cached, 0))
+                # The kernel gives back its cache of files, also of those read a moment ago.
+                yield room + sum(int(stat.get(f"{prefix}{k}active_file", 0)) for k in ("", "in"))
 
 
 def _ulimit_room() -> Iterator[int]:

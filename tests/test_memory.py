@@ -15,7 +15,8 @@ def write(root, files):
 def test_a_limit_on_a_parent_cgroup_counts_and_file_cache_is_free(tmp_path):
     write(tmp_path, {"proc/self/cgroup": "0::/slurm/job/step"})
     for folder, limit in [("slurm/job/step", "max"), ("slurm/job", 9000), ("slurm", 50000)]:
-        files = {"memory.max": limit, "memory.current": 4000, "memory.stat": "inactive_file 1000"}
+        stat = "inactive_file 700\nactive_file 300"
+        files = {"memory.max": limit, "memory.current": 4000, "memory.stat": stat}
         write(tmp_path / "sys/fs/cgroup" / folder, files)
     assert available_memory(tmp_path) == 6000
 
