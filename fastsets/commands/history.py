@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from fastsets.tracking.history import Series
     from fastsets.tracking.results import Run
 
+_FORMAT = "fastsets history"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -56,7 +58,7 @@ def _save(
 
     about = {"machine": runs[0].machine, "environment": runs[0].environment, "factor": factor}
     about["commits"] = [run.commit for run in runs]
-    folder.RunFolder(out, "fastsets history").save_environment(about)
+    folder.RunFolder(out, _FORMAT).save_environment(about)
     (out / folder.PLOTS).mkdir(exist_ok=True)
     latex, page = [], ["# Times across commits"]
     page.append(
@@ -91,6 +93,7 @@ def _results_dir(config: Path | None) -> Path:
 def run(arguments: argparse.Namespace) -> int:
     require_asv()
     from fastsets.commands._run_options import print_table
+    from fastsets.studies.records.folder import RunFolder
     from fastsets.tracking import history
     from fastsets.tracking.results import read_runs
 
@@ -112,7 +115,8 @@ def run(arguments: argparse.Namespace) -> int:
         if (shown := [end for series in group if any((end := series.latest(len(runs))).points)])
     }
     if arguments.out:
-        _save(arguments.out, groups, runs, changes, factor)
+        with RunFolder(arguments.out, _FORMAT).locked():
+            _save(arguments.out, groups, runs, changes, factor)
     for group in groups.values():
         for table in history.timing_tables(group, runs):
             print_table(table)

@@ -70,7 +70,9 @@ class Dataset:
     def __post_init__(self) -> None:
         samples = as_collection(self.X) if self.kind == "sets" else np.asarray(self.X)
         object.__setattr__(self, "X", samples)
-        object.__setattr__(self, "y", np.asarray(self.y))
+        for name in ("y", "sample_names", "groups", "is_train"):
+            if (values := getattr(self, name)) is not None:
+                object.__setattr__(self, name, np.asarray(values))
         if not len(self.sample_names):
             object.__setattr__(self, "sample_names", np.arange(1, len(self) + 1).astype(str))
         for name, values in self._per_sample().items():

@@ -20,6 +20,8 @@ from fastsets.errors import InputError
 
 # A shallow clone usually follows one branch, so deepening it would not bring in the others.
 UNSHALLOW = 'git fetch --unshallow origin "+refs/heads/*:refs/remotes/origin/*"'
+_SETTINGS: dict[str, type] = dict.fromkeys(["repo", "results_dir", "env_dir", "benchmark_dir"], str)
+_SETTINGS |= {"pythons": list, "plugins": list, "matrix": dict}
 _DESCRIBE = "import json, os, sys; print(json.dumps([sys.executable, dict(os.environ)]))"
 
 
@@ -60,7 +62,11 @@ def load_config(path: Path | None = None) -> Any:
         raise InputError("There is no asv.conf.json here; go to its folder, or give --config.")
     try:
         with _calling_asv():
-            return Config.load(path and str(path))
+            config = Config.load(path and str(path))
+        for key, kind in _SETTINGS.items():
+            if not isinstance(getattr(config, key), kind):
+                raise TypeError(f"{key} must be a {kind.__name__}, got {getattr(config, key)!r}.")
+        return config
     except (ValueError, TypeError) as error:
         raise InputError(f"Cannot read {path or 'asv.conf.json'}: {error}") from error
 

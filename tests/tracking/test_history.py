@@ -98,3 +98,9 @@ def test_the_released_history_opens_whole():
     assert {name: [each.value] for name, each in run.measurements.items()} == {
         name: row[0] for name, row in stored.items()
     }
+
+
+def test_a_setting_of_the_wrong_type_is_named(tmp_path, capsys):
+    (tmp_path / "asv.conf.json").write_text('{"version": 1, "repo": ".", "pythons": 3.14}')
+    assert main(["history", "--config", str(tmp_path / "asv.conf.json")]) == 2
+    assert "pythons must be a list" in capsys.readouterr().err

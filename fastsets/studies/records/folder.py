@@ -1,5 +1,6 @@
 """The folder of a run: saving each finished cell, resuming, and leaving others' files alone."""
 
+import csv
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from fastsets.errors import InputError
+from fastsets.studies.escaping import one_line
 from fastsets.studies.predictions import Predictions
 from fastsets.studies.records.answers import PREDICTIONS, SCORES, read_answers, write_answers
 from fastsets.studies.records.migration import HEADER_1, released_method, treatment, with_variants
@@ -37,7 +39,7 @@ def write_text(path: Path, text: str | bytes) -> None:
 def format_of(path: Path) -> str | None:
     """Return the format that a folder's ``environment.json`` declares, if any."""
     with suppress(OSError, ValueError, KeyError, TypeError):
-        return json.loads((path / ENVIRONMENT).read_text("utf-8"))["format"]
+        return json.loads((path / ENVIRONMENT).read_bytes())["format"]
     return None
 
 
@@ -78,7 +80,7 @@ class RunFolder:
 
     def environment(self) -> dict[str, Any]:
         """Return the saved environment, with all that the present format has."""
-        saved = json.loads((self.path / ENVIRONMENT).read_text("utf-8"))
+        saved = json.loads((self.path / ENVIRONMENT).read_bytes())
         return with_variants(saved) if saved.get("format_version") == 1 else saved
 
     def rows(self) -> list[Row]:
@@ -88,12 +90,21 @@ class RunFolder:
         header, *lines = (self.path / RUNS).read_text("utf-8-sig", "replace").split("\n")
         if f"{header}\n" not in (HEADER, HEADER_1):
             raise InputError(f"The columns of {self.path / RUNS} were changed; move it away.")
+        last = next(csv.reader(lines[-1:]), [])
+        is_whole = len(last) == len(header.split(",")) and last[-1]  # Editors drop the last break.
         try:
-            rows = from_lines((f"{line}\n" for line in lines[:-1]), f"{header}\n")
+            rows = from_lines(lines if is_whole else lines[:-1], header)
         except ValueError as error:
             raise InputError(f"{self.path / RUNS} is damaged ({error}); move it away.") from error
+        environment = self.environment()
+        for column, listed in [("method", "parameters"), ("dataset", "datasets")]:
+            names = {row[column] for row in rows}
+            if unknown := names - set(map(one_line, environment.get(listed, names))):
+                raise InputError(
+                    f"{self.path / RUNS} has the {column} {min(unknown)}, which {ENVIRONMENT} "
+                    "lacks; undo the change, or move it away."
+                )
         if f"{header}\n" == HEADER_1:
-            environment = self.environment()
             known = environment.get("variants", {})
             for row in rows:
                 # The index of several papers lists no methods of its own.

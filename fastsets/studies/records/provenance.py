@@ -79,9 +79,26 @@ def _code_name(code: Any) -> str:
     return f"{name}@{version[:12]}"
 
 
-def describe(value: Any, text: Callable[[str], str] = str) -> Any:
+def _function_name(function: Any, callers: tuple[Any, ...]) -> str:
+    """Name a function. A user's also gets a hash of its place and of the variables that it reads.
+
+    Lambdas share one name, and one made in a loop differs from the last only in those variables.
+    """
+    name = _code_name(function)
+    is_foreign = callers and function.__module__ != callers[0].__module__
+    if "@" not in name or is_foreign or function in callers:
+        return name
+    found = inspect.getclosurevars(function)
+    read = [*found.globals.values(), *found.nonlocals.values(), function.__kwdefaults__]
+    read = [each for each in read if not inspect.ismodule(each)] + [function.__defaults__]
+    values = describe(read, partial(re.sub, r" at 0x\w+", ""), (*callers, function))
+    name, _, version = name.rpartition("@")
+    return f"{name}@{digest(version, list(function.__code__.co_positions()), values)}"
+
+
+def describe(value: Any, text: Callable[[str], str] = str, callers: tuple[Any, ...] = ()) -> Any:
     """Return estimators, functions and their parameters as JSON; ``text`` filters the strings."""
-    inner = partial(describe, text=text)
+    inner = partial(describe, text=text, callers=callers)
     match value:
         case str():
             return text(value)
@@ -108,11 +125,13 @@ def describe(value: Any, text: Callable[[str], str] = str) -> Any:
     if inspect.isfunction(value):
         cells = (cell.cell_contents for cell in value.__closure__ or ())
         bound = [*(value.__defaults__ or ()), *(c for c in cells if not inspect.isfunction(c))]
-        return {_code_name(value): inner(bound)} if bound else _code_name(value)
+        name = _function_name(value, callers)
+        return {name: inner(bound)} if bound and value not in callers else name
     return text(repr(value))
 
 
-def _commit() -> str | None:
+def commit() -> str | None:
+    """Return the commit that this package was taken from, where that is known."""
     if (_PACKAGE.parent / ".git").exists():
         git = partial(subprocess.check_output, cwd=_PACKAGE, text=True, stderr=subprocess.DEVNULL)
         with suppress(OSError, subprocess.CalledProcessError):
@@ -165,8 +184,3 @@ def blas_threads() -> int | None:
 def process_name() -> str:
     """Return "machine-process", in which the machine is a hash of the host's name."""
     return f"{digest(platform.node())[:6]}-{os.getpid()}"
-
-
-def software() -> dict[str, Any]:
-    """Return the commit, where there is one, and the hash of the source."""
-    return {"commit": _commit(), "code": code_digest()}

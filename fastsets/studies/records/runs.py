@@ -77,7 +77,7 @@ def to_line(row: Row) -> str:
 
 def from_lines(lines: Iterable[str], header: str = HEADER) -> list[Row]:
     """Return the runs in lines of the file, with each column in its own type."""
-    frame = pd.read_csv(io.StringIO(header + "".join(lines)), dtype=str, keep_default_na=False)
+    frame = pd.read_csv(io.StringIO("\n".join([header, *lines])), dtype=str, keep_default_na=False)
     frame = frame.reindex(columns=list(COLUMNS), fill_value="").astype(str)
     for column, kind in COLUMNS.items():
         if kind is dict:

@@ -17,7 +17,7 @@ from fastsets.errors import InputError
 from fastsets.studies.blame import complaints_as_input_errors
 from fastsets.studies.declaration import Task
 
-_N_PROBED = 2
+_MOST_PROBED = 256
 
 
 def _flattened(steps: Sequence[Any]) -> Iterator[Any]:
@@ -49,11 +49,17 @@ def _same(first: Any, second: Any) -> bool:
     )
 
 
+def _probes(X: Any) -> list[tuple[slice, Any]]:
+    """Copy two samples, which show most mixing, and many, for mixing that changes only some."""
+    spread = slice(None, None, max(2, len(X) // _MOST_PROBED))
+    return [(rows, deepcopy(X[rows])) for rows in (slice(2), spread)]
+
+
 def _refuse_mixing(step: Any, function: Any, few: Any, result: Any) -> None:
-    """Refuse a function that gives the first ``few`` samples other features when alone."""
+    """Refuse a function that does not give ``few`` samples the same ``result`` when alone."""
     try:
         alone = _as_samples(function(deepcopy(few)))
-        if _same(_as_samples(result[:_N_PROBED]), alone):
+        if _same(result, alone):
             return
         if not _same(alone, _as_samples(function(deepcopy(few)))):
             return  # It adds fresh noise, so the difference shows nothing.
@@ -96,7 +102,8 @@ def _fit_steps(
     """Fit the steps on the first part, without its labels, and apply them to every part."""
     X, *others = (part.X for part in parts)
     for step in _flattened(steps):
-        few = deepcopy(X[:_N_PROBED])  # The step may work in place.
+        is_function = isinstance(step, FunctionTransformer) or not _is_transformer(step)
+        probes = _probes(X) if is_function and not may_mix else []  # The step may work in place.
         if _is_transformer(step):
             step = _seeded(step, seed)
             if others and not hasattr(step, "transform"):
@@ -106,8 +113,8 @@ def _fit_steps(
             result = step.fit_transform(X) if at_once else step.fit(X).transform(X)
         else:
             apply, result = step, step(X)
-        if not may_mix and (isinstance(step, FunctionTransformer) or not _is_transformer(step)):
-            _refuse_mixing(step, apply, few, result)
+        for rows, few in probes:
+            _refuse_mixing(step, apply, few, _as_samples(result)[rows])
         X, others = result, [apply(each) for each in others]
     return list(map(_holding, parts, [X, *others], strict=True))
 

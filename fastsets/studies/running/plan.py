@@ -107,7 +107,7 @@ def plan_task(
     """
     steps = describe([task.domain_features, task.features])
     shared = [context, seed, study.name, task.name, task.protocol.transductive, steps]
-    samples = digest(shared, data_digest(data))
+    samples = digest(shared, data_digest(data), describe(data.groups))
     split_keys = [digest(samples, rows.train.tolist(), rows.test.tolist()) for rows in splits]
     cells = []
 

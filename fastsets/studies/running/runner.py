@@ -192,12 +192,8 @@ def run_cells(
         folder.save_study(None if origin.is_paper else outline(study), origin.source)
         folder.save_predictions(ledger.answers)
         folder.save_rows(ledger.rows.values())
-    environment, cells, done, answers = (
-        ledger.environment,
-        ledger.cells,
-        ledger.rows,
-        ledger.answers,
-    )
+    environment, cells = ledger.environment, ledger.cells
+    done, answers = ledger.rows, ledger.answers
 
     with (
         monitor.counting(len(done.keys() & cells), len(cells)),

@@ -84,3 +84,14 @@ def test_a_function_may_work_in_place():
 def test_steps_that_cannot_be_kept_from_the_test_samples_are_refused(step, message):
     with pytest.raises(InputError, match=message):
         compare(DATA, methods=[NN], features=[step])
+
+
+def test_mixing_that_spares_the_first_samples_is_refused():
+    X = np.random.default_rng(0).normal(size=(40, 3))
+    X[10, 0] = np.nan
+
+    def fill(X):
+        return np.where(np.isnan(X), np.nanmean(X, axis=0), X)
+
+    with pytest.raises(InputError, match="would leak"):
+        compare(X, np.arange(40) % 2, methods=[NN], features=[fill])

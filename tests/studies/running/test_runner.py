@@ -2,6 +2,7 @@ import signal
 import subprocess
 import sys
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -116,3 +117,22 @@ def test_only_an_unexpected_error_prints_a_traceback(capsys):
     assert "Traceback" not in capsys.readouterr().err
     assert run(None, Buggy()).runs["error"].str.startswith("ValueError").all()
     assert capsys.readouterr().err.count("Traceback") == 1
+
+
+def test_runs_with_other_groups_are_not_reused():
+    data, keys = digit_vectors(4), set()
+    for n_groups in (2, 3):
+        grouped = replace(data, groups=[index % n_groups for index in range(len(data))])
+        keys |= set(compare(grouped, methods=[RidgeClassifier()], protocol=PerClass(2)).runs["key"])
+    assert len(keys) == 2 * PerClass(2).n_splits
+
+
+def test_an_edited_table_of_runs_loses_nothing_silently(tmp_path):
+    n_runs, path = len(run(tmp_path).runs), tmp_path / "runs.csv"
+    text = path.read_text()
+    for cut, n_whole in [(1, n_runs), (2, n_runs - 1), (30, n_runs - 1)]:
+        path.write_text(text[:-cut])
+        assert len(load_results(tmp_path).runs) == n_whole
+    path.write_text(text.replace("RidgeClassifier", "Mine"))
+    with pytest.raises(InputError, match="the method Mine"):
+        load_results(tmp_path)
