@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsets.base import Classifier, ImageClassifier, SetClassifier
+from fastsets.base import Classifier, SetClassifier
 from fastsets.datasets import Dataset, Kind
 from fastsets.errors import InputError
 from fastsets.typing import Array
@@ -73,7 +73,7 @@ def remembered_data(estimator: Classifier) -> tuple[Dataset, Array | None]:
     parts = list(map(np.asarray, training.parts))
     columns = list(getattr(training.parts[0], "columns", ()))
     names = tuple(columns) if columns and all(isinstance(c, str) for c in columns) else None
-    kind: Kind = "images" if isinstance(estimator, ImageClassifier) else "vectors"
+    kind: Kind = "images" if parts[0].ndim > 2 else "vectors"
     X: Any = parts[0]
     if isinstance(estimator, SetClassifier):
         shape = max((images.shape[1:] for images in parts), key=len)
