@@ -36,8 +36,8 @@ def trials(data: Dataset, seed: int, length: int | None) -> Iterator[list[float]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="*", default=["eth80-20", "eth80-dinov2", "coil20", "orl"])
-    parser.add_argument("--seeds", type=int, nargs="+", default=range(10, 20))
+    parser.add_argument("data", nargs="*", default=["eth80-20", "eth80-dinov2", "orl"])
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(10, 15))
     parser.add_argument("--length", type=int, help="cut query sets to this many images")
     arguments = parser.parse_args()
     print("data", "AUC", *(f"{k}@{r}" for r in RATES for k in ("known", "unknown")), sep="\t")
