@@ -38,7 +38,8 @@ def test_vectors_become_named_columns_and_images_stay_arrays(name, request):
         results += [model.transform(X), clone(model).fit_transform(X, LABELS)]
         assert type(model.set_output(transform="default").transform(X)) is np.ndarray
     for result in results:
-        assert_allclose(result, expected, atol=1e-9)
+        # A set's distance to its copy is the root of a rounding error.
+        assert_allclose(result, expected, atol=1e-3 if X is SETS else 1e-9)
         assert list(result.columns) == names if expected.ndim == 2 else type(result) is np.ndarray
 
 

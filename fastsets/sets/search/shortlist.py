@@ -13,13 +13,13 @@ from fastsets.sets.search.exhaustive import Found, search_all
 from fastsets.sets.search.sketches import Sketches
 from fastsets.typing import Array, Ints
 
-_FIRST = 64
-_WATCHED = 8
-_MARGIN = 3
+# The list starts with _FIRST sets, and ends _MARGIN times as far as the last of its _WATCHED best.
+_FIRST, _WATCHED, _MARGIN = 64, 8, 3
+# Gathering more of the gallery than this for one query is slower than measuring it all in a batch.
 _MOST_SHARE = 0.25
 _STRIDE = 16
 _BLOCK_ESTIMATES = 2**23
-_TAKEN = 64
+_TAKEN = 64  # This many candidates stay in cache between their copy and their product.
 
 
 def _least(estimates: Array, count: int) -> Ints:

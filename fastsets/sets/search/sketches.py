@@ -22,7 +22,7 @@ _MOST_COORDINATES = 128
 # The axes are fitted on a sample of this many sets.
 _N_SAMPLED = 1024
 _RUN_ATOMS = 2**12
-_RIDGE = 0.3
+_RIDGE = 0.3  # Of the mean variance within sets.
 
 
 def _mean_atoms(sets: Description, landmarks: Ragged | None) -> Floats:
