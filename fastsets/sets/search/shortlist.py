@@ -14,7 +14,7 @@ from fastsets.sets.search.sketches import Sketches
 from fastsets.typing import Array, Ints
 
 # The list starts with _FIRST sets, and ends _MARGIN times as far as the last of its _WATCHED best.
-_FIRST, _WATCHED, _MARGIN = 64, 8, 3
+_FIRST, _WATCHED, _MARGIN = 64, 10, 4
 # Gathering more of the gallery than this for one query is slower than measuring it all in a batch.
 _MOST_SHARE = 0.25
 _STRIDE = 16

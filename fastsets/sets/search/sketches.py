@@ -18,7 +18,7 @@ from fastsets.sets.dsrid.views import Description
 from fastsets.typing import Array, Floats
 
 _N_LANDMARKS = 256
-_MOST_COORDINATES = 128
+_MOST_COORDINATES = 256
 # The axes are fitted on a sample of this many sets.
 _N_SAMPLED = 1024
 _RUN_ATOMS = 2**12
