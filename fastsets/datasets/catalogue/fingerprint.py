@@ -18,6 +18,7 @@ class Fingerprint:
     The digest covers shapes, labels, groups and the split; without a ``tolerance``, also the
     values. A probe is ``sum(s * x) / sqrt(n)`` over all ``n`` values with fixed random signs
     ``s``, so two versions' probes differ by about the root mean square of their difference.
+    Only the probes that are recorded are compared.
     """
 
     digest: str
@@ -44,5 +45,5 @@ class Fingerprint:
         """Whether ``data`` is what this was taken of, within the tolerance."""
         other = self.of(data, self.tolerance)
         return other.digest == self.digest and np.allclose(
-            other.probes, self.probes, rtol=0, atol=self.tolerance
+            other.probes[: len(self.probes)], self.probes, rtol=0, atol=self.tolerance
         )

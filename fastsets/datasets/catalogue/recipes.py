@@ -37,7 +37,7 @@ RECIPES = {
     "sets/eth80_dinov2.npz": Recipe(
         downloads.ETH80,
         partial(conversions.eth80_views, embed=MODEL, revision=_REVISION),
-        Fingerprint("", 0.05),
+        Fingerprint("3f46601ed1f298049a4b686fe34a22acaa2b6ed6ac34f7ef4ae2277371198284", 0.05),
         embeds=True,
     ),
     "sets/virus.npz": Recipe(
@@ -62,7 +62,7 @@ RECIPES = {
     "sets/ucf11_subset_dinov2.npz": Recipe(
         downloads.UCF11,
         partial(conversions.ucf11_clips, frames=8, embed=MODEL, revision=_REVISION),
-        Fingerprint("", 0.5),
+        Fingerprint("49f180104e94f0179ac832102f769d322c8961b76f164094e92397e88c1013b6", 0.5),
         embeds=True,
     ),
     "faces/scene15_spm.npz": Recipe(
