@@ -25,7 +25,7 @@ _COMMAND = "assert fastsets.cli.main([{!r}]) == 0"
 
 
 def _register(title: tuple[str, str, str], code: str, setup: str = "", samples: int = 1) -> None:
-    once = {"number": 1, "warmup_time": 0, "min_run_count": 1, "rounds": 1}
+    once = {"number": 1, "warmup_time": 0, "min_run_count": 1, "rounds": 1, "timeout": 900}
     register(globals(), "timeraw", title, lambda: (code, setup), repeat=samples, **once)
 
 

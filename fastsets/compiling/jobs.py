@@ -68,11 +68,13 @@ def _run_estimator(name: str) -> None:
 
 def _set_functions() -> None:
     # Long sets of few features, and short sets of many, take different paths.
-    for shape in (6, 40, 8), (6, 8, 200):
+    for shape in (6, 8, 200), (6, 40, 8):
         sets = np.random.default_rng(0).normal(size=shape)
         for space in "euclidean", "spd", "grassmann":
             fastsets.set_distances(sets, space=space)
         fastsets.match_sets(sets[0], sets[1])
+    for model in fastsets.RNP(), fastsets.RSR():
+        model.fit(sets, np.arange(len(sets)) % 2).predict(sets)
 
 
 def _vector_functions() -> None:
@@ -91,12 +93,14 @@ def _matrix_functions() -> None:
         matrices = factors @ factors.swapaxes(1, 2) / order
         for name in "spd_exp", "spd_kernel", "spd_log", "spd_mean", "tangent_vectors":
             getattr(fastsets, name)(matrices)
+        scales = np.geomspace(1, 1e-4, order)  # Ill-conditioned matrices take another path.
+        fastsets.spd_mean(scales[:, None] * matrices * scales)
 
 
 def _image_functions() -> None:
     for colour in False, True:
         images = datasets.photo_textures(2, 2, colour=colour).X
-        for pixels in images, images.astype(np.float32), images.astype(np.float64):
+        for pixels in images, images.astype(np.float32), np.sqrt(images / 255):
             for name in "Resize", "Equalize", "LBP", "HOG", "RegionCovariance":
                 getattr(fastsets, name)().fit_transform(pixels)
 

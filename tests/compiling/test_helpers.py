@@ -10,9 +10,12 @@ from sklearn.svm import SVC
 
 import fastsets
 from fastsets._core import cache
+from fastsets._core.linalg.blockwise import block_scatters
 from fastsets.cli import main
 from fastsets.compiling import helpers, jobs
 from fastsets.datasets import digit_sets
+from fastsets.features._kernels.equalize import equalize_sorted
+from fastsets.sets.baselines._kernels.rnp import residuals_by_points
 from fastsets.studies import Method
 from fastsets.studies.running.progress import Monitor
 
@@ -77,9 +80,16 @@ def test_helpers_start_at_the_first_miss_alone_and_get_only_our_methods(monkeypa
     assert started == [["method sets CDL", "method sets DSRID"]]
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("job", jobs.all_jobs())
 def test_each_job_of_the_command_runs(job):
-    assert jobs.run_job(job) is None
+    jobs.run_job(job)  # It raises if a new estimator does not take the job's data.
+
+
+def test_the_jobs_reach_paths_that_the_defaults_do_not():
+    for job in "functions sets", "functions images":
+        jobs.run_job(job)
+    assert all(f.signatures for f in (equalize_sorted, residuals_by_points, block_scatters))
 
 
 def test_the_command_names_a_cache_that_cannot_be_written(tmp_path, monkeypatch, capsys):
