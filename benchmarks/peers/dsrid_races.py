@@ -62,7 +62,7 @@ def _euclidean_races(sets: list[Floats]) -> Iterator[Race]:
 
     job = "E distances, 80 ETH-80 sets, 944 features, 4 groups"
     rivals = {
-        "float64 Gram product": Rival(lambda: images @ images.T, 0.5, judged=False),
+        "float64 Gram product": Rival(lambda: images @ images.T, 1 / 1.1, judged=False),
         "Clarabel's own solve time": Rival(lambda: _clarabel(*few), 25, lambda r: r[1] * scale),
         "the paper's schedule, compiled": Rival(paper),
     }

@@ -20,6 +20,7 @@ from fastsets.sets.dsrid._kernels.admm import run_admm, workspace_shape
 from fastsets.sets.dsrid._kernels.barrier import joint_problem, solve_by_barrier
 from fastsets.sets.dsrid._kernels.embedding import mix_products
 from fastsets.sets.dsrid._kernels.pair_problem import Hulls
+from fastsets.sets.dsrid.rough import RoughProducts, suits_float32
 from fastsets.sets.dsrid.views import Atoms, Description, View
 from fastsets.typing import Floats
 from fastsets.validation import require_memory
@@ -112,6 +113,12 @@ class PairSolver:
     def _shared_tile(self, left: Description, right: Description, diagonal: bool) -> Floats:
         """Solve a tile in all its views, from one product of the images."""
         assert left.images and right.images and left.lifts and right.lifts  # noqa: PT018
+        # Mixers would magnify float32's rounding, and another solver would not watch it.
+        if type(self) is PairSolver and not any(atoms.factors for atoms in left.views.values()):
+            hulls = [(a.hulls(), right.views[view].hulls()) for view, a in left.views.items()]
+            if all(map(suits_float32, (left.images, right.images), hulls[0], strict=True)):
+                rough = RoughProducts(left.images, right.images, diagonal)
+                return np.array([self._run(rough.products, *h, diagonal, rough)[0] for h in hulls])
         image_products = inner_products(left.images, right.images)
         solved = []
         for ours, theirs in zip(left.views.values(), right.views.values(), strict=True):
@@ -150,14 +157,29 @@ class PairSolver:
         Returns distances stacked on iteration counts, ``(2, n_left, n_right)``, where a negative
         count marks a pair that did not converge; and, for a single pair, its weights ``(a, b)``.
         """
+        return self._run(products, left, right, diagonal, None)
+
+    def _run(
+        self,
+        products: Floats,
+        left: Hulls,
+        right: Hulls,
+        diagonal: bool,
+        rough: RoughProducts | None,
+    ) -> tuple[Floats, Floats]:
         out = np.zeros((2, len(left.constants), len(right.constants)))
+        noise = rough.noise if rough else np.zeros(out.shape[1:])
         weights, limits = np.empty(sum(products.shape)), (float(self.tol), int(self.max_iter))
         longest = int(max((s.offsets[1:] - s.offsets[:-1]).max() for s in (left, right)))
         work, pair = aligned_zeros(workspace_shape(longest), np.float32), -1
-        admm_from = partial(run_admm, products, left, right)
+        admm_from = partial(run_admm, products, noise, left, right)
         # ADMM stops at each pair on which it is slow; the barrier solver finishes that one.
         while (pair := admm_from(pair + 1, diagonal, *limits, work, weights, out)) >= 0:
             i, j = divmod(pair, out.shape[2])
+            if rough and noise[i, j]:  # First try again, on exact products.
+                rough.refine(i, j)
+                pair -= 1
+                continue
             H, p, c, split, clusters, tau, scale = joint_problem(products, left, i, right, j)
             distance, steps, converged = solve_by_barrier(
                 H, p, c, split, clusters, tau, weights, *limits

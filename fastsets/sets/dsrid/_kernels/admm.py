@@ -118,9 +118,20 @@ def _distance(
     return math.sqrt(max(squared, 0.0))
 
 
+@inner
+def _is_blurred(noise: float, z: Floats, size: int, room: float) -> bool:
+    """Tell whether errors of ``noise`` in the products could move distance^2 / 2 by ``room``.
+
+    They act through the sets' means, through the gradient, and directly through the weights.
+    """
+    square = dot(z, z, size)
+    return noise > 0.0 and not noise * (8.0 + math.sqrt(size * square) + square) <= room
+
+
 @jit
 def run_admm(
     products: Floats,
+    noise: Floats,
     left: Hulls,
     right: Hulls,
     first: int,
@@ -136,7 +147,8 @@ def run_admm(
     Pairs are numbered row by row, and with ``upper`` only those with ``i < j`` are solved. Starts
     at ``first`` and returns the next pair that does not converge, or -1 at the end. ``z`` is left
     holding the last pair's weights, ``a`` followed by ``b``. ``work`` is float32, of the
-    :func:`workspace_shape`.
+    :func:`workspace_shape`. A pair is also returned if ``noise[i, j]``, the rounding error of its
+    products, is too large for ``tol``.
     """
     width, last = work.shape[1], min(max_iter, 2 * _PATIENCE * _STAGE)
     cross, p = np.empty((width, width)), np.empty(2 * width)
@@ -155,6 +167,8 @@ def run_admm(
             for k in range(n + m):
                 z[k] = 1.0 / (n if k < n else m)
             out[0, i, j] = distance
+            if _is_blurred(noise[i, j], z, n + m, tol * c):
+                return pair
             continue
         _couple(cross, n, m, side_a[STEP], side_b[STEP], onto_a, onto_b)
         _start_side(work_a, left.clusters[left.offsets[i] :], n, p, side_a)
@@ -188,6 +202,8 @@ def run_admm(
                 out[0, i, j], out[1, i, j] = distance, iteration
                 allowed = distance * allowed_error(distance, spread + c, tol)
                 if error <= allowed:
+                    if _is_blurred(noise[i, j], z, n + m, allowed):
+                        return pair
                     break
                 if stuck or (judged and not error * (change / milestone) ** _PATIENCE <= allowed):
                     return pair
