@@ -39,5 +39,6 @@ def search_all(
             order = np.argsort(distances, kind="stable")[:, :count]
         else:
             order = nearest_columns(distances, min(count, distances.shape[1]))
-        distances, indices = (np.take_along_axis(a, order, 1) for a in (distances, indices))
+        distances = np.take_along_axis(distances, order, 1)
+        indices = np.take_along_axis(indices, order, 1)
     return Found(distances, indices, len(queries) * len(gallery), n_unconverged)
