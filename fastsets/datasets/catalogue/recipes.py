@@ -37,7 +37,11 @@ RECIPES = {
     "sets/eth80_dinov2.npz": Recipe(
         downloads.ETH80,
         partial(conversions.eth80_views, embed=MODEL, revision=_REVISION),
-        Fingerprint("3f46601ed1f298049a4b686fe34a22acaa2b6ed6ac34f7ef4ae2277371198284", 0.05),
+        Fingerprint(
+            "3f46601ed1f298049a4b686fe34a22acaa2b6ed6ac34f7ef4ae2277371198284",
+            0.05,
+            (0.681, -0.506, -0.172, -1.624, -1.572, -0.517),
+        ),
         embeds=True,
     ),
     "sets/virus.npz": Recipe(
