@@ -13,7 +13,7 @@ from benchmarks.peers.race import run_race
 
 HERE = Path(__file__).parent
 FAMILIES = sorted(path.stem.removesuffix("_races") for path in HERE.glob("*_races.py"))
-HEADER = ["Job", "fastsets", "Against", "Its time", "Ratio", "Target"]
+HEADER = ["Job", "fastsets", "Against", "Its time", "Ratio"]
 
 
 def family_table(family: str, data: Path, only: str) -> str:

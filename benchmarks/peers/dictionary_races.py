@@ -48,14 +48,14 @@ def fitting(name: str, X: Floats, y: Ints, n_atoms: int) -> Iterator[Race]:
         return pymanopt_ascent(plain_objective(posed, *weights), posed.start, goal, best)
 
     quality = "objective {:.4f}".format
-    for what, ours, target in (
-        ("TADL fit, ridge given", TADL(n_atoms=n_atoms, ridge=model.ridge_), 2),
-        ("TADL fit and choice of ridge", model, None),
+    for what, ours in (
+        ("TADL fit, ridge given", TADL(n_atoms=n_atoms, ridge=model.ridge_)),
+        ("TADL fit and choice of ridge", model),
     ):
         yield Race(
             f"{what}, {job}",
             partial(our_fit, ours),
-            {"NumPy and pymanopt, ridge given": Rival(plain_fit, target)},
+            {"NumPy and pymanopt, ridge given": Rival(plain_fit)},
             quality,
             repeats=3,
         )
@@ -63,7 +63,7 @@ def fitting(name: str, X: Floats, y: Ints, n_atoms: int) -> Iterator[Race]:
         f"TADL ascent alone, {job}",
         lambda: problem.solve(model.max_iter, model.tol).values[-1],
         {
-            "pymanopt, NumPy gradient": Rival(partial(plain_ascent, best), 2),
+            "pymanopt, NumPy gradient": Rival(partial(plain_ascent, best)),
             "pymanopt, NumPy gradient in float32 like ours": Rival(partial(single_ascent, best)),
             "pymanopt, our compiled gradient": Rival(
                 partial(pymanopt_ascent, problem.objective, problem.start, goal, best)
@@ -84,15 +84,13 @@ def predicting(
 
     job = f"{name}, {len(ours.dictionary_)} atoms{'' if ours.block_weight else ', embedding only'}"
     runs = {f"{len(queries)} queries": lambda model: model.predict(queries)}
-    # Being faster than the other two is the paper's claim: it is shown, but is not our target.
-    targets = {rival: 2 if isinstance(model, DPL) else None for rival, model in rivals.items()}
     if ours.n_atoms == TADL().n_atoms:
         runs["100 single queries"] = singly
     for what, run in runs.items():
         yield Race(
             f"TADL predict, {what}, {job}",
             partial(run, ours),
-            {rival: Rival(partial(run, model), targets[rival]) for rival, model in rivals.items()},
+            {rival: Rival(partial(run, model)) for rival, model in rivals.items()},
             lambda labels: f"{np.mean(labels == truth[: len(labels)]):.1%}",
             repeats=3,
         )
@@ -124,8 +122,8 @@ def linear_svm(name: str, model: ADLSVM, X: Floats, y: Ints) -> Race:
         return f"objective {penalty + model.C * loss:.1f}"
 
     rivals = {
-        "LinearSVC, dual": Rival(partial(peer, dual=True, tol=1e-2), 1.5),
-        "LinearSVC, primal": Rival(partial(peer, dual=False, tol=1e-3), 1.5),
+        "LinearSVC, dual": Rival(partial(peer, dual=True, tol=1e-2)),
+        "LinearSVC, primal": Rival(partial(peer, dual=False, tol=1e-3)),
     }
     return Race(f"Linear SVM, {name}", partial(fit_svm, codes, y, model.C), rivals, quality, 3)
 

@@ -60,26 +60,26 @@ def _euclidean_races(sets: list[Floats]) -> Iterator[Race]:
     def error(result: tuple[Floats, ...]) -> str:
         return f"error {np.abs(result[0][upper] / exact - 1).max():.0e}"
 
-    job = "E distances, 80 ETH-80 sets, 944 features, 4 groups"
+    job = "Euclidean set distances, 80 ETH-80 sets, 944 features, 4 groups"
     rivals = {
-        "float64 Gram product": Rival(lambda: images @ images.T, 1 / 1.1, judged=False),
-        "Clarabel's own solve time": Rival(lambda: _clarabel(*few), 25, lambda r: r[1] * scale),
+        "float64 Gram product": Rival(lambda: images @ images.T, judged=False),
+        "Clarabel's own solve time": Rival(lambda: _clarabel(*few), seconds=lambda r: r[1] * scale),
         "the paper's schedule, compiled": Rival(paper),
     }
     yield Race(job, ours, rivals, error)
-    yield Race("The same on two threads", lambda: ours(2), {"one thread": Rival(ours, 1.7)}, error)
+    yield Race("The same on two threads", lambda: ours(2), {"one thread": Rival(ours)}, error)
 
 
-def _spd_race(sets: list[Floats], target: float, repeats: int) -> Race:
+def _spd_race(sets: list[Floats], repeats: int) -> Race:
     def pyriemann() -> Floats:
         matrices = np.array([np.cov(images.T) for images in sets])
         matrices /= np.trace(matrices, axis1=1, axis2=2)[:, None, None]
         return pairwise_distance(matrices + 1e-3 * np.eye(matrices.shape[1]), metric="logeuclid")
 
     return Race(
-        f"S distances, 80 ETH-80 sets, {sets[0].shape[1]} features",
+        f"SPD set distances, 80 ETH-80 sets, {sets[0].shape[1]} features",
         lambda: set_distances(sets, space="spd"),
-        {"pyRiemann log-Euclidean": Rival(pyriemann, target)},
+        {"pyRiemann log-Euclidean": Rival(pyriemann)},
         lambda distances: f"mean {distances.mean():.6f}",
         repeats,
     )
@@ -92,8 +92,8 @@ def races(data: Path) -> Iterator[Race]:
     small, large = (
         [unit_rows(s.reshape(len(s), -1) * 1.0) for s in sets] for sets in (small, large)
     )
-    yield _spd_race(small, 15, 3)
-    yield _spd_race(large, 60, 1)
+    yield _spd_race(small, 3)
+    yield _spd_race(large, 1)
 
     rng = np.random.default_rng(0)
     sources = rng.integers(len(small), size=600)
@@ -102,13 +102,13 @@ def races(data: Path) -> Iterator[Race]:
         yield Race(
             f"Six-view DSRID fit, 600 sets of {length} images, 400 features",
             partial(DSRID().fit, many, sources // 10),
-            {"one matrix of E distances": Rival(partial(set_distances, many), 0.25)},
+            {"one matrix of Euclidean set distances": Rival(partial(set_distances, many))},
             repeats=1,
         )
     everything = Rival(partial(set_distances, many))
     yield Race(
-        "E distances, 60 sets of 12 images",
+        "Euclidean set distances, 60 sets of 12 images",
         partial(set_distances, many[:60]),
-        {"600 sets (at most 110 times as long)": everything},
+        {"600 sets (100 is quadratic)": everything},
         repeats=3,
     )

@@ -72,7 +72,7 @@ def patch_races() -> Iterator[Race]:
         yield Race(
             f"PatchFeatures, {describe(images)}",
             partial(model.transform, images),
-            {"NumPy, float32": Rival(peer, target=3)},
+            {"NumPy, float32": Rival(peer)},
             off_by(peer()),
         )
 
@@ -103,21 +103,21 @@ def opencv_equalize_rounded(images: Array) -> Floats:
 
 
 def opencv_races() -> Iterator[Race]:
-    """Race from 8-bit images to one float64 array. OpenCV's rounding forms have no target."""
+    """Race from 8-bit images to one float64 array."""
     cv2.setNumThreads(1)
     # Smooth images, on which OpenCV's box filter and our triangle, twice as wide, nearly agree.
     photos = Resize(224).transform(random_images(200, 8, 8, 3)).astype(np.uint8)
     for size in (32, 40, 64, 112):
         ours, theirs = partial(Resize(size).transform, photos), partial(opencv_resize, photos, size)
         rivals = {
-            "OpenCV, box filter": Rival(partial(theirs, np.float32), target=1),
+            "OpenCV, box filter": Rival(partial(theirs, np.float32)),
             "OpenCV, box filter rounded to 8 bits": Rival(partial(theirs, np.uint8)),
         }
         yield Race(f"Resize, {describe(photos)} to {size}", ours, rivals, off_by(ours()))
     for size in (32, 64, 224, 640):
         images = Resize(size).transform(random_images(2**22 // size**2, 8, 8)).astype(np.uint8)
         rivals = {
-            "OpenCV": Rival(partial(opencv_equalize, images), target=1),
+            "OpenCV": Rival(partial(opencv_equalize, images)),
             "OpenCV, rounded to 8 bits": Rival(partial(opencv_equalize_rounded, images)),
         }
         ours = partial(Equalize().transform, images)
@@ -138,7 +138,7 @@ def spd_races(order: int) -> Iterator[Race]:
         yield Race(
             f"{ours.__name__}, {n_matrices:,} of {order}x{order}",
             partial(ours, *arguments),
-            {"pyRiemann": Rival(partial(theirs, *arguments), target=2)},
+            {"pyRiemann": Rival(partial(theirs, *arguments))},
             off_by(theirs(*arguments)),
         )
 

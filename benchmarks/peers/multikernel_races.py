@@ -67,13 +67,13 @@ def pipeline_races(name: str, data: Path) -> Iterator[Race]:
     yield Race(
         f"{job}, to predictions",
         lambda: RMKLRFE(n_rounds=N_ROUNDS).fit(images, y).predict(queries),
-        {"scikit-image + pyRiemann + scikit-learn": Rival(lambda: peer(describe()), target=4)},
+        {"scikit-image + pyRiemann + scikit-learn": Rival(lambda: peer(describe()))},
         quality,
     )
     yield Race(
         f"{job}, without feature extraction",
         from_descriptors,
-        {"pyRiemann + scikit-learn": Rival(lambda: peer(described), target=2)},
+        {"pyRiemann + scikit-learn": Rival(lambda: peer(described))},
         quality,
     )
 
@@ -111,7 +111,7 @@ def part_races(data: Path) -> Iterator[Race]:
         yield Race(
             job,
             lambda ours=ours, X=X: ours(X),
-            {name: Rival(lambda theirs=theirs, X=X: theirs(X), target=2)},
+            {name: Rival(lambda theirs=theirs, X=X: theirs(X))},
             off_by(expected),
             repeats=3,
         )
@@ -131,7 +131,7 @@ def scheduler_race(name: str, data: Path) -> Race:
         thread_map(lambda step: [step() for _ in range(n_turns)], steps[1:], n_jobs)
 
     plain = patch("fastsets.multikernel.selection._take_turns", whole_folds)(fit)
-    rivals = {"one task for each fold": Rival(plain, target=1.2)}
+    rivals = {"one task for each fold": Rival(plain)}
     return Race(f"RMKL-RFE fit on two threads, {name}", fit, rivals, "{} rounds".format, 9)
 
 

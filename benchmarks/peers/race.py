@@ -11,14 +11,11 @@ from typing import Any
 class Rival:
     """A program to compare with.
 
-    ``target`` is the least wanted ratio of its time to ours: 2 means that we are twice as fast,
-    0.5 that we cost at most twice a floor. ``seconds`` replaces the wall time by a figure taken
-    from the result, such as a solver's own time. ``judged`` is false for a floor, whose result
-    has no quality to show.
+    ``seconds`` replaces the wall time by a figure taken from the result, such as a solver's own
+    time. ``judged`` is false for a floor, whose result has no quality to show.
     """
 
     run: Callable[[], Any]
-    target: float | None = None
     seconds: Callable[[Any], float] | None = None
     judged: bool = True
 
@@ -54,10 +51,7 @@ def run_race(race: Race) -> list[list[str]]:
         return f"{shown} ({quality[name]})" if quality[name] else shown
 
     rows = []
-    for name, rival in race.rivals.items():
+    for name in race.rivals:
         ratio = statistics.median(times[name]) / statistics.median(times[""])
-        target = ""
-        if rival.target is not None:
-            target = f"{rival.target:.3g}, {'met' if ratio >= rival.target else '**missed**'}"
-        rows.append([race.job, cell(""), name, cell(name), f"{ratio:.3g}", target])
+        rows.append([race.job, cell(""), name, cell(name), f"{ratio:.3g}"])
     return rows

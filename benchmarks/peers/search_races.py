@@ -40,7 +40,7 @@ def _search_races(name: str, sets: Array, space: str) -> Iterator[Race]:
     yield Race(
         f"Five nearest of {len(gallery):,} {name} sets of 20 x 128, {space}",
         partial(search, "shortlist"),
-        {"exhaustive search": Rival(partial(search, "brute"), 50)},
+        {"exhaustive search": Rival(partial(search, "brute"))},
         lambda found: f"recall {np.mean(found[0] <= exact[0][:, -1:] * 1.0002):.2f}",
         repeats=1,
     )

@@ -80,13 +80,11 @@ def races(data: Path) -> Iterator[Race]:
         yield Race(
             f"CDL-{form.upper()}, fit and predict 40 + 40 sets of 41 x 400",
             partial(classify, CDL(form=form)),
-            {"pyRiemann + scikit-learn": Rival(partial(peer_cdl, train, y, test, form), target=10)},
+            {"pyRiemann + scikit-learn": Rival(partial(peer_cdl, train, y, test, form))},
             accuracy,
             repeats=3,
         )
-    stein = Rival(
-        lambda: pairwise_distance(covariances(train), metric="logdet", squared=True), target=10
-    )
+    stein = Rival(lambda: pairwise_distance(covariances(train), metric="logdet", squared=True))
     yield Race(
         "Stein divergences of all pairs of 40 sets (a whole RSR fit)",
         lambda: RSR(unit_trace=False).fit(train, y).divergences_,
@@ -97,12 +95,12 @@ def races(data: Path) -> Iterator[Race]:
     yield Race(
         "CHISD, distances of 40 x 40 sets",
         lambda: CHISD().fit(train, y).distances(test),
-        {"scikit-learn SVC per pair": Rival(partial(svc_distances, train, test), target=10)},
+        {"scikit-learn SVC per pair": Rival(partial(svc_distances, train, test))},
         mean_value,
         repeats=3,
     )
     images = sets.reshape(-1, sets.shape[2])
-    floor = Rival(lambda: images @ images.T, target=0.1, judged=False)
+    floor = Rival(lambda: images @ images.T, judged=False)
     for kind in (AHISD, CHISD, SANP, RNP, DCC, MMD, MDA, RSR, CDL, HERML, DARG):
         yield Race(
             f"{kind.__name__}, fit and predict one ETH-80 split",

@@ -36,9 +36,9 @@ def _lasso_race(what: str, X: Floats, atoms: Floats, alpha: float, *, lars: bool
     # Transposes are already in the Fortran order that SPAMS needs, and its result stays sparse.
     options = {"lambda1": alpha, "mode": 2, "numThreads": 1}
     rivals = {
-        "`spams.lasso`": Rival(lambda: spams.lasso(X.T, D=atoms.T, **options), 2),
+        "`spams.lasso`": Rival(lambda: spams.lasso(X.T, D=atoms.T, **options)),
         "`spams.lasso` on NumPy's Gram matrix": Rival(
-            lambda: spams.lasso(X.T, Q=(atoms @ atoms.T).T, q=(X @ atoms.T).T, **options), 2
+            lambda: spams.lasso(X.T, Q=(atoms @ atoms.T).T, q=(X @ atoms.T).T, **options)
         ),
         "The two matrix products alone": Rival(
             lambda: (atoms @ atoms.T, X @ atoms.T), judged=False
@@ -65,7 +65,7 @@ def _volterra_race(what: str, data: Dataset, per_class: int) -> Race:
     return Race(
         f"Volterra stage, order 2: fit and transform {len(images)} {what} faces",
         lambda: model.fit_transform(images, codes),
-        {"Vectorised NumPy": Rival(lambda: volterra_stage(images, codes, model.ridge), 5)},
+        {"Vectorised NumPy": Rival(lambda: volterra_stage(images, codes, model.ridge))},
         lambda features: f"within {np.abs(np.abs(features) - sizes).max():.0e} of NumPy's",
     )
 

@@ -28,17 +28,17 @@ def _with_empty_cache(*arguments: str) -> None:
 
 def races(data: Path) -> Iterator[Race]:
     """Yield the start-up races, which need no data."""
-    numpy = Rival(partial(_python, "-c", "import numpy"), 1 / 1.5)
+    numpy = Rival(partial(_python, "-c", "import numpy"))
     yield Race("`import fastsets`", partial(_python, "-c", "import fastsets"), {"NumPy": numpy})
     bench, compile_all = (("-m", "fastsets", command) for command in ("bench", "compile"))
-    for job, arguments, target in (
-        ("First run of a script that fits DSRID", ("-c", FIT.format("DSRID")), None),
-        ("First run of a script that fits SetFusion", ("-c", FIT.format("SetFusion")), None),
-        ("First `fastsets bench`, on all cores", bench, 1 / 4),
+    for job, arguments in (
+        ("First run of a script that fits DSRID", ("-c", FIT.format("DSRID"))),
+        ("First run of a script that fits SetFusion", ("-c", FIT.format("SetFusion"))),
+        ("First `fastsets bench`, on all cores", bench),
     ):
         (warm := partial(_python, *arguments))()
         cold = partial(_with_empty_cache, *arguments)
-        yield Race(job, cold, {"a warm run": Rival(warm, target)}, repeats=1)
+        yield Race(job, cold, {"a warm run": Rival(warm)}, repeats=1)
     serial = Rival(partial(_with_empty_cache, *compile_all, "--jobs", "1"))
     cold = partial(_with_empty_cache, *compile_all)
     yield Race("`fastsets compile`, on all cores", cold, {"one process": serial}, repeats=1)

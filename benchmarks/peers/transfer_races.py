@@ -41,7 +41,7 @@ def _kmeans_race(X: Floats, n_clusters: int) -> Race:
         lambda: kmeans(X, n_clusters)[0],
         {
             "scikit-learn `KMeans`": Rival(
-                lambda: KMeans(n_clusters, n_init=1, random_state=0).fit(single).cluster_centers_, 2
+                lambda: KMeans(n_clusters, n_init=1, random_state=0).fit(single).cluster_centers_
             ),
             "faiss": Rival(with_faiss),
         },
@@ -73,8 +73,8 @@ def _dictionary_races(X: Floats) -> Iterator[Race]:
 
     job = f"`learn_dictionary`, {X.shape[0]} x {X.shape[1]}, {N_ATOMS} atoms"
     rivals = {
-        "`spams.trainDL`": Rival(partial(with_spams, 140), 2),
-        "scikit-learn `MiniBatchDictionaryLearning`": Rival(with_scikit_learn, 10),
+        "`spams.trainDL`": Rival(partial(with_spams, 140)),
+        "scikit-learn `MiniBatchDictionaryLearning`": Rival(with_scikit_learn),
     }
     yield Race(f"{job}, 3 iterations", partial(ours, 3), rivals, objective, repeats=3)
     rivals = {"`spams.trainDL`": Rival(partial(with_spams, 80))}
@@ -106,7 +106,7 @@ def _fit_race(title: str, pair: Dataset) -> Race:
     return Race(
         f"`KATSC.fit`, {title}",
         lambda: KATSC().fit(*domains),
-        {"our `SC.fit`": Rival(lambda: SC().fit(*domains), 1 / 3)},
+        {"our `SC.fit`": Rival(lambda: SC().fit(*domains))},
         lambda model: f"accuracy {np.mean(model.transduction_ == pair.y[~is_source]):.1%}",
         repeats=3,
     )

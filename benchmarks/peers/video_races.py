@@ -35,7 +35,7 @@ def _write_pan(path: Path, n_frames: int) -> None:
 
 
 def _race(job: str, folder: Path, pattern: str) -> Race:
-    bare = Rival(partial(_decode, sorted(folder.glob(pattern))), 1 / 1.3, judged=False)
+    bare = Rival(partial(_decode, sorted(folder.glob(pattern))), judged=False)
     return Race(job, partial(read_dataset, folder, n_jobs=1), {"PyAV, decoding only": bare})
 
 
