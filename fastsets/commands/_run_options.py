@@ -12,6 +12,7 @@ from fastsets.errors import InputError
 
 if TYPE_CHECKING:
     from fastsets.studies import Results
+    from fastsets.studies.running.runner import RunOptions
 
 METHOD_FAILED = 1
 
@@ -66,6 +67,19 @@ def command_line(arguments: argparse.Namespace) -> str:
         return Path(word).name if os.path.isabs(word) else word
 
     return shlex.join(["fastsets", *map(public, arguments.words)])
+
+
+def run_options(arguments: argparse.Namespace) -> RunOptions:
+    """Return what the options of a declared study ask of the runner."""
+    from fastsets.studies.running.runner import RunOptions
+
+    return RunOptions(
+        seed=arguments.seed,
+        threads=arguments.threads,
+        quick=arguments.quick,
+        restart=arguments.restart,
+        most_splits=arguments.splits,
+    )
 
 
 def runs_here(arguments: argparse.Namespace) -> bool:

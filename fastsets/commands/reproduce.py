@@ -15,6 +15,7 @@ from fastsets.commands._run_options import (
     add_study_options,
     chosen_backend,
     command_line,
+    run_options,
     runs_here,
     show,
 )
@@ -81,7 +82,6 @@ def run(arguments: argparse.Namespace) -> int:
     from fastsets.studies.records.outline import with_methods
     from fastsets.studies.reporting.index import write_index
     from fastsets.studies.running.progress import Monitor
-    from fastsets.studies.running.runner import RunOptions
     from fastsets.studies.running.study import conduct, prepare
 
     names = study_names() if arguments.paper == "all" else [arguments.paper]
@@ -90,14 +90,7 @@ def run(arguments: argparse.Namespace) -> int:
     for name in names:
         RunFolder(index.path / name)  # Refuses a folder of other files before anything runs.
     arguments.data = supply_missing([study for study, _ in papers], arguments)
-    options = RunOptions(
-        seed=arguments.seed,
-        threads=arguments.threads,
-        quick=arguments.quick,
-        restart=arguments.restart,
-        most_splits=arguments.splits,
-    )
-    monitor, failed = Monitor(), False
+    options, monitor, failed = run_options(arguments), Monitor(), False
     with chosen_backend(arguments), index.locked():
         if format_of(index.path) is None:
             index.save_environment({})

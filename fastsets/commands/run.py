@@ -13,6 +13,8 @@ from fastsets.commands._run_options import (
     chosen_backend,
     command_line,
     finish,
+    run_options,
+    runs_here,
 )
 
 
@@ -29,23 +31,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from fastsets.studies import run_study
-    from fastsets.studies.records.folder import REPORT
+    from fastsets.compiling.helpers import compiling_ahead
+    from fastsets.studies.records.folder import REPORT, RunFolder
+    from fastsets.studies.running.progress import Monitor
+    from fastsets.studies.running.study import conduct, open_study
 
     suffix = "quick" if arguments.quick else "report"
     out = arguments.out or Path(f"{arguments.study.stem}-{suffix}")
-    with chosen_backend(arguments):
-        results = run_study(
-            arguments.study,
-            out,
-            data_dir=arguments.data,
-            quick=arguments.quick,
-            splits=arguments.splits,
-            restart=arguments.restart,
-            seed=arguments.seed,
-            threads=arguments.threads,
-            command=command_line(arguments),
-        )
+    options, folder, monitor = run_options(arguments), RunFolder(out), Monitor()
+    study, supply, origin = open_study(
+        arguments.study, arguments.data, options, monitor, command_line(arguments)
+    )
+    ahead = compiling_ahead(study, supply, monitor, wanted=runs_here(arguments))
+    with chosen_backend(arguments), ahead:
+        results = conduct(study, supply, options, folder, monitor, origin)
     status = finish(results)
     print(f"The report is {out / REPORT}", file=sys.stderr)
     return status

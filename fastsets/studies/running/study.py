@@ -41,6 +41,25 @@ def prepare(
     return study, supply
 
 
+def open_study(
+    study: Study | str | PathLike[str],
+    data_dir: str | PathLike[str] | None,
+    options: RunOptions,
+    monitor: Monitor,
+    command: str,
+) -> tuple[Study, Supply, Origin]:
+    """Prepare a declaration or the study in a file, and say where it came from."""
+    source, home = None, None
+    if isinstance(study, str | PathLike):
+        home, (study, source) = Path(study).parent, load_study_file(Path(study))
+    if not isinstance(study, Study):
+        raise InputError(f"study must be a Study or the path of its file, got {study!r}.")
+    is_paper = study.name in study_names() and study is load_study(study.name)
+    data_dir = data_dir or os.environ.get("FASTSETS_DATA") or None
+    study, supply = prepare(study, data_dir, options, monitor, home)
+    return study, supply, Origin(command, None if is_paper else source, is_paper)
+
+
 def _report(results: Results, folder: RunFolder, origin: Origin) -> None:
     from fastsets.studies.reporting.report import write_report  # Slow to import.
 
@@ -129,14 +148,6 @@ def run_study(
     options = RunOptions(
         seed=seed, threads=threads, n_jobs=n_jobs, quick=quick, restart=restart, most_splits=splits
     )
-    source, home = None, None
-    if isinstance(study, str | PathLike):
-        home, (study, source) = Path(study).parent, load_study_file(Path(study))
-    if not isinstance(study, Study):
-        raise InputError(f"study must be a Study or the path of its file, got {study!r}.")
-    is_paper = study.name in study_names() and study is load_study(study.name)
     folder, monitor = None if out is None else RunFolder(out), Monitor(quiet=not verbose)
-    data_dir = data_dir or os.environ.get("FASTSETS_DATA") or None
-    study, supply = prepare(study, data_dir, options, monitor, home)
-    origin = Origin(command, None if is_paper else source, is_paper)
+    study, supply, origin = open_study(study, data_dir, options, monitor, command)
     return conduct(study, supply, options, folder, monitor, origin)

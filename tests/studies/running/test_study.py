@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from sklearn.neighbors import NearestCentroid
 
 import fastsets
 from fastsets.cli import main
+from fastsets.compiling import helpers
 from fastsets.datasets import digit_sets, digit_vectors
 from fastsets.datasets.conditions import FewSets, SetSplit, ShortQueries
 from fastsets.errors import InputError
@@ -189,3 +191,16 @@ def test_the_example_ends_with_all_that_a_reviewer_asks_for(tmp_path, monkeypatc
     drawn = {path.stem for path in (tmp_path / "plots").glob("*.pdf")}
     assert {"critical-difference", "rank-curves", "confusions"} <= drawn
     assert len([stem for stem in drawn if stem.startswith("sweep")]) == 5
+
+
+def test_the_command_compiles_ahead_unless_workers_run(home, monkeypatch, no_report):
+    asked = []
+
+    def compiling_ahead(study, supply, monitor, wanted):
+        asked.append((study.proposed, wanted))
+        return nullcontext()
+
+    monkeypatch.setattr(helpers, "compiling_ahead", compiling_ahead)
+    for jobs in "1", "2":
+        assert main(["run", str(home / "mine.py"), "--jobs", jobs]) == 0
+    assert asked == [("Mine", True), ("Mine", False)]
