@@ -27,6 +27,18 @@ STUDY_FORMAT, INDEX_FORMAT = "fastsets runs", "fastsets reports"
 LOCK = ".fastsets.lock"
 # A folder with only these is empty. File browsers leave the last three.
 _NO_CONTENT = {f".{ENVIRONMENT}.partial", LOCK, ".DS_Store", "Thumbs.db", "desktop.ini"}
+# What reports and resumed runs read from the environment, and from each entry of its parts.
+_FACTS = {
+    *("study", "title", "date", "commit", "code", "cpu", "blas", "packages", "threads"),
+    *("blas_threads", "seed", "quick", "datasets", "missing", "parameters", "variants", "workers"),
+}
+_INNER_FACTS = {
+    "datasets": {"contents", "credit", "stand_in", "splits", "resamples", "max_test"},
+    "workers": {"cpu", "blas"},
+    "added": {"method", "date", "code", "cpu"},
+    "variants": {"variant"},
+}
+_LISTED = [("method", "parameters"), ("method", "variants"), ("dataset", "datasets")]
 
 
 def write_text(path: Path, text: str | bytes) -> None:
@@ -81,7 +93,23 @@ class RunFolder:
     def environment(self) -> dict[str, Any]:
         """Return the saved environment, with all that the present format has."""
         saved = json.loads((self.path / ENVIRONMENT).read_bytes())
-        return with_variants(saved) if saved.get("format_version") == 1 else saved
+        saved = with_variants(saved) if saved.get("format_version") == 1 else saved
+        if self.format == STUDY_FORMAT and saved.get("format_version") in (1, FORMAT_VERSION):
+            self._check_facts(saved)
+        return saved
+
+    def _check_facts(self, saved: Mapping[str, Any]) -> None:
+        lacking = _FACTS - saved.keys()
+        for part, keys in _INNER_FACTS.items():
+            for name, facts in saved.get(part, {}).items():
+                lacking |= {f"{key} for {name}" for key in keys - facts.keys()}
+        if "packages" in saved and "fastsets" not in saved["packages"]:
+            lacking.add("the version of fastsets")
+        if lacking:
+            raise InputError(
+                f"{self.path / ENVIRONMENT} lacks {', '.join(sorted(lacking))}; undo the change, "
+                "or choose another folder."
+            )
 
     def rows(self) -> list[Row]:
         """Return the runs in ``runs.csv``, but for a last line that a kill cut off."""
@@ -97,13 +125,15 @@ class RunFolder:
         except ValueError as error:
             raise InputError(f"{self.path / RUNS} is damaged ({error}); move it away.") from error
         environment = self.environment()
-        for column, listed in [("method", "parameters"), ("dataset", "datasets")]:
+        for column, listed in _LISTED if self.format == STUDY_FORMAT else ():
             names = {row[column] for row in rows}
-            if unknown := names - set(map(one_line, environment.get(listed, names))):
+            if unknown := names - set(map(one_line, environment[listed])):
                 raise InputError(
                     f"{self.path / RUNS} has the {column} {min(unknown)}, which {ENVIRONMENT} "
                     "lacks; undo the change, or move it away."
                 )
+        if self.format == STUDY_FORMAT:
+            self._refuse_repeats(rows)
         if f"{header}\n" == HEADER_1:
             known = environment.get("variants", {})
             for row in rows:
@@ -113,6 +143,19 @@ class RunFolder:
                 )
                 row |= {"variant": facts["variant"], **treatment(row, environment)}
         return rows
+
+    def _refuse_repeats(self, rows: Iterable[Row]) -> None:
+        """A run that stood twice would count twice in every mean and test."""
+        seen = set()
+        for row in rows:
+            setting = json.dumps(row["parameters"], sort_keys=True) if row["sweep"] else ""
+            run = (row["dataset"], row["method"], row["split"], row["sweep"], setting)
+            if run in seen:
+                raise InputError(
+                    f"{self.path / RUNS} has split {row['split']} of {row['method']} on "
+                    f"{row['dataset']} twice; delete one of the two rows."
+                )
+            seen.add(run)
 
     def predictions(self, *, scores: bool = True) -> dict[str, Predictions]:
         """Return the saved predictions by the key of their run. Folders of format 1 have none."""

@@ -1,3 +1,4 @@
+import json
 import signal
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import pytest
 from sklearn.linear_model import RidgeClassifier
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from fastsets.cli import main
 from fastsets.datasets import digit_vectors
 from fastsets.errors import InputError
 from fastsets.studies import PerClass, compare, load_results
@@ -136,3 +138,31 @@ def test_an_edited_table_of_runs_loses_nothing_silently(tmp_path):
     path.write_text(text.replace("RidgeClassifier", "Mine"))
     with pytest.raises(InputError, match="the method Mine"):
         load_results(tmp_path)
+
+
+@pytest.mark.parametrize("last_field", [",0\n", ",1\n"])
+def test_a_run_that_stands_twice_is_refused(tmp_path, last_field):
+    run(tmp_path)
+    text = (tmp_path / "runs.csv").read_text()
+    (tmp_path / "runs.csv").write_text(text + text.splitlines()[-1][:-2] + last_field)
+    for use in load_results, run:
+        with pytest.raises(InputError, match=r"split 1 of RidgeClassifier on .* twice"):
+            use(tmp_path)
+
+
+def without_one_key(facts):
+    for key, value in facts.items():
+        yield key, {other: facts[other] for other in facts if other != key}
+        for inner, rest in without_one_key(value) if isinstance(value, dict) else ():
+            yield inner, facts | {key: rest}
+
+
+def test_an_environment_that_lacks_a_key_gives_the_report_or_names_the_key(tmp_path, capsys):
+    run(tmp_path)
+    path, statuses = tmp_path / "environment.json", set()
+    for key, damaged in without_one_key(json.loads(path.read_text())):
+        path.write_text(json.dumps(damaged))
+        capsys.readouterr()
+        statuses.add(status := main(["report", str(tmp_path)]))
+        assert not status or key.startswith("format") or key in capsys.readouterr().err
+    assert statuses == {0, 2}
