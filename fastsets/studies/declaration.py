@@ -47,6 +47,9 @@ class Task:
         Whether methods search their grids here, or keep their declared parameters.
     optional : bool
         Whether to skip the task when its data is missing, rather than use a stand-in.
+    pooled : bool
+        Whether it counts in the ranks and the opening's means across tasks. One that only
+        repeats splits of another task should not.
     note : str
         A sentence for the report's list of data.
     """
@@ -60,6 +63,7 @@ class Task:
     table: str = ""
     tune: bool = True
     optional: bool = False
+    pooled: bool = True
     note: str = ""
 
     def __post_init__(self) -> None:

@@ -36,8 +36,16 @@ class Results:
     @cached_property
     def real(self) -> Results:
         """These results without the runs on stand-ins, unless there are no others."""
-        real = self.runs[self.runs["stand_in"] == 0]
-        return replace(self, runs=real) if 0 < len(real) < len(self.runs) else self
+        return self._preferring(self.runs["stand_in"] == 0)
+
+    @cached_property
+    def pooled(self) -> Results:
+        """The :attr:`real` results of the tasks that count in means and ranks across tasks."""
+        names = [task.name for task in self.study.tasks if task.pooled]
+        return self.real._preferring(self.real.runs["dataset"].isin(names))
+
+    def _preferring(self, wanted: pd.Series) -> Results:
+        return replace(self, runs=self.runs[wanted]) if 0 < wanted.sum() < len(wanted) else self
 
     def rows(self, sweep: str = "") -> pd.DataFrame:
         """Return the successful runs of a sweep, or by default those of the main tables."""
@@ -220,9 +228,10 @@ class Results:
 
     def _across(self, tasks: str | Sequence[str] | None) -> pd.DataFrame:
         """Return the mean accuracy by task of the methods that ran on all, but the controls."""
-        means = 100 * self.real.summary()["accuracy"].unstack()
+        counted = self.pooled if tasks is None else self.real
+        means = 100 * counted.summary()["accuracy"].unstack()
         methods = [m.name for m in self.study.methods if m.variant != "control"]
-        table = means.reindex(index=self.real.tasks(tasks), columns=methods)
+        table = means.reindex(index=counted.tasks(tasks), columns=methods)
         table = table.dropna(how="all").dropna(axis=1)
         if min(table.shape) < 2:
             raise NotRunError("Ranks need two methods that both ran on two tasks or more.")
@@ -232,7 +241,7 @@ class Results:
         """Return each method's mean rank, mean accuracy and first places, the best first.
 
         It covers the methods that ran on all of ``tasks``, but the controls. Stand-ins count only
-        if there is no real data.
+        if there is no real data, and a task that is not ``pooled`` only if it is named.
         """
         percents = self._across(tasks)
         ranks = significance.ranks(percents)

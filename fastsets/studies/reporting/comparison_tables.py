@@ -29,7 +29,7 @@ def p_text(p_value: float) -> str:
 
 def rank_table(results: Results) -> TextTable:
     """Return the mean ranks across the tasks, with Friedman's test in the caption."""
-    tasks, ranks, test = results.real.tasks(), results.ranks(), results.friedman().iloc[0]
+    tasks, ranks, test = results.pooled.tasks(), results.ranks(), results.friedman().iloc[0]
     names = row_names(results, tasks)
     rows = [
         [names[method], f"{rank:.2f}", figure_text(results, percent), str(firsts)]
@@ -59,7 +59,8 @@ def against_best_table(results: Results, task: str) -> TextTable:
             rows.append([Bold(names[row.Index]), *figures, "", "", ""])
             continue
         spread = f" ± {row.half_width:.1f}" if np.isfinite(row.half_width) else ""
-        tests = [f"{-row.difference:z.1f}{spread}", p_text(row.p_holm)]
+        # A half rounds up, as in the figures beside it.
+        tests = [f"{-row.difference + 1e-7:z.1f}{spread}", p_text(row.p_holm)]
         rows.append([names[row.Index], *figures, *tests, f"{row.wins} / {row.ties} / {row.losses}"])
     header = ["Method", measure_name(results), "Balanced", "Behind by", "p", "Won / tied / lost"]
     caption = (

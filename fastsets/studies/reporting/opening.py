@@ -167,9 +167,9 @@ def opening(results: Results, verdicts: Sequence[Verdict]) -> list[str]:
     sentences = [
         *_caveat(results),
         *(_claims(results, verdicts) if verdicts else ()),
-        *_standing(results),
+        *_standing(results.pooled),
         *_ingredients(results),
-        *_advice(results),
+        *_advice(results.pooled),
     ]
     for write in results.study.summary:
         with suppress(NotRunError):

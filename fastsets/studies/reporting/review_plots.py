@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from textwrap import wrap
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ def draw_critical_difference(results: Results, figure: Figure) -> None:
 
     ranks, names = (
         results.ranks()["mean_rank"],
-        row_names(results, results.real.tasks(), tuning=False),
+        row_names(results, results.pooled.tasks(), tuning=False),
     )
     axes = figure.add_subplot()
     drawn = critical_difference_diagram(
@@ -85,8 +86,9 @@ def draw_confusions(results: Results, figure: Figure, *, tasks: Sequence[str]) -
     for axes, ((task, method), counts) in zip(grid, tables.items(), strict=True):
         shares = 100 * counts.div(counts.sum(axis=1), axis=0).to_numpy()
         image = axes.imshow(shares, cmap="Blues", norm=_ROOT, interpolation="none")
-        title = f"{task_name(results, task)}\n{row_names(results, [task])[method]}"
-        axes.set_title("\n".join(map(plot_text, title.split("\n"))), size="small")
+        names = task_name(results, task), row_names(results, [task])[method]
+        lines = [line for name in names for line in wrap(name, 50 if is_single else 24)]
+        axes.set_title("\n".join(map(plot_text, lines)), size="small")
         axes.set(xticks=[], yticks=[], frame_on=False)
         if len(counts) <= _MOST_NAMED_CLASSES // (1 if is_single else 2):
             classes = [plot_text(str(name)[:_LONGEST_CLASS_NAME]) for name in counts.columns]

@@ -140,3 +140,16 @@ def test_neither_a_grid_nor_a_task_switches_an_ingredient_back_on():
 def test_claims_and_findings_are_counted_apart(source):
     verdicts = judge_all(made_up(50, 70, 90, 85), source)
     assert len(verdicts) == {"paper": 2, "fastsets": 1}[source]
+
+
+def test_a_task_that_is_not_pooled_moves_no_mean_and_drops_no_method():
+    full = made_up(70, 60, 80, 75)
+    study = replace(STUDY, tasks=[replace(t, pooled=t.name != "C") for t in STUDY.tasks])
+    results = Results(study, full.runs.query("dataset != 'C' or method != 'Rival'"))
+    assert results.ranks()["accuracy"].to_dict() == pytest.approx(
+        {"M": 79.5, "Rival": 69.5, "M-paper": 59.5}
+    )
+    assert list(results.ranks(["A", "C"]).index) == ["M", "M-paper"]
+    sentences = " ".join(opening(results, []))
+    assert "On 2 tasks, the mean accuracy is 59.5%" in sentences
+    assert "69.5% for the best other method" in sentences

@@ -17,7 +17,7 @@ from fastsets.studies import (
 )
 from fastsets.studies.claims import Check
 from fastsets.studies.papers.dsrid.methods import DEPARTURES, FIFTEEN, PAPER, SCHEDULED
-from fastsets.studies.papers.dsrid.tasks import SEARCHED, TASKS, TIMED
+from fastsets.studies.papers.dsrid.tasks import TASKS, TIMED
 
 
 def _rows(names: list[str], rows: Mapping[str, str] = PAPER) -> list[str]:
@@ -30,8 +30,7 @@ _E, _S, _G, _FUSION = _rows(["DSRID-E", "DSRID-S", "DSRID-G", "DSRID"])
 _COMBINED = ["HERML", "DARG", "DSRID"]
 _SINGLE = [name for name in FIFTEEN if name not in _COMBINED]
 _CLOCKED = PAPER | SCHEDULED
-# The tuned ETH-80 repeats a split of another task.
-_POOLED = [task.name for task in TASKS if task.name != SEARCHED]
+_POOLED = [task.name for task in TASKS if task.pooled]
 _OBJECTS_AND_ACTIONS = [TIMED, "RGB-D", "UCF11", "UCF11 subset HOG"]
 
 

@@ -42,7 +42,10 @@ TASKS = [
         PerClass(5, n_splits=1),
         features=[LBP()],
         table=TUNED,
-        note="With the paper's grid search as well, on only the first split for its cost.",
+        pooled=False,
+        note="With the paper's grid search, on only the first split of ETH-80 LBP, for its cost. "
+        "One test set is worth 2.5 points, so this shows whether tuning closes a large gap, and "
+        "cannot order close methods. No verdict, rank or opening sentence uses it.",
     ),
     Task("RGB-D", "rgbd", PerClass(3), table=TUNED, optional=True),
     *(
