@@ -7,13 +7,17 @@ from typing import Any, Self
 
 import numpy as np
 
+_SPOT_CHECKS = 128
+
 
 def _checksum(values: Any) -> int:
     array = np.asarray(values)
     if array.dtype.kind not in "biuf" or array.itemsize > 8:
         array = array.astype(float)
     sums = array.view(f"u{array.itemsize}").sum(axis=-1, dtype=np.uint64)
-    return zlib.crc32(sums.tobytes())
+    # Sums are blind to mirroring and to changes of sign, which some single values show.
+    some = array.flat[:: array.size // _SPOT_CHECKS | 1]
+    return zlib.crc32(sums.tobytes() + some.tobytes())
 
 
 @dataclass(frozen=True, eq=False)

@@ -43,7 +43,16 @@ def _read_additions(model: Model, arguments: argparse.Namespace) -> Dataset:
     options = {"kind": model.data.kind} | options
     if len(shape) > 1 and Path(arguments.data).suffix.lower() not in (".npz", ".mat"):
         options |= {"size": shape[:2], "colour": len(shape) == 3}
-    return training_part(read_dataset(arguments.data, **options))
+    new = training_part(read_dataset(arguments.data, **options))
+    # One class is a fair addition, but the folder around the classes would look like one.
+    if Path(arguments.data).is_dir() and len(set(new.y)) == 1 and new.y[0] not in model.classes_:
+        folders = {folder for name in new.sample_names for folder in name.split("/")[1:-1]}
+        if known := folders & set(model.classes_.tolist()):
+            raise InputError(
+                f"{new.y[0]} would be a new class, but it holds the class {min(known)}. Name the "
+                "folder that holds the classes."
+            )
+    return new
 
 
 def _updated(arguments: argparse.Namespace) -> Model:

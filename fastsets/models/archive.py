@@ -7,7 +7,7 @@ import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from os import fsync
+from os import W_OK, access, fsync
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
@@ -30,21 +30,27 @@ _DAMAGE = (
 )  # fmt: skip
 
 
+def _starts_as_model(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(_NAME_OFFSET + len(DOCUMENT))[_NAME_OFFSET:] == DOCUMENT.encode()
+
+
 def is_model(path: Path) -> bool:
     """Tell whether a file is meant as a model, by its name or by how it starts."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        start = file.read(_NAME_OFFSET + len(DOCUMENT))
-    return path.suffix.lower() == ".model" or start[_NAME_OFFSET:] == DOCUMENT.encode()
+    return path.is_file() and (path.suffix.lower() == ".model" or _starts_as_model(path))
 
 
 def check_destination(path: Path) -> None:
     """Refuse a path where a model cannot be written, or would replace something else."""
     if not path.resolve().parent.is_dir():
         raise InputError(f"There is no folder {path.parent} for the model.")
-    if path.exists() and not (is_model(path) or (path.is_file() and not path.stat().st_size)):
-        raise InputError(f"{path} exists and is not a model, so it is not replaced.")
+    # Other programs' files end in .model too, so here the name counts for nothing.
+    if path.exists() and not (
+        path.is_file() and (_starts_as_model(path) or not path.stat().st_size)
+    ):
+        raise InputError(f"{path} exists and is not a model of fastsets, so it is not replaced.")
+    if not all(access(each, W_OK) for each in (path, path.resolve().parent) if each.exists()):
+        raise InputError(f"The model cannot be written: {path} or its folder is read-only.")
 
 
 @contextmanager
@@ -93,6 +99,8 @@ def write_archive(path: Path, document: dict[str, Any]) -> None:
             file.flush()
             fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
 

@@ -129,6 +129,14 @@ class Model:
         """Mark queries of no training class, and wrongly about ``rate`` of the known ones."""
         return self.novelty.rejects(X, rate)
 
+    def check_calibration(self) -> None:
+        """Try what a file says was learned, so that damage shows before any query is read."""
+        n_classes, novelty = len(self.classes_), self._learned.get("novelty")
+        if "curve" in self._learned:
+            to_probabilities(np.ones((1, n_classes)), **self._learned["curve"])
+        if novelty is not None and novelty["revision"] == Novelty.REVISION:
+            Novelty.check(novelty, n_classes)
+
     def calibrate(self) -> dict[str, Any]:
         """Learn now, as far as the data allows, what probabilities and rejection will need."""
         with suppress(InputError):

@@ -60,6 +60,15 @@ class Novelty:
         self.learned = {"revision": self.REVISION, "standardise": standardise}
         self.learned |= self._calibrate(logs, held, rng)
 
+    @staticmethod
+    def check(learned: dict[str, Any], n_classes: int) -> None:
+        """Refuse values that no instance could have learned."""
+        usual, lengths, known = arrays = [learned[key] for key in ("usual", "lengths", "known")]
+        fits = usual.shape == (n_classes,) and lengths.shape == known.shape[:-1] and known.ndim == 2
+        are_finite = all(each.size and np.isfinite(each).all() for each in arrays)
+        if not (fits and are_finite and "standardise" in learned):
+            raise ValueError("its rejection thresholds do not fit its classes")
+
     def _convert(self, X: Any) -> Any:
         return check_sets(X) if self._are_sets else check_matrix(np.reshape(X, (len(X), -1)))
 

@@ -128,7 +128,8 @@ def _restore(document: dict[str, Any], path: Path) -> Model:
         ReadOptions(**options | data.reading)
         method = Method(document["name"], clone(estimator), takes=document["takes"])
         model = Model(method, estimator, data, options, dict(document.get("calibration", {})))
-        expected = document["probe_scores"]
+        expected, release = document["probe_scores"], document["fastsets"]
+        model.check_calibration()
         if "shortcut" in document:
             # It may come from a release whose insides differ. Fitting needs nothing from it.
             with suppress(Exception):
@@ -142,7 +143,7 @@ def _restore(document: dict[str, Any], path: Path) -> Model:
             return model
     model._learned.pop("curve", None)
     warnings.warn(
-        f"{method.name} does not give the scores that it gave when fastsets {document['fastsets']} "
+        f"{method.name} does not give the scores that it gave when fastsets {release} "
         f"saved {path}, so some labels may differ. It was fitted again on the same data.",
         stacklevel=3,
     )

@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 from fastsets.datasets import Dataset
 from fastsets.datasets.dataset import as_collection, concatenate
+from fastsets.datasets.readers.images.scales import on_scale_of
 from fastsets.errors import InputError
 from fastsets.models.choice import choose_method
 from fastsets.models.model import Model, trial_of
@@ -84,9 +85,10 @@ def enrol(model: Model, new: Dataset) -> Model:
     """Return the model that the same method gives on the old samples followed by ``new``.
 
     Their classes may be known or new. A sample that the model holds under that label is skipped.
+    An image or set that it holds under another label is refused; rows of a table may well repeat.
     """
     _require_labels(new)
-    old, new = model.data, _with_columns(new, model.data.feature_names)
+    old, new = model.data, _with_columns(on_scale_of(model.data, new), model.data.feature_names)
     if old.groups is not None or new.groups is not None:
         old, new = _with_groups(old, 0), _with_groups(new, len(old))
     both = concatenate(old.name, [replace(old, name="The model"), new])
@@ -94,4 +96,11 @@ def enrol(model: Model, new: Dataset) -> Model:
     pairs = list(zip(first_copies(both).tolist(), both.y.tolist(), strict=True))
     known = set(pairs[: len(old)])
     kept = [row < len(old) or pair not in known for row, pair in enumerate(pairs)]
+    if old.kind != "vectors" or "embed" in old.reading:
+        for row, (first, label) in enumerate(pairs):
+            if first < len(old) <= row and kept[row]:
+                raise InputError(
+                    f"{new.sample_names[row - len(old)]} is labelled {label!r}, but the model "
+                    f"holds it as {pairs[first][1]!r}. To change a label, train a new model."
+                )
     return Model.fit(model.method, both.subset(np.array(kept)), model.options)

@@ -45,6 +45,16 @@ def test_clips_are_trained_ranked_rejected_and_enrolled(run, tmp_path):
     assert [len(images) for images in load_model("pets").data.X] == [4] * 15
 
 
+def test_one_class_is_enrolled_with_its_groups_but_no_wrapper_as_a_class(run, tmp_path):
+    for pattern, name in enumerate(["clips/cat", "clips/dog", "more/eel/pond", "wrapped/all/cat"]):
+        save_clips(tmp_path / name, pattern, range(2))
+    run("train clips --method RNP --out pets")
+    run("train more --update pets")
+    assert main(["train", "wrapped", "--update", "pets"]) == 2
+    data = load_model("pets").data
+    assert (data.y[-1], data.groups[-1]) == ("eel", "pond")
+
+
 def test_a_tables_reading_options_are_kept(run, tmp_path):
     (tmp_path / "t.csv").write_text("sort,u,v\né,1,0\né,2,0\nb,0,8\nb,0,9", "latin-1")
     (tmp_path / "more.csv").write_text("v,sort,u\n0,ç,30", "latin-1")

@@ -78,3 +78,9 @@ def test_enrolling_matches_columns_and_skips_what_is_known():
     model = train_model(Dataset("", "vectors", X[:3], y[:3], feature_names=("u", "v")))
     model = enrol(model, Dataset("", "vectors", X[2:, ::-1], y[2:], feature_names=("v", "u")))
     assert (model.data.X.tolist(), model.data.y.tolist()) == (X.tolist(), y.tolist())
+
+
+def test_a_set_is_not_enrolled_under_a_second_label():
+    data = sets_of(np.arange(4) % 2, 5, 0)
+    with pytest.raises(InputError, match="holds it as 0"):
+        enrol(train_model(data, "RNP"), Dataset("new", "sets", [data.X[0]], [1]))

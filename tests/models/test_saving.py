@@ -222,3 +222,37 @@ def test_damage_is_refused_or_harmless(path):
             except InputError:
                 continue
             np.testing.assert_array_equal(model.predict_proba(SETS[:, :, :2]), expected)
+
+
+def test_another_programs_model_is_not_replaced(path):
+    path.write_text("word vectors")
+    with pytest.raises(InputError, match="not replaced"):
+        save_model(RidgeLDA().fit(ROWS[:12], LABELS), path)
+    assert path.read_text() == "word vectors"
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda learned: learned["curve"].clear(),
+        lambda learned: learned["novelty"].clear(),
+        lambda learned: learned["novelty"].update(usual=np.zeros(1)),
+        lambda learned: learned["novelty"]["known"].fill(np.nan),
+    ],
+)
+def test_an_edited_calibration_is_refused(spoil, path):
+    save_model(train_model(Dataset("toy", "vectors", ROWS[:12], LABELS), RidgeLDA()), path)
+    document = archive.read_archive(path)
+    spoil(document["calibration"])
+    archive.write_archive(path, document)
+    with pytest.raises(InputError, match="damaged"):
+        load_model(path)
+
+
+@pytest.mark.parametrize("change", [np.negative, np.fliplr])
+def test_changes_that_keep_the_sums_are_noticed(change, path):
+    X = ROWS[:12].copy()
+    model = RidgeLDA().fit(X, LABELS)
+    X[:] = change(X)
+    with pytest.raises(InputError, match="have been changed"):
+        save_model(model, path)

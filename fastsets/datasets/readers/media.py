@@ -8,6 +8,7 @@ import numpy as np
 from fastsets.datasets.readers.clips.reader import read_clips, require_room, shown_shape
 from fastsets.datasets.readers.embedding import embed_files
 from fastsets.datasets.readers.images.reader import chosen_shape, read_images
+from fastsets.datasets.readers.images.scales import require_one_scale
 from fastsets.datasets.readers.options import ReadOptions
 from fastsets.typing import Array
 
@@ -18,7 +19,10 @@ def read_stills(paths: Sequence[Path], options: ReadOptions) -> Array:
     """Return the images as one array, or their embeddings as a matrix."""
     if options.embed:
         return np.concatenate(embed_files(paths, options, are_clips=False))
-    return read_images(paths, options)
+    images = read_images(paths, options)
+    if images.dtype != np.uint8:
+        require_one_scale(paths, images)
+    return images
 
 
 def _read_pixels(stills: list[Path], clips: list[Path], options: ReadOptions) -> list[Array]:
@@ -27,7 +31,11 @@ def _read_pixels(stills: list[Path], clips: list[Path], options: ReadOptions) ->
     )
     if clips:
         require_room(clips, shape, options, len(stills))
-    return [read_images(stills, options, shape), *read_clips(clips, [shape] * len(clips), options)]
+    images = read_images(stills, options, shape)
+    frames = read_clips(clips, [shape] * len(clips), options)
+    if any(each.dtype != np.uint8 for each in (images, *frames)):
+        require_one_scale(stills + clips, [*images, *frames])
+    return [images, *frames]
 
 
 def read_sets(sources: Sequence[Path | list[Path]], options: ReadOptions) -> list[Array]:

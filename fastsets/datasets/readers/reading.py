@@ -12,6 +12,7 @@ from fastsets.datasets.readers.clips.spacing import evenly_spaced
 from fastsets.datasets.readers.embedding import embed_dataset, pinned
 from fastsets.datasets.readers.folders.reader import read_folder
 from fastsets.datasets.readers.images.files import is_image
+from fastsets.datasets.readers.images.scales import on_scale_of
 from fastsets.datasets.readers.options import ReadOptions
 from fastsets.datasets.readers.splits import checked_split
 from fastsets.datasets.readers.tables.reader import read_table
@@ -144,4 +145,4 @@ def read_dataset(path: str | PathLike[str], **options: Any) -> Dataset:
         )
     if settings.kind not in (None, found.kind):
         raise InputError(f"{path} holds {data.describe()}, not {settings.kind}.")
-    return checked_split(data, settings)
+    return checked_split(data if like is None else on_scale_of(like, data), settings)

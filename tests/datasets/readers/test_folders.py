@@ -222,3 +222,35 @@ def test_a_dead_link_with_a_dot_in_its_name_does_not_vanish(tmp_path):
     (tmp_path / "st.bernard").symlink_to(tmp_path / "gone")
     with pytest.raises(ValueError, match="bernard leads nowhere"):
         read_dataset(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["c.zip", "c.tar.gz", "a/more.7z", "a/2.npy"])
+def test_archives_and_arrays_are_not_passed_over(tmp_path, name):
+    save(tmp_path / "a/1.png")
+    save(tmp_path / "b/1.png")
+    for harmless in ("a.zip", f"{tmp_path.name}.zip", "mean.npy", "a/1.npy"):
+        (tmp_path / harmless).write_bytes(b"\0")
+    assert len(read_dataset(tmp_path)) == 2
+    (tmp_path / name).write_bytes(b"\0")
+    with pytest.raises(ValueError, match=f"{name} .*--ignore"):
+        read_dataset(tmp_path)
+
+
+@pytest.mark.parametrize("level", ["", "set/"])
+def test_floats_up_to_one_are_never_compared_with_bytes(tmp_path, level):
+    for label in "ab":
+        save(tmp_path / f"bytes/{label}/{level}1.png", 51)
+        save(tmp_path / f"floats/{label}/{level}1.tif", np.full((6, 4), 0.2, "f4"), "TIFF")
+    for train, query in ("bytes", "floats"), ("floats", "bytes"):
+        like = read_dataset(tmp_path / train)
+        np.testing.assert_allclose(read_dataset(tmp_path / query, like=like).X[0], like.X[0])
+    save(tmp_path / f"floats/b/{level}2.png", 51)
+    with pytest.raises(ValueError, match="one scale"):
+        read_dataset(tmp_path / "floats")
+
+
+def test_one_image_as_a_set_has_its_own_name(tmp_path):
+    for name in ("a/set/1.png", "b/set/1.png"):
+        save(tmp_path / name)
+    query = read_dataset(tmp_path / "a/set/1.png", like=read_dataset(tmp_path))
+    assert query.sample_names.tolist() == ["1.png"]

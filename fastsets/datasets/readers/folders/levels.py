@@ -121,7 +121,9 @@ def common_depth(root: Path, leaves: list[Leaf], options: ReadOptions) -> int:
     """Return the number of levels, which all leaves must share."""
     examples = {len(leaf.levels): leaf for leaf in leaves}
     # One folder above three levels is a wrapper around the classes, and not the only class.
-    is_wrapped = options.like is None and len(set(_names(leaves, 0))) == 1
+    is_wrapped = (
+        options.like is None and options.kind != "sets" and len(set(_names(leaves, 0))) == 1
+    )
     most = _MOST_LEVELS - (is_wrapped or options.kind == "images")
     if min(examples) > most:
         raise InputError(

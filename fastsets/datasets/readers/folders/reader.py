@@ -34,6 +34,7 @@ def read_folder(root: Path, options: ReadOptions) -> Dataset:
     named = options.groups or (options.split != NO_SPLIT and options.split)
     if named and options.like is None:
         raise InputError(f"{root} is a folder, so it has no column or variable {named}.")
+    lone_image = ""
     if root.is_dir():
         tree = walk(root, options)
     elif is_video(root) or (options.kind == "sets" and is_animation(root)):
@@ -41,6 +42,7 @@ def read_folder(root: Path, options: ReadOptions) -> Dataset:
             raise InputError(f"{root} is a clip, which is a set, but the training data has none.")
         root, tree = root.parent, Tree([Leaf(root, (root.name,), [root])], [])
     else:
+        lone_image = root.name
         root, tree = root.parent, Tree([Leaf(root.parent, (), [root])], [])
     if not tree.leaves:
         tree.refuse_unsupported(are_sets=False)
@@ -57,7 +59,7 @@ def read_folder(root: Path, options: ReadOptions) -> Dataset:
         raise InputError(f"{root} has no folder for each class; the layout is {layout}.")
     tree.refuse_unsupported(are_sets=are_sets)
 
-    name = _text(root.resolve().name)
+    name = _text(lone_image or root.resolve().name)
 
     def names(paths: Iterable[Path]) -> Array:
         return np.array(

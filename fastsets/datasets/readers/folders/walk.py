@@ -20,7 +20,9 @@ _UNSUPPORTED = {
     *(".jxl", ".nef", ".nii", ".orf", ".raf", ".rw2", ".svg", ".wmf", ".xcf", ".jxr", ".wdp"),
     *(".czi", ".dicom", ".heics", ".hif", ".nd2", ".nrw", ".pam", ".pef", ".raw", ".srw"),
     *(".dav", ".dv", ".h264", ".h265", ".m2v", ".mjpeg", ".mjpg", ".mxf", ".rm", ".rmvb", ".y4m"),
+    *(".npy", ".npz"),
 }
+_ARCHIVES = {".7z", ".rar", ".tar", ".tbz2", ".tgz", ".txz", ".zip"}
 # A compressed file, or the stub that iCloud leaves of one that is not downloaded.
 _WRAPPED = re.compile(r"(.+)\.(?:gz|bz2|xz|z|zst)|\.(.+)\.icloud", re.IGNORECASE)
 # No layout is deeper, and a link to a parent folder would never end.
@@ -69,6 +71,10 @@ class Tree:
         n_videos = Counter(path.parent for path in self.unsupported if is_video(path))
         for path in self.unsupported:
             leave_out = f"leave it out with {option('ignore', repr('*' + path.suffix))}"
+            if _is_archive(path):
+                raise InputError(
+                    f"{path} is an archive, which may hold samples. Unpack it, or {leave_out}."
+                )
             if not is_video(path):
                 raise InputError(
                     f"{path} looks like a sample, but its format cannot be read. Convert it, or "
@@ -89,10 +95,14 @@ def _unwrapped(path: Path) -> Path:
     return Path(match[1] or match[2]) if match else path
 
 
+def _is_archive(path: Path) -> bool:
+    return _unwrapped(path).suffix.lower() in _ARCHIVES
+
+
 def _is_unsupported(path: Path) -> bool:
     inner = _unwrapped(path)
     is_wrapped_sample = inner != path and (is_named_as_image(inner) or is_video(inner))
-    return is_wrapped_sample or inner.suffix.lower() in _UNSUPPORTED
+    return is_wrapped_sample or _is_archive(path) or inner.suffix.lower() in _UNSUPPORTED
 
 
 def _contents(folder: Path, options: ReadOptions) -> _Contents:
@@ -144,8 +154,16 @@ def walk(root: Path, options: ReadOptions) -> Tree:
         media = sort_media(found.images, found.videos, options)
         if media.images:
             tree.leaves.append(Leaf(folder, levels, media.images))
-        if holds_samples:
-            tree.unsupported.extend(_unconverted(found))
+        tree.unsupported.extend(
+            path
+            for path in _unconverted(found)
+            # An archive may be a class, unless it is the one that this folder came from.
+            if (
+                _unwrapped(path).stem != folder.resolve().name
+                if _is_archive(path)
+                else holds_samples
+            )
+        )
         beside_samples = holds_samples and bool(found.images or found.videos)
         extracted = set()
         for subfolder in found.folders:

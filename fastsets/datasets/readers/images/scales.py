@@ -1,0 +1,55 @@
+"""Keeping images that run from 0 to 1 apart from those that run from 0 to 255."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from fastsets.datasets.dataset import Dataset, as_collection
+from fastsets.datasets.readers.clips.files import is_video
+from fastsets.datasets.readers.images.files import opened
+from fastsets.errors import InputError
+from fastsets.typing import Array
+
+
+def _holds_floats(path: Path) -> bool:
+    if is_video(path):
+        return False
+    with opened(path) as image:
+        return image.mode == "F"
+
+
+def require_one_scale(paths: Sequence[Path], pixels: Iterable[Array]) -> None:
+    """Refuse a file of floats up to 1 beside one of integers, against which it would be black."""
+    peaks = {path: values.max() for path, values in zip(paths, pixels, strict=True)}
+    faint = next((p for p, peak in peaks.items() if 0 < peak <= 1 and _holds_floats(p)), None)
+    bright = (p for p, peak in peaks.items() if peak > 1 and not _holds_floats(p))
+    if faint and (other := next(bright, None)):
+        raise InputError(
+            f"{faint} holds floats from 0 to 1, but {other} runs from 0 to 255. Save all the "
+            "images on one scale."
+        )
+
+
+def _white(data: Dataset) -> int | None:
+    """Return 255 for images of bytes, 1 for floats from 0 to 1, and None if it is unclear."""
+    arrays = list(data.X) if data.kind == "sets" else [data.X]
+    if all(each.dtype == np.uint8 for each in arrays):
+        return 255 if any(each.max() > 1 for each in arrays) else None
+    is_unit = all(a.dtype.kind == "f" and 0 <= a.min() <= a.max() <= 1 for a in arrays)
+    return 1 if is_unit else None
+
+
+def on_scale_of(training: Dataset, data: Dataset) -> Dataset:
+    """Bring images of bytes to the scale of training images from 0 to 1, or the reverse."""
+    if len(data.item_shape) == 1 or not (own := _white(data)):
+        return data
+    if not (wanted := _white(training)) or wanted == own:
+        return data
+
+    def scaled(images: Array) -> Array:
+        return images / 255 if wanted == 1 else np.rint(images * 255.0).astype(np.uint8)
+
+    are_sets = data.kind == "sets"
+    return replace(data, X=as_collection(list(map(scaled, data.X))) if are_sets else scaled(data.X))
