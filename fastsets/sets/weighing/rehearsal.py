@@ -11,7 +11,7 @@ from fastsets.sets.weighing.decisions import Decision, Scorer, fit_decisions
 from fastsets.sets.weighing.folds import Fold
 from fastsets.sets.weighing.frames import shuffled
 from fastsets.sets.weighing.lengths import Ruler
-from fastsets.sets.weighing.weights import Weights, learn_weights
+from fastsets.sets.weighing.weights import Weights, lean_on_shorter, learn_weights
 from fastsets.typing import Floats, Ints
 
 _SHORT_LENGTHS = (1, 3, 8)
@@ -102,4 +102,5 @@ def rehearse(
         for part, probes in zip(scores, trials, strict=True)
     ]
     strengths, sizes = map(np.array, zip(*fitted, strict=True))
+    lean_on_shorter(strengths, sizes, scores, [labels[probes.sources] for probes in trials])
     return Weights(np.array(lengths), strengths, sizes, ruler)

@@ -1,10 +1,12 @@
 """The weights with which the scores of several decisions are summed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize, nnls
 
+from fastsets._core.arrays import one_hot
 from fastsets.sets.weighing.lengths import Ruler
 from fastsets.typing import Floats, Ints
 
@@ -41,6 +43,21 @@ def _logistic_weights(scores: Floats, labels: Ints, n_sets: int) -> Floats:
     return minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", options=limits).x
 
 
+def _stacked_weights(scores: Floats, labels: Ints, n_sets: int) -> Floats:
+    """Average the weights of the log loss with those of the squared error, scaled to their sum.
+
+    On a few dozen sets each is noisy in its own way: the first follows the hardest queries, and the
+    second the typical ones.
+    """
+    logistic = _logistic_weights(scores, labels, n_sets)
+    root = 1.0 / np.sqrt(np.bincount(labels)[labels, None])
+    targets = one_hot(labels, scores.shape[2]) - 1.0 / scores.shape[2]
+    squares = nnls((scores * root).reshape(len(scores), -1).T, (targets * root).ravel())[0]
+    return (
+        (logistic + squares * (logistic.sum() / squares.sum())) / 2 if squares.any() else logistic
+    )
+
+
 def learn_weights(scores: Floats, labels: Ints, n_sets: int) -> tuple[Floats, Floats]:
     """Fit non-negative weights that turn held-out scores into the logits of their ``labels``.
 
@@ -56,15 +73,28 @@ def learn_weights(scores: Floats, labels: Ints, n_sets: int) -> tuple[Floats, Fl
     own, strengths = scores[:, np.arange(len(labels)), labels], np.zeros(len(scores))
     used = own.mean(axis=1) * np.sqrt(n_sets) > 2 * own.std(axis=1)
     used |= not used.any()
-    strengths[used] = _logistic_weights(scores[used], labels, n_sets)
+    strengths[used] = _stacked_weights(scores[used], labels, n_sets)
     if not strengths.any():
         # Nothing beat chance. The decisions still choose a class, with next to no confidence.
         return np.full(len(scores), 1e-3 / len(scores)), sizes
     used = strengths >= min(_LEAST_SHARE * strengths.sum(), strengths.max())
     if strengths[~used].any():
         strengths[~used] = 0.0
-        strengths[used] = _logistic_weights(scores[used], labels, n_sets)
+        strengths[used] = _stacked_weights(scores[used], labels, n_sets)
     return strengths, sizes
+
+
+def lean_on_shorter(
+    strengths: Floats, sizes: Floats, scores: Sequence[Floats], labels: Sequence[Ints]
+) -> None:
+    """Average each length's strengths with the shorter one's, where those make no error on it.
+
+    Queries that are all easy cannot tell sound decisions from lucky ones, and shorter queries can.
+    """
+    for length in range(1, len(strengths)):
+        shorter = strengths[length - 1] / sizes[length - 1]
+        if (np.tensordot(shorter, scores[length], 1).argmax(axis=1) == labels[length]).all():
+            strengths[length] = (strengths[length] + shorter * sizes[length]) / 2
 
 
 @dataclass(frozen=True)
