@@ -76,16 +76,18 @@ def draw_features_kept(results: Results, figure: Figure) -> None:
 def draw_weights(results: Results, figure: Figure) -> None:
     """Draw the mean weight of each kernel on each task."""
     tasks = results.tasks()
-    for axes, method in zip(figure.subplots(1, 2, sharey=True), [PAPER, PROPOSED], strict=True):
+    figure.set_figheight(1.4 + 0.45 * len(tasks))
+    for axes, method in zip(figure.subplots(2, sharex=True), [PAPER, PROPOSED], strict=True):
         weights = np.array([np.mean(results.recorded(method, t, "weights"), axis=0) for t in tasks])
         starts = weights.cumsum(axis=1) - weights
         for i, kernel in enumerate(["Linear", "Gaussian", "Cubic", "Riemannian"]):
             bars = axes.barh(tasks, weights[:, i], left=starts[:, i], label=kernel)
-            labels = [f"{weight:.2f}" if weight > 0.1 else "" for weight in weights[:, i]]
-            axes.bar_label(bars, labels, label_type="center", color="white")
-        axes.set(title=results.label(method), xlabel="Weight", xlim=(0, 1))
-    axes.invert_yaxis()
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
+            labels = [f"{weight:.2f}" if weight > 0.12 else "" for weight in weights[:, i]]
+            axes.bar_label(bars, labels, label_type="center", color="white", size=7)
+        axes.set(title=results.label(method), xlim=(0, 1))
+        axes.invert_yaxis()
+    axes.set_xlabel("Weight")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2)
 
 
 def logos_are_hardest(results: Results) -> Iterator[Contrast]:

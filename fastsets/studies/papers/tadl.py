@@ -28,6 +28,7 @@ from fastsets.studies import (
     reaches,
 )
 from fastsets.studies.inputs import flatten_images
+from fastsets.studies.reporting.tables import figure_text
 from fastsets.typing import Array, Floats
 
 if TYPE_CHECKING:
@@ -38,10 +39,7 @@ _AR = ("AR", "AR, published features")
 _PAPER_TASKS = (*_SCENES, *_AR)
 _PAPER, _REDUCED = "TADL (paper)", "TADL after PCA (paper)"
 _DPL, _LDA, _SPARLOW = "DPL (paper)", "LDA (paper)", "SparLow (paper)"
-_COMPARISONS = {
-    "Table 2": ("ADL+SVM", _DPL, _PAPER),
-    "Table 3": (_LDA, _SPARLOW, _REDUCED),
-}
+_COMPARED = ("ADL+SVM", _DPL, _PAPER, _LDA, _SPARLOW, _REDUCED)
 _LAMBDAS = {"suppression": 1e-2, "ridge": 8e-4}
 
 
@@ -57,24 +55,24 @@ def _sizes(scenes: int, ar: int, **on_ar: float) -> dict[str, dict[str, float]]:
 
 
 def _draw_comparisons(results: Results, figure: Figure) -> None:
+    from fastsets.studies.reporting.plots import colour, panels  # Matplotlib is slow to import.
+
     tasks = results.tasks()
-    figure.set_size_inches(8, 2 * len(tasks))
-    panels = figure.subplots(len(tasks), len(_COMPARISONS), sharex="row", squeeze=False)
-    for row, task in zip(panels, tasks, strict=True):
-        for axes, (title, methods) in zip(row, _COMPARISONS.items(), strict=True):
-            runs = [results.accuracy(method, task) for method in methods]
-            means = [each.mean() for each in runs]
-            axes.errorbar(means, methods, xerr=[each.std() for each in runs], fmt="o", capsize=3)
-            for method, mean in zip(methods, means, strict=True):
-                axes.annotate(
-                    f"{mean:.1f}", (mean, method), (0, 6), textcoords="offset points", ha="center"
-                )
-            axes.set(title=f"{title}: {task}", xlabel="Accuracy (%)", ylim=(-0.5, 2.7))
+    for axes, task in zip(panels(figure, len(tasks), 1, 1.6), tasks, strict=True):
+        for method in _COMPARED:
+            runs = results.accuracy(method, task)
+            mean, style = runs.mean(), {"fmt": "o", "capsize": 2, "color": colour(results, method)}
+            axes.errorbar([mean], [method], xerr=runs.std(), **style)
+            place = {"xytext": (0, 3), "textcoords": "offset points", "ha": "center", "size": 7}
+            axes.annotate(figure_text(results, mean), (mean, method), **place)
+        axes.axhline(2.35, color="0.7", linewidth=0.6)
+        axes.set(title=task, ylim=(5.5, -1))
+    axes.set_xlabel("Accuracy (%)")
 
 
 def _on_scenes(results: Results) -> str:
     def mean(method: str) -> str:
-        return f"{results.accuracy(method, _SCENES[0]).mean():.1f}%"
+        return f"{figure_text(results, results.accuracy(method, _SCENES[0]).mean())}%"
 
     return (
         f"On Scene15, the paper's TADL scores {mean(_PAPER)} and ours {mean('TADL')}; LDA with our "
@@ -141,8 +139,9 @@ STUDY = Study(
             _DPL,
             DPL.as_published(),
             family="DPL",
+            grid={"suppression": [1e-3, 3e-3, 1e-2]},
             by_task=_EQUAL_SIZE,
-            note="At the values of its own paper, untuned.",
+            note="At the values of its own paper, but for λ, which is searched like TADL's λ1.",
         ),
         _paper(
             _REDUCED,
@@ -230,7 +229,8 @@ STUDY = Study(
     plots=[
         Plot(
             "comparisons",
-            "The paper's two comparisons, its Tables 2 and 3: mean and standard deviation.",
+            "The rivals of the paper's Table 2 above the line, and of its Table 3, after PCA, "
+            "below it. Whiskers are the deviation between splits.",
             _draw_comparisons,
         )
     ],

@@ -47,6 +47,9 @@ def _claims(results: Results, verdicts: Sequence[Verdict]) -> Iterator[str]:
         topic = topics(outcome) if verdicts[0].evidence and verdicts[0].claim.topic else ""
         yield f"{whose.capitalize()} one claim {finding} here{topic}."
         return
+    if all(verdict.outcome == "not run" for verdict in verdicts):
+        yield f"These runs test none of {whose} {len(verdicts)} claims."
+        return
     held = f"{count('holds', 'holds', 'hold')} here{topics('holds')}"
     yield f"Of {whose} {len(verdicts)} claims, {held}."
     others = [

@@ -6,6 +6,7 @@ method records comes from one real fit on a stand-in.
 
 from dataclasses import replace
 
+import matplotlib
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -13,6 +14,7 @@ from matplotlib.figure import Figure
 from fastsets.datasets import digit_vectors
 from fastsets.studies import PerClass, Results, load_study, study_names
 from fastsets.studies.records import provenance, runs
+from fastsets.studies.reporting.plots import COLUMN, COLUMN_STYLE
 from fastsets.studies.reporting.verdicts import judge, judge_all
 from fastsets.studies.running.plan import plan_task
 from fastsets.studies.workload import workload
@@ -63,6 +65,8 @@ def test_every_claim_finds_its_runs_and_every_plot_is_drawn(name):
     for full, alone in zip(judge_all(results), judge_all(as_published), strict=True):
         assert [e.mean for e in full.evidence] == [e.mean for e in alone.evidence], full.claim.text
     for plot in study.plots:
-        figure = Figure()
-        plot.draw(results, figure)
+        with matplotlib.rc_context(COLUMN_STYLE):
+            figure = Figure()
+            plot.draw(results, figure)
+        assert figure.get_figwidth() == COLUMN, plot.name
         assert any(axes.has_data() for axes in figure.axes), plot.name

@@ -91,7 +91,7 @@ def test_a_partial_run_speaks_only_of_what_it_has():
     text = " ".join(
         sentences(replace(full, runs=full.runs.query("dataset == 'A' and method == 'M'")))
     )
-    assert "2 were not run" in text
+    assert text.startswith("These runs test none of the paper's 2 claims. On A")
     assert "On A, the mean accuracy is 89.0% for M (fastsets)." in text
     assert "vote" not in text
     assert "On C" not in text

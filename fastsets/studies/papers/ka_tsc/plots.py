@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastsets._core.arrays import unit_rows
-from fastsets.studies import Fit, Plot, Results
+from fastsets.studies import Fit, NotRunError, Plot, Results
 from fastsets.studies.papers.ka_tsc.tasks import BASELINES, OURS, PAPER, PICTURED, SWEPT
 from fastsets.transfer import KATSC
 from fastsets.typing import Ints
@@ -43,17 +43,19 @@ def record(fit: Fit) -> dict[str, Any]:
 
 
 def _draw_similarity(results: Results, figure: Figure) -> None:
-    figure.set_size_inches(8, 8.4)
+    figure.set_figheight(4.2)
     for axes, method in zip(figure.subplots(2, 2).flat, _PICTURED_METHODS, strict=True):
         similar = results.recorded(method, PICTURED, "similar")[0]
         crossing = results.recorded(method, PICTURED, "crossing")[0]
-        axes.plot(similar.ravel(), np.repeat(np.arange(len(similar)), _N_SIMILAR), "s", ms=1.2)
+        axes.plot(
+            similar.ravel(), np.repeat(np.arange(len(similar)), _N_SIMILAR), "s", ms=0.7, mew=0
+        )
         axes.axhline(_N_PICTURED - 0.5, color="grey", linewidth=0.8)
         axes.axvline(_N_PICTURED - 0.5, color="grey", linewidth=0.8)
         middles, ends = [0.5 * _N_PICTURED, 1.5 * _N_PICTURED], (-1, len(similar))
         axes.set_xticks(middles, ["source", "target"])
         axes.set_yticks(middles, ["source", "target"], rotation=90, va="center")
-        title = f"{results.label(method)}: {crossing:.0f}% across domains"
+        title = f"{results.label(method)}\n{crossing:.0f}% across domains"
         axes.set(title=title, xlim=ends, ylim=ends[::-1])
         axes.set_aspect("equal")
         axes.grid(False)
@@ -61,10 +63,12 @@ def _draw_similarity(results: Results, figure: Figure) -> None:
 
 def _draw_objective(results: Results, figure: Figure) -> None:
     tasks = results.tasks(SWEPT)
-    figure.set_size_inches(9, 5.5)
-    panels = figure.subplots(2, len(tasks), squeeze=False, sharex=True)
-    for row, method, skipped in zip(panels, (PAPER, OURS), (1, 0), strict=True):
-        for axes, task in zip(row, tasks, strict=True):
+    if not tasks:
+        raise NotRunError("None of the pictured tasks was run.")
+    figure.set_figheight(0.4 + 1.4 * len(tasks))
+    panels = figure.subplots(len(tasks), 2, squeeze=False, sharex=True)
+    for column, method, skipped in zip(panels.T, (PAPER, OURS), (1, 0), strict=True):
+        for axes, task in zip(column, tasks, strict=True):
             for history in results.recorded(method, task, "objective"):
                 axes.plot(np.arange(skipped, len(history)) + 1, history[skipped:], marker=".")
             axes.set_title(f"{results.label(method)}\n{task}")
