@@ -1,6 +1,7 @@
 """What all classifiers share: checks on the way in, and scores to labels on the way out."""
 
 import copy
+import sys
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -36,6 +37,16 @@ def warn_unconverged(n_unconverged: int, n_problems: int, remedy: str = "raise m
             ConvergenceWarning,
             stacklevel=3,
         )
+
+
+def is_instance(value: Any, module: str, name: str) -> bool:
+    """Test for a class without importing its module: until that is done, it has no instances."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def is_pipeline(estimator: Any) -> bool:
+    """Test for a ``Pipeline``, whose import brings in SciPy's statistics and slows every start."""
+    return is_instance(estimator, "sklearn.pipeline", "Pipeline")
 
 
 class Estimator(BaseEstimator):

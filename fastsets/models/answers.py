@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.pipeline import Pipeline
 
+from fastsets.base import is_pipeline
 from fastsets.studies.running.scoring import final_step
 from fastsets.typing import Array, Floats, Ints
 
@@ -18,7 +18,7 @@ _POWERS = (1.0, 0.7, 0.5, 0.35)
 
 def labels_and_scores(estimator: Any, X: Any, classes: Array) -> tuple[Array, Floats | None]:
     """Return the labels and, if the estimator has any, a score for every class."""
-    if isinstance(estimator, Pipeline):
+    if is_pipeline(estimator):
         features = estimator[:-1].transform(X) if len(estimator) > 1 else X
         return labels_and_scores(estimator[-1], features, classes)
     if hasattr(estimator, "class_scores"):

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from fastsets.base import Classifier
+from fastsets.base import Classifier, is_pipeline
 from fastsets.datasets import Dataset
 from fastsets.datasets.readers.options import ReadOptions
 from fastsets.errors import InputError
@@ -66,13 +65,16 @@ def _describe(model: Model) -> dict[str, Any]:
     }
     if isinstance(model.estimator, WeighingClassifier):
         shortcut = model.estimator._learned()
-        if _n_bytes([data, shortcut]) <= max(_BYTES_A_VALUE * data["X"].size, _SMALL_FILE):
+        room = max(_BYTES_A_VALUE * data["X"].size, _SMALL_FILE) - _n_bytes(data)
+        if _n_bytes(shortcut) > room:
+            shortcut.pop("kernels", None)  # These are the largest part, and save the least time.
+        if _n_bytes(shortcut) <= room:
             document["shortcut"] = shortcut
     return document
 
 
 def _describe_estimator(estimator: Any) -> dict[str, Any]:
-    if isinstance(estimator, Pipeline):
+    if is_pipeline(estimator):
         *steps, (name, last) = estimator.steps
         for _, step in steps:
             if hasattr(step, "fit") and to_recipe(step) and get_tags(step).requires_fit:
@@ -179,5 +181,7 @@ def load_model(path: str | PathLike[str]) -> Any:
         estimator = model.estimator
         _name_columns(estimator, model.data)
         for steps, name in document["pipelines"]:
+            from sklearn.pipeline import Pipeline  # Other models load sooner without it.
+
             estimator = Pipeline([*from_recipe(steps), (name, estimator)])
         return estimator

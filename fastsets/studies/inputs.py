@@ -4,11 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
 
-from fastsets.base import ImageClassifier, MatrixClassifier, SetClassifier
+from fastsets.base import ImageClassifier, MatrixClassifier, SetClassifier, is_instance, is_pipeline
 from fastsets.datasets import Kind
 from fastsets.errors import InputError
 from fastsets.studies.declaration import Method
@@ -35,10 +33,10 @@ def stated_kind(method: Method, offered: Kind) -> Kind | None:
 
 
 def _kind_taken(estimator: Any, offered: Kind) -> Kind | None:
-    if isinstance(estimator, Pipeline):
+    if is_pipeline(estimator):
         kinds = [_kind_taken(step, offered) for _, step in estimator.steps if hasattr(step, "fit")]
         return "sets" if _kind_taken(estimator[-1], offered) == "sets" else kinds[0]
-    if isinstance(estimator, FunctionTransformer):
+    if is_instance(estimator, "sklearn.preprocessing", "FunctionTransformer"):
         return offered
     if isinstance(estimator, SetClassifier):
         return "sets"

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from sklearn.pipeline import Pipeline
+from fastsets.base import is_pipeline
 
 type Variant = Literal["paper", "fastsets", "control", "user"]
 type Source = Literal["paper", "fastsets"]
@@ -27,7 +27,7 @@ def variant_of(estimator: Any) -> Variant:
     >>> variant_of(VolterraSRC()), variant_of(VolterraSRC.as_published())
     ('fastsets', 'paper')
     """
-    if isinstance(estimator, Pipeline) and len(estimator) == 1:
+    if is_pipeline(estimator) and len(estimator) == 1:
         return variant_of(estimator[0])
     kind = type(estimator)
     if not kind.__module__.startswith("fastsets."):

@@ -1,6 +1,7 @@
 import json
 import os
 import pickle
+import subprocess
 import sys
 import zipfile
 
@@ -24,8 +25,9 @@ from fastsets import (
     save_model,
 )
 from fastsets.datasets import Dataset, digit_images
-from fastsets.models import archive, train_model
+from fastsets.models import archive, saving, train_model
 from fastsets.models.recipes import from_recipe, to_recipe
+from fastsets.sets.fusion.measures import Kernel
 from fastsets.studies.discovery import load_study, study_names
 
 pytestmark = pytest.mark.filterwarnings("error:.*does not give the scores")
@@ -256,3 +258,21 @@ def test_changes_that_keep_the_sums_are_noticed(change, path):
     X[:] = change(X)
     with pytest.raises(InputError, match="have been changed"):
         save_model(model, path)
+
+
+def test_kernels_are_kept_only_where_there_is_room(path, monkeypatch):
+    model = SetFusion([("raw", "kernel")]).fit(SETS[:12], LABELS)
+    monkeypatch.delattr(SetFusion, "_fit")
+    save_model(model, path)
+    with monkeypatch.context() as patch:
+        patch.delattr(Kernel, "fit")
+        np.testing.assert_allclose(load_model(path).class_scores(SETS), model.class_scores(SETS))
+    monkeypatch.setattr(saving, "_SMALL_FILE", 2**16)
+    save_model(model, path)
+    assert path.stat().st_size <= 2**16
+    np.testing.assert_allclose(load_model(path).class_scores(SETS), model.class_scores(SETS))
+
+
+def test_loading_does_without_the_slowest_imports():
+    code = "import sys, fastsets.models.saving; sys.exit('scipy.stats' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -16,7 +16,7 @@ from fastsets.sets.dsrid.distances import SetMatch, match_sets, restore_blanks, 
 from fastsets.sets.dsrid.views import DEFAULT_ALPHAS, SPACES
 from fastsets.sets.fusion.gallery import Gallery
 from fastsets.sets.fusion.inputs import INPUTS, UnitLength, patch_shape
-from fastsets.sets.fusion.measures import MEASURES
+from fastsets.sets.fusion.measures import MEASURES, Kernel
 from fastsets.sets.weighing.classifier import Measured, WeighingClassifier
 from fastsets.sets.weighing.decisions import Decision, usual_decisions
 from fastsets.typing import Floats, Ints, Seed
@@ -116,13 +116,19 @@ class SetFusion(WeighingClassifier):
         self._choose_views()
         self._train([images.copy() for images in sets], labels, self._groups)
 
+    def _learned(self) -> dict[str, Any]:
+        measures = (pair for c in self._gallery.channels.values() for pair in c.others.items())
+        kernels = [[view, vars(each)] for view, each in measures if isinstance(each, Kernel)]
+        return super()._learned() | {"kernels": kernels}
+
     def _restore_gallery(self, sets: list[Floats], learned: dict[str, Any]) -> None:
         self._choose_views()
         clean = without_constant_frames(sets)
         self._sets, self._raw = sets, UnitLength(Lift.if_needed(clean))
         used = np.flatnonzero(self.length_weights_.any(axis=0)).tolist()
+        kernels = {view: Kernel(**values) for view, values in learned.get("kernels", ())}
         self._gallery = Gallery.build(
-            clean, self.views_, self._shape, self._seed, self.n_jobs, only=used
+            clean, self.views_, self._shape, self._seed, self.n_jobs, used, kernels
         )[0]
 
     def _build(self, sets: list[Floats]) -> tuple[Gallery, Measured]:

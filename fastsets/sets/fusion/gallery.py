@@ -64,10 +64,12 @@ class Gallery:
         seed: int,
         n_jobs: int | None,
         only: Sequence[int] | None = None,
+        kernels: dict[int, Kernel] | None = None,
     ) -> tuple[Self, Floats]:
         """Return the gallery and its own distances, ``(n_views, n_sets, n_sets)``.
 
-        With ``only``, just these views are prepared, and no distance is measured.
+        With ``only``, just these views are prepared, and no distance is measured. ``kernels``
+        are the measures of some views, where an earlier build has made them.
         """
         # Views of one input share a channel, which comes after its parent.
         sharing: dict[str, tuple[Any, dict[int, Any]]] = {}
@@ -89,7 +91,7 @@ class Gallery:
             spaces = {view: measure for view, measure in measures.items() if measure in SPACES}
             described = Spaces.fit(features, [*spaces.values()], n_jobs) if spaces else None
             others = {
-                view: fit_measure(measure, features, seed, n_jobs)
+                view: (kernels or {}).get(view) or fit_measure(measure, features, seed, n_jobs)
                 for view, measure in measures.items()
                 if view not in spaces
             }

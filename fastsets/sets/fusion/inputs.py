@@ -9,12 +9,12 @@ import scipy.sparse
 from scipy.linalg import cholesky, solve_triangular
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from fastsets._core.arrays import unit_rows
 from fastsets._core.stacks import Ragged, even_runs
 from fastsets._core.threads import thread_map
+from fastsets.base import is_pipeline
 from fastsets.errors import InputError
 from fastsets.features.patches import PatchFeatures
 from fastsets.sets.baselines._safeguards.lift import Lift
@@ -151,7 +151,7 @@ def patch_shape(shape: Shape) -> Shape:
 
 
 def _takes_images(transformer: Any) -> bool:
-    while isinstance(transformer, Pipeline):
+    while is_pipeline(transformer):
         transformer = transformer[0]
     return (
         hasattr(transformer, "__sklearn_tags__") and get_tags(transformer).input_tags.three_d_array

@@ -3,16 +3,15 @@
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
-from fastsets.base import Classifier
+from fastsets.base import Classifier, is_pipeline
 from fastsets.studies.predictions import positions
 from fastsets.typing import Array, Floats
 
 
 def final_step(estimator: Any) -> Any:
     """Return the last step of a pipeline, or the estimator itself."""
-    return estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    return estimator[-1] if is_pipeline(estimator) else estimator
 
 
 def predicts_by_scores(model: Any) -> bool:
@@ -23,7 +22,7 @@ def predicts_by_scores(model: Any) -> bool:
 def own_scores(model: Any, X: Any) -> Floats:
     """Return the ``class_scores`` of a model that ends in one of our classifiers."""
     # A slice of the pipeline would count as unfitted if its last step keeps nothing.
-    for _, step in model.steps[:-1] if isinstance(model, Pipeline) else ():
+    for _, step in model.steps[:-1] if is_pipeline(model) else ():
         X = X if step in (None, "passthrough") else step.transform(X)
     return final_step(model).class_scores(X)
 
