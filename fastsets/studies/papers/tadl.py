@@ -61,10 +61,12 @@ def _draw_comparisons(results: Results, figure: Figure) -> None:
     for axes, task in zip(panels(figure, len(tasks), 1, 1.6), tasks, strict=True):
         for method in _COMPARED:
             runs = results.accuracy(method, task)
-            mean, style = runs.mean(), {"fmt": "o", "capsize": 2, "color": colour(results, method)}
-            axes.errorbar([mean], [method], xerr=runs.std(), **style)
-            place = {"xytext": (0, 3), "textcoords": "offset points", "ha": "center", "size": 7}
-            axes.annotate(figure_text(results, mean), (mean, method), **place)
+            mean, tint = runs.mean(), colour(results, method)
+            axes.errorbar([mean], [method], xerr=runs.std(), fmt="o", capsize=2, color=tint)
+            text = figure_text(results, mean)
+            axes.annotate(
+                text, (mean, method), (0, 3), textcoords="offset points", ha="center", size=7
+            )
         axes.axhline(2.35, color="0.7", linewidth=0.6)
         axes.set(title=task, ylim=(5.5, -1))
     axes.set_xlabel("Accuracy (%)")
@@ -97,27 +99,27 @@ STUDY = Study(
         Task(
             "YaleB",
             "yaleb",
-            PerClass(32, n_splits=5),
+            PerClass(32, n_splits=4),
             features=[partial(random_faces, n_features=504)],
             note="504 Gaussian projections of the pixels. The paper does not use this data set.",
         ),
         Task(
             "Scene15",
             "scene15",
-            PerClass(100, n_splits=5),
+            PerClass(100, n_splits=4),
             note="Our own features (996 LBP and HOG values, as `fastsets fetch` makes them), not "
             "the published 3000, so no published figure compares with this column.",
         ),
         Task(
             "AR",
             "ar",
-            PerClass(20, n_splits=5),
+            PerClass(20, n_splits=4),
             features=[partial(random_faces, n_features=540)],
             optional=True,
             note="540 Gaussian projections of the pixels.",
         ),
-        Task(_AR[1], "ar-540", PerClass(20, n_splits=5), optional=True),
-        Task(_SCENES[1], "scene15-3000", PerClass(100, n_splits=5), optional=True),
+        Task(_AR[1], "ar-540", PerClass(20, n_splits=4), optional=True),
+        Task(_SCENES[1], "scene15-3000", PerClass(100, n_splits=4), optional=True),
     ],
     methods=[
         _paper(
