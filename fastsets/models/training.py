@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from fastsets.datasets import Dataset
 from fastsets.datasets.dataset import as_collection, concatenate
-from fastsets.datasets.readers.images.scales import on_scale_of
+from fastsets.datasets.readers.scales import on_scale_of
 from fastsets.errors import InputError
 from fastsets.models.choice import choose_method
 from fastsets.models.model import Model, trial_of

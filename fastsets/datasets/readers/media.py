@@ -8,8 +8,8 @@ import numpy as np
 from fastsets.datasets.readers.clips.reader import read_clips, require_room, shown_shape
 from fastsets.datasets.readers.embedding import embed_files
 from fastsets.datasets.readers.images.reader import chosen_shape, read_images
-from fastsets.datasets.readers.images.scales import require_one_scale
 from fastsets.datasets.readers.options import ReadOptions
+from fastsets.datasets.readers.scales import require_one_scale
 from fastsets.typing import Array
 
 _SIZED_CLIPS = 16  # About how many clips are opened to find the commonest size.

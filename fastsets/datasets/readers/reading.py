@@ -12,8 +12,8 @@ from fastsets.datasets.readers.clips.spacing import evenly_spaced
 from fastsets.datasets.readers.embedding import embed_dataset, pinned
 from fastsets.datasets.readers.folders.reader import read_folder
 from fastsets.datasets.readers.images.files import is_image
-from fastsets.datasets.readers.images.scales import on_scale_of
 from fastsets.datasets.readers.options import ReadOptions
+from fastsets.datasets.readers.scales import on_scale_of
 from fastsets.datasets.readers.splits import checked_split
 from fastsets.datasets.readers.tables.reader import read_table
 from fastsets.errors import InputError, TooLargeError
