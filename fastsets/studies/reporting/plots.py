@@ -123,7 +123,7 @@ def draw_bars(results: Results, figure: Figure, *, tasks: Sequence[str]) -> None
         whiskers = {"xerr": deviations[row], "error_kw": {"elinewidth": 0.7}}
         axes.barh(places, means[row], color=colours, alpha=0.5, **whiskers)
         for place, (mean, deviation) in enumerate(zip(means[row], deviations[row], strict=True)):
-            text = "none" if np.isnan(mean) else figure_text(results, percents.iat[row, place])
+            text = "not run" if np.isnan(mean) else figure_text(results, percents.iat[row, place])
             # The value is written inside its bar, or after the bar if that is too short.
             start = mean + deviation if mean - deviation < longest * n_columns / 7 else 0
             axes.text(start, place, f" {text}", va="center_baseline", size=6.5, in_layout=False)

@@ -72,6 +72,7 @@ def _draw_objective(results: Results, figure: Figure) -> None:
             for history in results.recorded(method, task, "objective"):
                 axes.plot(np.arange(skipped, len(history)) + 1, history[skipped:], marker=".")
             axes.set_title(f"{results.label(method)}\n{task}")
+    axes.locator_params("x", integer=True)
     figure.supxlabel("Iteration", size="medium")
     figure.supylabel("Objective", size="medium")
 
