@@ -54,6 +54,7 @@ from .sets import (
     SetFusion as SetFusion,
     SetMatch as SetMatch,
     match_sets as match_sets,
+    reuse_distances as reuse_distances,
     set_distances as set_distances,
 )
 from .solvers.kmeans import kmeans as kmeans

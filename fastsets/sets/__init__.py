@@ -13,6 +13,7 @@ from fastsets.sets.baselines.rsr import RSR
 from fastsets.sets.baselines.sanp import SANP
 from fastsets.sets.dsrid import DSRID, SetMatch, match_sets, set_distances
 from fastsets.sets.fusion import SetFusion
+from fastsets.sets.reuse import reuse_distances
 from fastsets.sets.search import NearestSets, SetDistances
 
 __all__ = [
@@ -33,5 +34,6 @@ __all__ = [
     "SetFusion",
     "SetMatch",
     "match_sets",
+    "reuse_distances",
     "set_distances",
 ]

@@ -6,7 +6,15 @@ from benchmarks.survey import library, toolkit
 from benchmarks.survey.measuring import Figures, measure
 from benchmarks.survey.table import tables
 
-NOT_COMPUTING = {"InputError", "SetMatch", "TooLargeError", "jit", "show_progress", "thread_map"}
+NOT_COMPUTING = {
+    "InputError",
+    "SetMatch",
+    "TooLargeError",
+    "jit",
+    "reuse_distances",
+    "show_progress",
+    "thread_map",
+}
 JOBS = {job.name: job for job in library.jobs()}
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsets._core.alignment import aligned_zeros
-from fastsets._core.stacks import inner_products
+from fastsets._core.stacks import Ragged, inner_products
 from fastsets._core.threads import chunks, thread_map
 from fastsets._core.tiles import pair_matrix
 from fastsets.base import warn_unconverged
@@ -21,7 +21,7 @@ from fastsets.sets.dsrid._kernels.barrier import joint_problem, solve_by_barrier
 from fastsets.sets.dsrid._kernels.embedding import mix_products
 from fastsets.sets.dsrid._kernels.pair_problem import Hulls
 from fastsets.sets.dsrid.rough import RoughProducts, suits_float32
-from fastsets.sets.dsrid.views import Atoms, Description, View
+from fastsets.sets.dsrid.views import Atoms, Description, Implied, View
 from fastsets.typing import Floats
 from fastsets.validation import require_memory
 
@@ -29,6 +29,8 @@ from fastsets.validation import require_memory
 _TILE_ATOMS = 1024
 # A multiplication in mixing products costs about this many in a large BLAS product.
 _MIX_COST = 1.5
+# And one in making implied factors again, this many.
+_UNMIX_COST = 3.0
 
 
 class Solved(NamedTuple):
@@ -47,6 +49,19 @@ def warn_once(*parts: Solved) -> None:
     warn_unconverged(n_unconverged, n_pairs, "raise max_iter or tol")
 
 
+def _direct_cost(*sides: Atoms) -> float:
+    """Count the multiplications of comparing two sides by their own factors."""
+    stacks, cost = [], 0.0
+    for atoms in sides:
+        assert atoms.factors and atoms.mixers  # noqa: PT018
+        stacks.append(stack := atoms.factors)
+        if isinstance(stack, Implied):
+            shape = len(stack.rows), len(stack.centre)
+            stacks[-1] = Ragged(np.broadcast_to(0.0, shape), stack.offsets)
+            cost += _UNMIX_COST * atoms.mixers.rows.size * shape[1]
+    return cost + min(product_costs(*stacks))
+
+
 def _shared_views(left: Description, right: Description) -> list[View]:
     """Return the views that are best computed from one product of the two sides' images."""
     savings = {}
@@ -57,7 +72,7 @@ def _shared_views(left: Description, right: Description) -> list[View]:
         elif ours.mixers and theirs.mixers and ours.factors and theirs.factors:
             n_mixed = ours.mixers.rows.size * len(theirs.image_clusters.rows)
             n_mixed += len(ours.factors.rows) * theirs.mixers.rows.size
-            savings[view] = min(product_costs(ours.factors, theirs.factors)) - _MIX_COST * n_mixed
+            savings[view] = _direct_cost(ours, theirs) - _MIX_COST * n_mixed
     shared = [view for view, saving in savings.items() if saving > 0]
     if not (shared and left.images and right.images):
         return []
@@ -93,7 +108,7 @@ class PairSolver:
         for view in left.views:
             if view not in solved:
                 # These tiles are large, so the threads work inside them.
-                tile, atoms = partial(self._manifold_tile, n_jobs), [s.views[view] for s in sides]
+                tile, atoms = partial(self._manifold_tile, n_jobs), [s.atoms(view) for s in sides]
                 solved[view] = pair_matrix(tile, *atoms, tile_rows=_TILE_ATOMS)
         distances, counts = zip(*(solved[view] for view in left.views), strict=True)
         return Solved(

@@ -1,10 +1,8 @@
 """The DSRID classifier."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,8 +10,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from fastsets._core.arrays import unit_rows
 from fastsets._core.blas_limit import single_threaded_blas
-from fastsets._core.stacks import Ragged, join
-from fastsets._core.threads import chunks
 from fastsets.errors import InputError
 from fastsets.parameters import (
     BOOLEAN,
@@ -28,20 +24,18 @@ from fastsets.parameters import (
 )
 from fastsets.sets.baselines._safeguards.lift import Lift
 from fastsets.sets.constant_frames import shown_frames
-from fastsets.sets.dsrid.admm import PairSolver, Solved, warn_once
+from fastsets.sets.dsrid.admm import PairSolver, Solved
+from fastsets.sets.dsrid.comparer import Comparer, Gallery, Packed, one_warning
 from fastsets.sets.dsrid.describer import Describer
 from fastsets.sets.dsrid.distances import SetMatch, match_described, restore_blanks
 from fastsets.sets.dsrid.schedule import ScheduleSolver
 from fastsets.sets.dsrid.traces import median_trace
-from fastsets.sets.dsrid.views import DEFAULT_ALPHAS, SPACES, Description, View
-from fastsets.sets.weighing.classifier import Measured, WeighingClassifier
+from fastsets.sets.dsrid.views import DEFAULT_ALPHAS, SPACES, View
+from fastsets.sets.weighing.blocks import BLOCK_SIZE, BLOCK_SIZES, Block, side_by_side
+from fastsets.sets.weighing.classifier import WeighingClassifier
 from fastsets.sets.weighing.decisions import Decision, usual_decisions
+from fastsets.sets.weighing.rehearsal import Measured
 from fastsets.typing import Bools, Floats, Ints, Seed
-
-# Queries are described about this many values at a time, which bounds the memory of prediction.
-_BATCH_VALUES = 2**23
-# What the call in progress has solved. Threads may predict with one model at the same time.
-_solved: ContextVar[list[Solved]] = ContextVar("solved")
 
 
 class DSRID(WeighingClassifier):
@@ -87,6 +81,11 @@ class DSRID(WeighingClassifier):
         constant, so that their length is not lost. ``enrol`` keeps the centre that ``fit`` chose.
     solver : {"exact", "paper"}
         Solve each pair to ``tol``, or by the paper's ADMM schedule, which stops short of it.
+    block_size : int or None
+        A gallery of 1.5 times this size or more is dealt to blocks of about this many sets. Only
+        the pairs inside a block are measured, so fitting takes linear time, at some cost in
+        accuracy. None measures all pairs. So do
+        ``fusion="mean"`` and a single view.
     tol, max_iter, n_jobs, random_state
         As in :func:`set_distances`.
 
@@ -98,8 +97,9 @@ class DSRID(WeighingClassifier):
     query_lengths_, length_weights_ : ndarray
         Numbers of distinct images in a query, and the shares at each, ``(n_lengths, n_views)``.
     distances_ : ndarray of shape (n_views, n_sets, n_sets)
-        Between the training sets, with rows as queries.
+        Between the training sets, with rows as queries. Several blocks are measured on demand.
     coef_ : ndarray of shape (n_views, n_sets, n_classes)
+        With several blocks, the sum of theirs; these skip a ridge that has no weight.
     n_iter_ : int
         The most iterations that a pair of training sets took.
     converged_ : bool
@@ -113,6 +113,7 @@ class DSRID(WeighingClassifier):
     """
 
     _lift: Lift | None
+    _packed: Packed | None
     _rules: ClassVar[dict[str, Rule]] = {
         "space": one_of("fusion", *SPACES) | sequence_of(one_of(*SPACES)),
         "alpha": NON_NEGATIVE | NONE,
@@ -127,6 +128,7 @@ class DSRID(WeighingClassifier):
         "drop_constant": BOOLEAN,
         "lift": BOOLEAN,
         "solver": one_of("exact", "paper"),
+        "block_size": BLOCK_SIZES,
         "tol": POSITIVE,
         "max_iter": COUNT,
     }
@@ -147,6 +149,7 @@ class DSRID(WeighingClassifier):
         drop_constant: bool = True,
         lift: bool = True,
         solver: str = "exact",
+        block_size: int | None = BLOCK_SIZE,
         tol: float = PairSolver.tol,
         max_iter: int = PairSolver.max_iter,
         n_jobs: int | None = None,
@@ -165,6 +168,7 @@ class DSRID(WeighingClassifier):
         self.drop_constant = drop_constant
         self.lift = lift
         self.solver = solver
+        self.block_size = block_size
         self.tol = tol
         self.max_iter = max_iter
         self.n_jobs = n_jobs
@@ -185,67 +189,80 @@ class DSRID(WeighingClassifier):
         sets = [s if m.all() else s[m] for s, m in zip(sets, masks, strict=True)]
         return self._lift(sets) if self._lift else sets, masks
 
-    def _describe(self, sets: list[Floats], lift: Lift | None = None) -> Description:
-        """Settle the views and describe the training sets, with ``lift`` if one is given."""
+    def _settle(self, sets: list[Floats], lift: Lift | None = None) -> list[Floats]:
+        """Settle how sets are compared, with ``lift`` if one is given; return the shown sets."""
         wanted = set(np.atleast_1d(self.space))
         spaces = [space for space in SPACES if wanted & {space, "fusion"}]
         counts = [1, 4] if len(spaces) > 1 else [1]
         if self.n_substructures is not None:
             counts = np.unique(self.n_substructures).tolist()
         self.views_ = [View(space, count) for space in spaces for count in counts]
-        self._alphas = {
+        alphas = query_alphas = {
             view: DEFAULT_ALPHAS[view.space] if self.alpha is None else self.alpha
             for view in self.views_
         }
-        self._query_alphas = self._alphas
         if self.query_alpha is not None:
-            self._query_alphas = dict.fromkeys(self.views_, self.query_alpha)
-        left_alpha = None if self._query_alphas == self._alphas else self.query_alpha
-        solver = ScheduleSolver if self.solver == "paper" else PairSolver
-        self._solver = solver(self.tol, self.max_iter, left_alpha)
+            query_alphas = dict.fromkeys(self.views_, self.query_alpha)
+        left_alpha = None if query_alphas == alphas else self.query_alpha
+        kind = ScheduleSolver if self.solver == "paper" else PairSolver
+        solver = kind(self.tol, self.max_iter, left_alpha)
         self._seed, self._lift = draw_seed(self.random_state), None
         sets, self._kept = self._shown(sets)
         if self.normalize and self.lift and (lift := lift or Lift.if_needed(sets)):
             self._lift, sets = lift, lift(sets)
-        self._describer = Describer.around(sets, self.subspace_dim, self._seed, self.normalize)
+        describer = Describer.around(sets, self.subspace_dim, self._seed, self.normalize)
         if not self.unit_trace:
             still_trace = median_trace(map(unit_rows, sets) if self.normalize else sets)
-            self._describer = replace(self._describer, still_trace=still_trace)
+            describer = replace(describer, still_trace=still_trace)
         if self.solver == "paper":  # Its steps depend on the origin, though the optimum does not.
-            self._describer = replace(self._describer, centre=0.0 * self._describer.centre)
-        return self._describer.describe(sets, self._alphas, self.n_jobs)
+            describer = replace(describer, centre=0.0 * describer.centre)
+        self._comparer = Comparer(describer, solver, alphas, query_alphas)
+        return sets
 
     def _fit(self, sets: list[Floats], labels: Ints, /) -> None:
-        gallery = self._describe(sets)
-        solved = self._solver.distances(gallery, None, self.n_jobs)
-        with self._one_warning(solved):
-            self._train(gallery, solved.distances, labels, self._groups)
-        self.n_iter_, self.converged_ = solved.most_iterations, not solved.n_unconverged
+        sets = self._settle(sets)
+        with one_warning():
+            self.n_iter_, self.converged_ = self._train(sets, labels, self._groups)
 
     def _learned(self) -> dict[str, Any]:
-        own = [self.coef_, self.n_iter_, self.converged_]
+        own = [self.n_iter_, self.converged_]
         return super()._learned() | {"own": own, "lift": self._lift and vars(self._lift)}
 
     def _restore_gallery(self, sets: list[Floats], learned: dict[str, Any]) -> None:
-        self._gallery = self._describe(sets, learned["lift"] and Lift(**learned["lift"]))
-        self.coef_, self.n_iter_, self.converged_ = learned["own"]
+        sets = self._settle(sets, learned["lift"] and Lift(**learned["lift"]))
+        parts = (self._comparer.describe(block.pick(sets), self.n_jobs) for block in self._blocks)
+        self._galleries, self._packed = list(map(self._comparer.keep, parts)), None
+        self.n_iter_, self.converged_ = learned["own"]
 
-    @cached_property
+    @property
+    @single_threaded_blas()
     def distances_(self) -> Floats:
         """The training sets' distances, which a loaded model measures when they are first used."""
-        with single_threaded_blas():
-            return self._solver.distances(self._gallery, None, self.n_jobs).distances
+        if self._packed is not None:
+            return self._packed.unpack()
+        with one_warning():
+            if len(self._blocks) > 1:
+                return self._comparer.compare(self._images(), self.views_, self.n_jobs)[1].distances
+            solved = self._comparer.solve(self._galleries[0].description, None, self.n_jobs)
+        self._packed = Packed.of(solved.distances)
+        return self._packed.unpack()
 
-    @staticmethod
-    @contextmanager
-    def _one_warning(*solved: Solved) -> Iterator[None]:
-        """Warn once about ``solved`` and the distances that are measured inside the block."""
-        token = _solved.set(list(solved))
-        try:
-            yield
-            warn_once(*_solved.get())
-        finally:
-            _solved.reset(token)
+    @property
+    def coef_(self) -> Floats:
+        """The coefficients of each view's ridge classifier."""
+        coef = np.zeros((len(self.views_), len(self._labels), len(self.classes_)))
+        for block, scorers in zip(self._blocks, self._scorers, strict=True):
+            for scorer in scorers:
+                if scorer.coef is not None and not scorer.decision.balance:
+                    coef[scorer.decision.view][np.ix_(block.members, block.classes)] += scorer.coef
+        return coef
+
+    def _images(self) -> list[Floats]:
+        """Return the training sets as they were compared."""
+        found: dict[int, Floats] = {}
+        for block, gallery in zip(self._blocks, self._galleries, strict=True):
+            found.update(zip(block.members.tolist(), self._comparer.images(gallery), strict=True))
+        return [found[index] for index in range(len(found))]
 
     @property
     def _weighs_views(self) -> bool:
@@ -261,47 +278,53 @@ class DSRID(WeighingClassifier):
     def _covariance_views(self) -> list[int]:
         return [index for index, view in enumerate(self.views_) if view.space == "spd"][:1]
 
+    def _deal(self, labels: Ints) -> list[Block]:
+        whole = Block.of(np.arange(len(labels)), labels)
+        return super()._deal(labels) if self._weighs_views else [whole]
+
     def _train(
-        self, gallery: Description, distances: Floats, labels: Ints, groups: list[Any]
-    ) -> None:
+        self,
+        sets: list[Floats],
+        labels: Ints,
+        groups: list[Any],
+        known: tuple[Gallery, Solved] | None = None,
+    ) -> tuple[int, bool]:
+        """Learn from shown sets, or from one block that is ``known``; tell how the solver fared."""
+        blocks, comparer = self._deal(labels), self._comparer
+        first, solved = known or comparer.compare(blocks[0].pick(sets), self.views_, self.n_jobs)
+        galleries, fared = [first], [(solved.most_iterations, solved.n_unconverged)]
+
+        def compare(block: Block, views: list[int]) -> Floats:
+            chosen = [self.views_[view] for view in views]
+            gallery, part = comparer.compare(block.pick(sets), chosen, self.n_jobs)
+            galleries.append(gallery)
+            fared.append((part.most_iterations, part.n_unconverged))
+            return part.distances
+
         if self._weighs_views:
-            assert gallery.images is not None
-            images = Ragged(gallery.images.rows + self._describer.centre, gallery.images.offsets)
-            self._learn(images.blocks(), labels, groups, self._measured(gallery, distances))
+            measured = self._measured(first, solved)
+            self._learn(blocks, labels, groups, comparer.images(first), measured, compare)
         else:
-            self._learn_mean(distances, labels, groups)
-        ridges = [scorer for scorer in self._scorers if not scorer.decision.balance]
-        self.coef_ = np.array([scorer.coef for scorer in ridges if scorer.coef is not None])
-        self._gallery, self.distances_ = gallery, distances
+            self._learn_mean(solved.distances, labels, groups)
+        self._galleries = galleries
+        self._packed = Packed.of(solved.distances) if len(blocks) == 1 else None
+        iterations, unconverged = zip(*fared, strict=True)
+        return max(iterations), not any(unconverged)
 
     def _measure(self, sets: list[Floats]) -> Measured:
-        gallery = self._describer.describe(sets, self._alphas, self.n_jobs)
-        _solved.get().append(solved := self._solver.distances(gallery, None, self.n_jobs))
-        return self._measured(gallery, solved.distances)
+        return self._measured(*self._comparer.compare(sets, self.views_, self.n_jobs))
 
-    def _measured(self, gallery: Description, distances: Floats) -> Measured:
-        measure = partial(self._distances_to, gallery, self.views_)
-        return Measured(distances, measure, self.normalize)
+    def _measured(self, gallery: Gallery, solved: Solved) -> Measured:
+        measure = partial(self._comparer.distances, gallery, self.views_, n_jobs=self.n_jobs)
+        return Measured(solved.distances, measure, self.normalize, gallery.key)
 
-    def _distances_to(
-        self, gallery: Description, views: Sequence[View], sets: list[Floats]
-    ) -> Floats:
-        alphas = {view: self._query_alphas[view] for view in views}
-        longest = max(len(images) for images in sets)
-        batches = chunks(len(sets), _BATCH_VALUES // (longest * (longest + self.n_features_in_)))
-        described = (
-            self._describer.describe(sets[batch], alphas, self.n_jobs) for batch in batches
-        )
-        parts = [self._solver.distances(part, gallery, self.n_jobs) for part in described]
-        _solved.get().extend(parts)
-        return np.concatenate([part.distances for part in parts], axis=1)
-
-    def _query_distances(self, sets: list[Floats], views: Sequence[int]) -> Floats:
-        return self._distances_to(self._gallery, [self.views_[view] for view in views], sets)
+    def _query_distances(self, sets: list[Floats], views: Sequence[int]) -> list[Floats]:
+        chosen = [self.views_[view] for view in views]
+        return [self._comparer.distances(g, chosen, sets, self.n_jobs) for g in self._galleries]
 
     def _scores(self, sets: list[Floats], /) -> Floats:
         sets = self._shown(sets)[0]
-        with self._one_warning():
+        with one_warning():
             if self._weighs_views:
                 return super()._scores(sets)
             weights = np.tile(self.view_weights_, (len(sets), 1))
@@ -312,34 +335,29 @@ class DSRID(WeighingClassifier):
         """Return the distances to the training sets, ``(n_views, len(X), n_sets)``."""
         check_is_fitted(self)
         sets = self._shown(self._convert(X, fitting=False))[0]
-        with self._one_warning():
-            return self._distances_to(self._gallery, self.views_, sets)
+        with one_warning():
+            return self._view_distances(sets, range(len(self.views_)))
 
     @single_threaded_blas()
     def enrol(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Add training sets, of known or new classes, keeping the distances between the old ones.
 
-        The model becomes the one that ``fit`` gives on the old sets followed by the new.
+        The model becomes the one that ``fit`` gives on the old sets followed by the new. With
+        several blocks, it costs that fit.
         """
         check_is_fitted(self)
         sets, kept = self._shown(self._convert(X, fitting=False))
         classes, labels, groups = self._with_enrolled(y, groups, len(sets))
-        old = self._gallery
-        new = self._describer.describe(sets, self._alphas, self.n_jobs)
-        parts = [self._solver.distances(new, other, self.n_jobs) for other in (None, old)]
-        corner, below = (part.distances for part in parts)
-        beside = below.swapaxes(1, 2)
-        if self._solver.left_alpha is not None:
-            parts.append(self._solver.distances(old, new, self.n_jobs))
-            beside = parts[-1].distances
-        distances = np.block([[self.distances_, beside], [below, corner]])
-        gallery = join([old, new], self.n_jobs).with_patches(self.n_jobs)
-        with self._one_warning(*parts):
-            self._train(gallery, distances, labels, groups)
+        with one_warning():
+            if len(self._deal(labels)) > 1:
+                n_iter, converged = self._train(self._images() + sets, labels, groups)
+            else:
+                old = self._galleries[0], self.distances_
+                known = self._comparer.extend(*old, sets, self.n_jobs)
+                n_iter, converged = self._train([], labels, groups, known)
             self.classes_, self._kept = classes, self._kept + kept
             self._remember(X, sets, labels)
-        self.n_iter_ = max(self.n_iter_, *(part.most_iterations for part in parts))
-        self.converged_ &= not any(part.n_unconverged for part in parts)
+            self.n_iter_, self.converged_ = max(self.n_iter_, n_iter), self.converged_ and converged
         return self
 
     @single_threaded_blas()
@@ -371,10 +389,15 @@ class DSRID(WeighingClassifier):
         view = View(*view)
         candidates = self._candidates(index, label)
         sets, kept = self._shown(self._convert([query], fitting=False))
-        alphas = {view: self._query_alphas[view]}
-        described = self._describer.describe(sets, alphas, None)
+        comparer, galleries = self._comparer, [g.description for g in self._galleries]
+        described = comparer.describer.describe(sets, {view: comparer.query_alphas[view]}, None)
         if index is None:
-            solved = self._solver.distances(described, self._gallery, self.n_jobs)
-            index = int(candidates[solved.distances[0, 0, candidates].argmin()])
-        found = match_described(described, self._gallery[index : index + 1], view, self._solver)
+            parts = [comparer.solver.distances(described, g, self.n_jobs) for g in galleries]
+            distances = side_by_side([part.distances[0, 0] for part in parts], self._blocks)
+            index = int(candidates[distances[candidates].argmin()])
+        owner = next(i for i, block in enumerate(self._blocks) if index in block.members)
+        place = int(self._blocks[owner].members.searchsorted(index))
+        found = match_described(
+            described, galleries[owner][place : place + 1], view, comparer.solver
+        )
         return restore_blanks(found, kept[0], self._kept[index], index)

@@ -81,7 +81,7 @@ def match_described(
 ) -> SetMatch:
     """Match two described sets. Weights need a finer solve than the distance does."""
     solver = replace(solver, tol=min(solver.tol, 1e-6))
-    ours, theirs = left.views[view][:], right.views[view][:]
+    ours, theirs = left.atoms(view)[:], right.atoms(view)[:]
     if ours.factors and theirs.factors:
         products = ours.with_traces(theirs, tile_products(ours.factors, theirs.factors))
     else:

@@ -11,7 +11,7 @@ import numpy as np
 
 from fastsets._core.stacks import Bundle, Ragged
 from fastsets.geometry.lowrank import with_patches
-from fastsets.sets.dsrid._kernels.embedding import Factors
+from fastsets.sets.dsrid._kernels.embedding import Factors, unmix
 from fastsets.sets.dsrid._kernels.matvec import ADMM_LANES
 from fastsets.sets.dsrid._kernels.pair_problem import ALPHA, N_CONSTANTS, Hulls, prepare_hulls
 from fastsets.sets.dsrid.traces import trace_products
@@ -20,6 +20,8 @@ from fastsets.validation import readonly
 
 SPACES = ("euclidean", "spd", "grassmann")
 DEFAULT_ALPHAS = {"euclidean": 1e-3, "spd": 1e-2, "grassmann": 1e-2}
+# A smaller gallery keeps all its factors.
+_LEAST_LEAN = 256
 
 
 class View(NamedTuple):
@@ -27,6 +29,17 @@ class View(NamedTuple):
 
     space: str
     n_substructures: int
+
+
+@dataclass(frozen=True)
+class Implied(Ragged):
+    """Factors whose rows are left empty, since they follow from mixers, images and ``centre``."""
+
+    centre: Floats
+
+    def __getitem__(self, blocks: slice) -> Implied:
+        plain = super().__getitem__(blocks)
+        return Implied(plain.rows, plain.offsets, self.centre)
 
 
 @dataclass(frozen=True)
@@ -139,6 +152,29 @@ class Description(Bundle):
         """Return a copy of the chosen sets."""
         images, lifts = (stack and stack.take(chosen) for stack in (self.images, self.lifts))
         return Description(images, lifts, {v: a.take(chosen) for v, a in self.views.items()})
+
+    def lean(self, centre: Floats) -> Self:
+        """Forget the large factors of many sets, where the images and mixers imply them."""
+        if self.images is None or len(self) < _LEAST_LEAN:
+            return self
+        views = dict(self.views)
+        for view, atoms in self.views.items():
+            # Factors with patches, or of low rank, are much quicker to use than the images.
+            plain = atoms.factors if atoms.mixers and type(atoms.factors) is Ragged else None
+            if plain and 2 * len(plain.rows) > len(self.images.rows):
+                implied = Implied(np.empty((len(plain.rows), 0)), plain.offsets, centre)
+                views[view] = replace(atoms, factors=implied)
+        return replace(self, views=views)
+
+    def atoms(self, view: View) -> Atoms:
+        """Return the sets in one view, with any factors that :meth:`lean` forgot."""
+        atoms = self.views[view]
+        if not isinstance(implied := atoms.factors, Implied):
+            return atoms
+        assert self.images is not None
+        rows = np.zeros((len(implied.rows), len(implied.centre)))
+        unmix(self.images[:].rows, implied.centre, atoms[:].mixing(), rows)
+        return replace(atoms, factors=Ragged(rows, implied.offsets))
 
     def with_patches(self, n_jobs: int | None) -> Self:
         """Apply :meth:`Atoms.with_patches` in every view; joining drops the patches."""

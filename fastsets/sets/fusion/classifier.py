@@ -17,8 +17,10 @@ from fastsets.sets.dsrid.views import DEFAULT_ALPHAS, SPACES
 from fastsets.sets.fusion.gallery import Gallery
 from fastsets.sets.fusion.inputs import INPUTS, UnitLength, patch_shape
 from fastsets.sets.fusion.measures import MEASURES, Kernel
-from fastsets.sets.weighing.classifier import Measured, WeighingClassifier
+from fastsets.sets.weighing.blocks import BLOCK_SIZE, BLOCK_SIZES, Block
+from fastsets.sets.weighing.classifier import WeighingClassifier
 from fastsets.sets.weighing.decisions import Decision, usual_decisions
+from fastsets.sets.weighing.rehearsal import Measured
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import require_memory
 
@@ -58,6 +60,10 @@ class SetFusion(WeighingClassifier):
         A measure is one of DSRID's spaces ("euclidean", "spd", "grassmann"), "vote" (each image's
         nearest image), "kernel" (a kernel ridge classifier of images) or a function
         ``f(queries, training_sets)`` that returns their matrix of distances.
+    block_size : int or None
+        A gallery of 1.5 times this size or more is dealt to blocks of about this many sets. Only
+        the pairs inside a block are measured, so fitting takes linear time, at some cost in
+        accuracy. None measures all pairs.
     n_jobs : int, optional
         Threads: None is one and -1 is all. The result does not depend on it.
     random_state : int, RandomState or None
@@ -89,16 +95,21 @@ class SetFusion(WeighingClassifier):
         *(("patches", measure) for measure in ("spd", "grassmann")),
         *(("whitened patches", measure) for measure in ("grassmann", "vote", "kernel")),
     )
-    _rules: ClassVar[dict[str, Rule]] = {"views": sequence_of(_VIEW) | NONE}
+    _rules: ClassVar[dict[str, Rule]] = {
+        "views": sequence_of(_VIEW) | NONE,
+        "block_size": BLOCK_SIZES,
+    }
 
     def __init__(
         self,
         views: Sequence[tuple[Any, Any]] | None = None,
         *,
+        block_size: int | None = BLOCK_SIZE,
         n_jobs: int | None = None,
         random_state: Seed = 0,
     ) -> None:
         self.views = views
+        self.block_size = block_size
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -117,7 +128,7 @@ class SetFusion(WeighingClassifier):
         self._train([images.copy() for images in sets], labels, self._groups)
 
     def _learned(self) -> dict[str, Any]:
-        measures = (pair for c in self._gallery.channels.values() for pair in c.others.items())
+        measures = (pair for c in self._galleries[0].channels.values() for pair in c.others.items())
         kernels = [[view, vars(each)] for view, each in measures if isinstance(each, Kernel)]
         return super()._learned() | {"kernels": kernels}
 
@@ -127,9 +138,12 @@ class SetFusion(WeighingClassifier):
         self._sets, self._raw = sets, UnitLength(Lift.if_needed(clean))
         used = np.flatnonzero(self.length_weights_.any(axis=0)).tolist()
         kernels = {view: Kernel(**values) for view, values in learned.get("kernels", ())}
-        self._gallery = Gallery.build(
-            clean, self.views_, self._shape, self._seed, self.n_jobs, used, kernels
-        )[0]
+        first, *others = (block.pick(clean) for block in self._blocks)
+        gallery, _ = Gallery.build(
+            first, self.views_, self._shape, self._seed, self.n_jobs, used, kernels
+        )
+        further = (gallery.holding(part, self._seed, self.n_jobs, measure=False) for part in others)
+        self._galleries = [gallery, *(other for other, _ in further)]
 
     def _build(self, sets: list[Floats]) -> tuple[Gallery, Measured]:
         n_sets, n_views = len(sets), len(self.views_)
@@ -142,11 +156,19 @@ class SetFusion(WeighingClassifier):
         return self._build(sets)[1]
 
     def _train(self, sets: list[Floats], labels: Ints, groups: list[Any]) -> None:
-        clean = without_constant_frames(sets)
-        gallery, measured = self._build(clean)
-        self._learn(clean, labels, groups, measured)
+        clean, blocks = without_constant_frames(sets), self._deal(labels)
+        first, others = blocks[0].pick(clean), []
+        gallery, measured = self._build(first)
+
+        def compare(block: Block, views: list[int]) -> Floats:
+            other, own = gallery.keeping(views).holding(block.pick(clean), self._seed, self.n_jobs)
+            others.append(other)
+            return own
+
+        self._learn(blocks, labels, groups, first, measured, compare)
         self._sets, self._raw = sets, UnitLength(Lift.if_needed(clean))
-        self._gallery = gallery.keeping(np.flatnonzero(self.length_weights_.any(axis=0)).tolist())
+        used = np.flatnonzero(self.length_weights_.any(axis=0)).tolist()
+        self._galleries = [gallery.keeping(used), *others]
 
     def _decisions(self, labels: Ints) -> list[Decision]:
         decisions = []
@@ -163,8 +185,8 @@ class SetFusion(WeighingClassifier):
     def _scores(self, sets: list[Floats], /) -> Floats:
         return super()._scores(without_constant_frames(sets))
 
-    def _query_distances(self, sets: list[Floats], views: Sequence[int]) -> Floats:
-        return self._gallery.keeping(views).distances(sets, self.n_jobs)
+    def _query_distances(self, sets: list[Floats], views: Sequence[int]) -> list[Floats]:
+        return [gallery.keeping(views).distances(sets, self.n_jobs) for gallery in self._galleries]
 
     @single_threaded_blas()
     def enrol(self, X: Any, y: Any, groups: Any = None) -> Self:

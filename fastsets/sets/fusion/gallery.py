@@ -38,6 +38,13 @@ class Channel:
         others = {view: measure for view, measure in self.others.items() if view in views}
         return replace(self, spaces=spaces, described=described, others=others)
 
+    def holding(self, features: list[Floats], seed: int, n_jobs: int | None) -> Self:
+        """Return the same measures for other transformed training sets."""
+        spaces = [*self.spaces.values()]
+        others = {view: old.holding(features, seed, n_jobs) for view, old in self.others.items()}
+        described = Spaces.fit(features, spaces, n_jobs) if spaces else None
+        return replace(self, described=described, others=others)
+
     def distances(self, features: list[Floats], own: bool, n_jobs: int | None) -> dict[int, Floats]:
         """Return the distances of transformed sets in each view."""
         found = {
@@ -108,6 +115,20 @@ class Gallery:
             n for name, c in channels.items() if c.spaces or c.others for n in (name, c.parent)
         }
         return replace(self, channels={name: c for name, c in channels.items() if name in needed})
+
+    def holding(
+        self, sets: list[Floats], seed: int, n_jobs: int | None, *, measure: bool = True
+    ) -> tuple[Self, Floats]:
+        """Return a gallery of other sets with the same features, and on request its distances."""
+        channels = {}
+        found: dict[int, Floats] = {}
+        made: dict[str | None, list[Floats]] = {None: sets}
+        for name, channel in self.channels.items():
+            made[name] = apply_steps(channel.steps, made[channel.parent], n_jobs)
+            channels[name] = channel.holding(made[name], seed, n_jobs)
+            if measure:
+                found |= channels[name].distances(made[name], True, n_jobs)
+        return replace(self, channels=channels), np.array([found[view] for view in sorted(found)])
 
     def distances(self, sets: list[Floats], n_jobs: int | None) -> Floats:
         """Return the queries' distances in the views that remain, in their order."""

@@ -61,7 +61,8 @@ class Spaces:
     def fit(cls, sets: Sequence[Floats], spaces: Sequence[str], n_jobs: int | None) -> Self:
         """Describe the training sets in ``spaces``."""
         describer = Describer.around(sets, _SUBSPACE_DIM, 0, normalize=True)
-        return cls(describer, describer.describe(sets, cls._alphas(spaces), n_jobs))
+        described = describer.describe(sets, cls._alphas(spaces), n_jobs)
+        return cls(describer, described.lean(describer.centre))
 
     def keeping(self, spaces: Sequence[str]) -> Self:
         """Forget the other spaces."""
@@ -95,6 +96,10 @@ class Vote:
         centre = np.mean([images.mean(axis=0) for images in sets], axis=0)
         blocks = [(s[c] - centre).astype(np.float32) for s, c in zip(sets, chosen, strict=True)]
         return cls(centre, Ragged.pack(blocks))
+
+    def holding(self, sets: list[Floats], seed: int, n_jobs: int | None) -> Self:
+        """Return the same measure for other training sets."""
+        return self.fit(sets, np.random.default_rng(seed))
 
     def distances(self, sets: Sequence[Floats], own: bool, n_jobs: int | None) -> Floats:
         """Return ``(n_queries, n_sets)``."""
@@ -150,6 +155,10 @@ class Kernel:
         projection = solve_triangular(root, identity)
         return replace(bare, projection=projection, means=means @ projection)
 
+    def holding(self, sets: list[Floats], seed: int, n_jobs: int | None) -> Self:
+        """Return the same measure for other training sets."""
+        return replace(self, means=self._mean_values(sets, n_jobs) @ self.projection)
+
     def _values(self, rows: Floats) -> Array:
         # Far outside the training data the kernel is zero anyway, and single precision overflows.
         points: Array = np.clip((rows - self.centre) / self.scale, -1e6, 1e6).astype(np.float32)
@@ -171,6 +180,10 @@ class Custom:
 
     function: Callable[[list[Floats], list[Floats]], Any]
     sets: list[Floats]
+
+    def holding(self, sets: list[Floats], seed: int, n_jobs: int | None) -> Self:
+        """Return the same measure for other training sets."""
+        return replace(self, sets=sets)
 
     def distances(self, sets: Sequence[Floats], own: bool, n_jobs: int | None) -> Floats:
         """Return ``(n_queries, n_sets)``."""

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,13 +10,21 @@ from scipy.special import softmax
 from sklearn.utils.multiclass import unique_labels
 
 from fastsets._core.blas_limit import single_threaded_blas
+from fastsets._core.threads import chunks
 from fastsets.errors import InputError
 from fastsets.sets.base import GalleryClassifier
+from fastsets.sets.weighing.blocks import Block, deal_blocks, pooled_scores, side_by_side
 from fastsets.sets.weighing.decisions import Decision, Scorer
 from fastsets.sets.weighing.folds import Fold, make_folds
 from fastsets.sets.weighing.frames import halves
 from fastsets.sets.weighing.lengths import Ruler
-from fastsets.sets.weighing.rehearsal import Probes, fit_scorers, held_out_scores, rehearse
+from fastsets.sets.weighing.rehearsal import (
+    Measured,
+    Probes,
+    fit_scorers,
+    held_out_scores,
+    rehearse,
+)
 from fastsets.sets.weighing.weights import Weights, learn_weights
 from fastsets.typing import Array, Floats, Ints
 from fastsets.validation import check_labels, encode_labels
@@ -29,18 +37,10 @@ _COVARIANCE_SHARE = 0.4
 # A ridge whose scores vary by less than this share of its targets has found nothing. Bringing them
 # to the size of the others would magnify noise.
 _LEAST_RESPONSE = 0.1
-
-
-@dataclass(frozen=True)
-class Measured:
-    """Training sets' distances ``(n_views, n, n)``, and a function that gives those of queries.
-
-    ``by_angle`` says that images of different lengths but one direction count as the same.
-    """
-
-    distances: Floats
-    measure: Callable[[list[Floats]], Floats]
-    by_angle: bool
+# In a gallery of several blocks, at most this many sets are cut in halves.
+_MOST_HALVED = 512
+# Queries are scored about this many pairs at a time, which bounds the memory of prediction.
+_BATCH_PAIRS = 2**22
 
 
 def _check_groups(groups: Any, n_sets: int) -> list[str | None]:
@@ -67,6 +67,7 @@ class WeighingClassifier(GalleryClassifier):
     """
 
     views_: list[Any]
+    block_size: int | None
     n_jobs: int | None
     _seed: int
 
@@ -75,8 +76,8 @@ class WeighingClassifier(GalleryClassifier):
         """Compare other training sets than the model's, leaving the model as it is."""
 
     @abstractmethod
-    def _query_distances(self, sets: list[Floats], views: Sequence[int]) -> Floats:
-        """Return the distances to the training sets in some views, by their numbers."""
+    def _query_distances(self, sets: list[Floats], views: Sequence[int]) -> list[Floats]:
+        """Return the distances to each block's training sets in some views, by their numbers."""
 
     @abstractmethod
     def _decisions(self, labels: Ints) -> list[Decision]:
@@ -102,7 +103,8 @@ class WeighingClassifier(GalleryClassifier):
         """Return, as plain data, all that was learned from the training sets' distances."""
         return {
             "weights": asdict(self._weights),
-            "scorers": [[*s.decision, s.coef, s.intercept] for s in self._scorers],
+            "scorers": [[*s.decision, s.coef, s.intercept] for run in self._scorers for s in run],
+            "blocks": [block.members for block in self._blocks],
             "sharpness": self._sharpness,
         }
 
@@ -115,7 +117,9 @@ class WeighingClassifier(GalleryClassifier):
         sets, labels = self._start_fit(X, y)
         weights = Weights(**learned["weights"] | {"ruler": Ruler(**learned["weights"]["ruler"])})
         scorers = [Scorer(Decision(*row[:-2]), *row[-2:]) for row in learned["scorers"]]
-        self._keep(scorers, weights, labels, _check_groups(groups, len(sets)))
+        blocks = [Block.of(members, labels) for members in learned["blocks"]]
+        runs = [scorers[run] for run in chunks(len(scorers), len(scorers) // len(blocks))]
+        self._keep(blocks, runs, weights, labels, _check_groups(groups, len(sets)))
         self._sharpness = learned["sharpness"]
         self._restore_gallery(sets, learned)
 
@@ -141,20 +145,15 @@ class WeighingClassifier(GalleryClassifier):
         sets: list[Floats],
         labels: Ints,
         measured: Measured,
-        folds: Any,
+        folds: list[Fold],
     ) -> Weights:
-        everything = np.arange(len(sets))
-        return rehearse(
-            decisions, sets, labels, measured.distances, measured.measure,
-            folds or [Fold(everything, everything)],
-            normalize=measured.by_angle, seed=self._seed, n_jobs=self.n_jobs,
-        )  # fmt: skip
+        return rehearse(decisions, sets, labels, measured, folds, self._seed, self.n_jobs)
 
     def _rehearse_on_halves(
-        self, decisions: list[Decision], sets: list[Floats], labels: Ints
+        self, decisions: list[Decision], sets: list[Floats], labels: Ints, most: int | None
     ) -> Weights:
         """Learn weights where no set can be held out: one set of each class is cut in two."""
-        parts = [halves(sets[first]) for first in np.unique(labels, return_index=True)[1]]
+        parts = [halves(sets[first]) for first in np.unique(labels, return_index=True)[1][:most]]
         labels = np.arange(len(parts)).repeat([len(pair) for pair in parts])
         sets = [half for pair in parts for half in pair]
         measured = self._measure(sets)
@@ -168,17 +167,39 @@ class WeighingClassifier(GalleryClassifier):
             strengths[-1] += _COVARIANCE_SHARE * (prior - strengths[-1])
         return replace(weights, strengths=strengths)
 
+    def _deal(self, labels: Ints) -> list[Block]:
+        return deal_blocks(labels, self.block_size, self._seed)
+
     def _learn(
-        self, sets: list[Floats], labels: Ints, groups: list[Any], measured: Measured
+        self,
+        blocks: list[Block],
+        labels: Ints,
+        groups: list[Any],
+        sets: list[Floats],
+        measured: Measured,
+        compare: Callable[[Block, list[int]], Floats],
     ) -> None:
-        """Fit the decisions and their weights; the model changes only if that succeeds."""
-        decisions = self._decisions(labels)
-        scorers = fit_scorers(decisions, measured.distances, labels, self.n_jobs)
-        if folds := self._folds(measured.distances, labels, groups):
-            weights = self._rehearse(decisions, sets, labels, measured, folds)
+        """Fit the decisions and their weights; the model changes only if that succeeds.
+
+        The weights are learned on the first block, whose ``sets`` have been ``measured``.
+        ``compare`` gives a further block's own distances in the views that got weight.
+        """
+        first, *others = blocks
+        decisions = self._decisions(first.labels)
+        scorers = [fit_scorers(decisions, measured.distances, first.labels, self.n_jobs)]
+        if folds := self._folds(measured.distances, first.labels, first.pick(groups)):
+            weights = self._rehearse(decisions, sets, first.labels, measured, folds)
         else:
-            weights = self._rehearse_on_halves(decisions, sets, labels)
-        self._keep(scorers, weights, labels, groups)
+            most = _MOST_HALVED if others else None
+            weights = self._rehearse_on_halves(decisions, sets, first.labels, most)
+        used = [decisions[index] for index in np.flatnonzero(weights.strengths.any(axis=0))]
+        views, sizes = sorted({decision.view for decision in used}), np.bincount(first.labels)
+        for block in others:
+            distances = dict(zip(views, compare(block, views), strict=True))
+            fitted = fit_scorers(used, distances, block.labels, self.n_jobs, sizes)
+            found = dict(zip(used, fitted, strict=True))
+            scorers.append([found.get(decision, Scorer(decision)) for decision in decisions])
+        self._keep(blocks, scorers, weights, labels, groups)
 
     def _learn_mean(self, distances: Floats, labels: Ints, groups: list[Any]) -> None:
         """Weigh one decision a view equally; only the sharpness of probabilities is learned."""
@@ -190,31 +211,43 @@ class WeighingClassifier(GalleryClassifier):
         (scores,) = held_out_scores(decisions, distances, labels, folds, trials, self.n_jobs)
         strength, size = learn_weights(scores.mean(axis=0, keepdims=True), labels[held], len(held))
         equal = np.ones((1, len(decisions)))
-        self._keep(scorers, Weights(np.ones(1), equal, equal, Ruler()), labels, groups)
+        weights = Weights(np.ones(1), equal, equal, Ruler())
+        self._keep([Block.of(everything, labels)], [scorers], weights, labels, groups)
         self._sharpness = float(strength[0] / size[0])
 
     def _keep(
-        self, scorers: list[Scorer], weights: Weights, labels: Ints, groups: list[Any]
+        self,
+        blocks: list[Block],
+        scorers: list[list[Scorer]],
+        weights: Weights,
+        labels: Ints,
+        groups: list[Any],
     ) -> None:
-        self._scorers, self._weights, self._labels, self._groups = scorers, weights, labels, groups
-        views = [scorer.decision.view for scorer in scorers]
+        self._blocks, self._scorers, self._weights = blocks, scorers, weights
+        self._labels, self._groups = labels, groups
+        views = [scorer.decision.view for scorer in scorers[0]]
         shares = np.array([np.bincount(views, row) / row.sum() for row in weights.strengths])
         self.query_lengths_, self.length_weights_ = weights.lengths, shares
         self.view_weights_, self._sharpness = shares[-1], 1.0
 
+    def _view_distances(self, sets: list[Floats], views: Sequence[int]) -> Floats:
+        return side_by_side(self._query_distances(sets, views), self._blocks)
+
     def _weighted_scores(self, sets: list[Floats], weights: Floats) -> Floats:
         """Sum the scores with each query's weights, measuring only the views that it needs."""
-        views = np.array([scorer.decision.view for scorer in self._scorers])
+        views = np.array([scorer.decision.view for scorer in self._scorers[0]])
         scores = np.zeros((len(sets), len(self.classes_)))
         patterns, kinds = np.unique(weights > 0, axis=0, return_inverse=True)
         for kind, used in enumerate(patterns):
-            rows, needed = np.flatnonzero(kinds == kind), np.unique(views[used]).tolist()
-            distances = self._query_distances([sets[row] for row in rows], needed)
-            for decision in np.flatnonzero(used):
-                part = self._scorers[decision].scores(
-                    distances[needed.index(views[decision])], self._labels
-                )
-                scores[rows] += weights[rows, decision, None] * part
+            alike, needed = np.flatnonzero(kinds == kind), np.unique(views[used]).tolist()
+            for batch in chunks(len(alike), _BATCH_PAIRS // len(self._labels)):
+                rows = alike[batch]
+                distances = self._view_distances([sets[row] for row in rows], needed)
+                for decision in np.flatnonzero(used):
+                    scorers = [run[decision] for run in self._scorers]
+                    matrix = distances[needed.index(views[decision])]
+                    part = pooled_scores(scorers, self._blocks, matrix, self._labels)
+                    scores[rows] += weights[rows, decision, None] * part
         return scores
 
     def _scores(self, sets: list[Floats], /) -> Floats:

@@ -1,17 +1,19 @@
 """Decision rules, which turn a query's distances to the training sets into class scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from fastsets._core.arrays import best_per_class, group_sums, one_hot, unit_rows
 from fastsets._core.linalg.lapack import solve_positive
 from fastsets.errors import InputError
-from fastsets.typing import Floats, Ints
+from fastsets.typing import Array, Floats, Ints
 
 _MOST_BAGS = 32
+# A ridge with more coefficients keeps them in single precision.
+_MOST_DOUBLES = 2**17
 
 
 class Decision(NamedTuple):
@@ -34,8 +36,14 @@ class Scorer:
     """A decision with what it learned: ``coef`` is ``(n_sets, n_classes)``."""
 
     decision: Decision
-    coef: Floats | None = None
+    coef: Array | None = None
     intercept: Floats | None = None
+
+    def compact(self) -> Self:
+        """Return the scorer as a model keeps it."""
+        if self.decision.kind != "ridge" or self.coef is None or self.coef.size <= _MOST_DOUBLES:
+            return self
+        return replace(self, coef=self.coef.astype(np.float32))
 
     def scores(self, distances: Floats, labels: Ints) -> Floats:
         """Score the classes of ``labels`` from distances ``(n_queries, n_sets)``."""
@@ -71,13 +79,12 @@ def fit_ridge(features: Floats, targets: Floats, ridge: float) -> Floats:
     return solution.T
 
 
-def _bags(labels: Ints, balance: float | None) -> list[Ints]:
+def _bags(labels: Ints, most: int) -> list[Ints]:
     """Return galleries that have equally many sets of each class and together cover them all.
 
     The ridge classifier all but interpolates, so weights on its rows would not help small classes.
     """
     sizes = np.bincount(labels)
-    most = int(sizes.max() if balance is None else np.quantile(sizes, balance, method="lower"))
     n_bags = min(-(-int(sizes.max()) // most), _MOST_BAGS)
     order, own_size = np.argsort(labels, kind="stable"), sizes.repeat(sizes)
     ranks = np.arange(len(labels)) - (sizes.cumsum() - sizes).repeat(sizes)
@@ -93,12 +100,20 @@ def _fit_linear(decision: Decision, squares: Floats, labels: Ints, targets: Floa
     return Scorer(decision, -dual / 2, means @ dual / 2)
 
 
-def fit_decisions(decisions: Sequence[Decision], distances: Floats, labels: Ints) -> list[Scorer]:
-    """Fit decisions of one view to the training sets' distances ``(n_sets, n_sets)``."""
+def fit_decisions(
+    decisions: Sequence[Decision], distances: Floats, labels: Ints, sizes: Ints | None = None
+) -> list[Scorer]:
+    """Fit decisions of one view to the training sets' distances ``(n_sets, n_sets)``.
+
+    Balancing goes by the class ``sizes``, which by default are those of ``labels``.
+    """
+    sizes = np.bincount(labels) if sizes is None else sizes
     targets, scorers = one_hot(labels, int(labels.max()) + 1), []
     for decision in decisions:
         if decision.kind == "ridge":
-            coef, bags = np.zeros_like(targets), _bags(labels, decision.balance)
+            rank = 1.0 if decision.balance is None else decision.balance
+            most = np.sort(sizes)[int(rank * (len(sizes) - 1))]
+            coef, bags = np.zeros_like(targets), _bags(labels, int(most))
             for bag in bags:
                 features = distances[bag].take(bag, axis=1) ** decision.power
                 # A query's row is scaled to unit length over all sets, not over the bag.

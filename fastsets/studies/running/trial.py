@@ -1,6 +1,7 @@
 """One method on one split: tuning, fitting, predicting and their times."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +14,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from fastsets.datasets import Dataset
 from fastsets.errors import InputError
+from fastsets.sets.reuse import reuse_distances
 from fastsets.studies.blame import complaints_as_input_errors
 from fastsets.studies.copies import first_copies, with_copies
 from fastsets.studies.declaration import Fit, Method, Task
@@ -24,6 +26,7 @@ from fastsets.studies.running.timing import work_clock
 from fastsets.typing import Array, Floats, Ints
 
 _INNER_FOLDS = 3
+_AFTER_DISTANCES = {"ridge", "squared", "fusion"}
 # A method's first run pays for imports and cold caches, so it is timed again if it is this short.
 _REPEAT_BELOW_SECONDS = 2.0
 _warmed_up: set[str] = set()
@@ -140,7 +143,13 @@ class Trial:
             return _agreement(model.predict(X[test]), y[test])
 
         settings = list(ParameterGrid({k: list(values) for k, values in self.method.grid.items()}))
-        means = np.mean([[accuracy(s, *fold) for fold in folds] for s in settings], axis=1)
+        # Other parameters change the distances, and keeping those would only take memory.
+        shares = any(key.rpartition("__")[2] in _AFTER_DISTANCES for key in self.method.grid)
+        accuracies = []
+        for fold in folds:
+            with reuse_distances() if shares else nullcontext():
+                accuracies.append([accuracy(setting, *fold) for setting in settings])
+        means = np.mean(accuracies, axis=0)
         # Few samples give many ties; these go to the setting that changes fewest parameters.
         tied = [settings[i] for i in np.flatnonzero(means >= means.max() - 1e-12)]
         default = self._estimator().get_params()

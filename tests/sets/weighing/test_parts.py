@@ -22,7 +22,7 @@ def test_the_linear_decision_is_a_balanced_ridge_of_the_points():
 
 
 def test_bags_are_balanced_and_cover_every_set():
-    bags = _bags(LABELS, 0.0)
+    bags = _bags(LABELS, np.bincount(LABELS).min())
     assert all(sorted(LABELS[bag]) == [0, 1, 2] for bag in bags)
     assert set(np.concatenate(bags)) == set(range(10))
 

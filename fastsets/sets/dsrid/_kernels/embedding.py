@@ -99,6 +99,22 @@ def embed_sets(
                 at += 1
 
 
+@jit
+def unmix(images: Floats, centre: Floats, sets: Factors, out: Floats) -> None:
+    """Add the factors ``M X`` to ``out``, for images from which ``centre`` was taken off."""
+    for index in range(len(sets.image_offsets) - 1):
+        start, top = sets.image_offsets[index], sets.bounds[sets.atom_offsets[index]]
+        n, at = sets.image_offsets[index + 1] - start, sets.mixer_offsets[index]
+        for place in range(sets.bounds[sets.atom_offsets[index + 1]] - top):
+            target = out[top + place]
+            for k in range(n):
+                weight = sets.mixers[at + place // PANEL * n + k, place % PANEL]
+                if weight:
+                    source = images[start + k]
+                    for j in range(len(target)):
+                        target[j] += weight * (source[j] + centre[j])
+
+
 @inner(forceinline=True)
 def _four_sums(weights: Floats, stride: int, last: int, vectors: Floats, count: int) -> Any:
     """Return ``sum_k weights.flat[k stride + min(c, last)] vectors[k]`` for c = 0, 1, 2, 3."""
