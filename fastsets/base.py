@@ -28,6 +28,8 @@ from fastsets.validation import (
     encode_labels,
 )
 
+_SMALLEST_SCALE = 1e-150
+
 
 def warn_unconverged(n_unconverged: int, n_problems: int, remedy: str = "raise max_iter") -> None:
     """Give one warning for all the problems of a call that did not converge."""
@@ -37,6 +39,12 @@ def warn_unconverged(n_unconverged: int, n_problems: int, remedy: str = "raise m
             ConvergenceWarning,
             stacklevel=3,
         )
+
+
+def _refuse_underflow(samples: Any) -> None:
+    """Refuse samples whose squares all vanish, which would make them all look alike."""
+    if all(np.abs(each).max() < _SMALLEST_SCALE for each in samples) and any(map(np.any, samples)):
+        raise InputError(f"All values are below {_SMALLEST_SCALE:g} in size; rescale the data.")
 
 
 def is_instance(value: Any, module: str, name: str) -> bool:
@@ -90,6 +98,8 @@ class Classifier(ClassifierMixin, Estimator, ABC):
     def _start_fit(self, X: Any, y: Any) -> tuple[Any, Ints]:
         self._check_parameters()
         converted = self._convert(X, fitting=True)
+        if np.iterable(converted):  # Images that are yet to be described get a scale of their own.
+            _refuse_underflow(converted)
         self.classes_, labels = encode_labels(y, len(converted))
         self._training = Training(self.get_params(deep=False))
         self._remember(X, converted, labels)

@@ -1,12 +1,16 @@
 """The examples in the README and the docs run, and their links lead somewhere."""
 
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
+import fastsets
+
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES.remove(ROOT / "docs/site/navigation.md")
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 LOCAL_LINK = re.compile(r"\]\((?!\w+://)([^)#\s]+)")
 
@@ -34,3 +38,12 @@ def test_links_lead_to_files(page):
 def test_the_readme_lists_every_page():
     links = LOCAL_LINK.findall(PAGES[0].read_text("utf-8"))
     assert set(PAGES[1:]) <= {ROOT / link for link in links}
+
+
+def test_the_api_reference_covers_every_public_name():
+    text = "".join(page.read_text("utf-8") for page in (ROOT / "docs/api").glob("*.rst"))
+    covered = set(re.findall(r"autofunction:: (\w+)", text))
+    for name in re.findall(r"automodule:: (\S+)", text):
+        module = import_module(name)
+        covered.update(getattr(module, "__all__", vars(module)))
+    assert set(fastsets.__all__) <= covered

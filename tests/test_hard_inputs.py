@@ -122,6 +122,15 @@ def test_easy_data_is_classified(case):
     assert_array_equal(model.predict(case.queries), model.classes_[scores.argmax(axis=1)])
 
 
+def test_a_unit_that_underflows_is_refused_or_harmless(case):
+    X, queries = (case.each(lambda array: array * 1e-170, each) for each in (case.X, case.queries))
+    try:
+        outcome = case.fit(X, case.y, queries).score(queries, case.truth) >= 0.9
+    except InputError as error:
+        outcome = "rescale the data" in str(error)
+    assert outcome
+
+
 def test_a_query_is_scored_alone_as_in_a_batch(case, reference):
     alone = case.fit(case.X, case.y).decision_function(take(case.queries, [7]))
     assert_allclose(alone[0], reference[7], atol=1e-3 * np.abs(reference).max())

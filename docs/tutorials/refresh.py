@@ -43,7 +43,7 @@ def follow(page: Path, folder: Path) -> list[str]:
     return outputs
 
 
-def keep(picture: Path | Figure, name: str) -> None:
+def keep(picture: Path | Figure, name: str, n_colours: int = 64) -> None:
     """Save a small copy, with a palette."""
     path = PICTURES / f"{name}.png"
     if isinstance(picture, Figure):
@@ -51,7 +51,7 @@ def keep(picture: Path | Figure, name: str) -> None:
         picture = path
     image = Image.open(picture).convert("RGB")
     image.thumbnail((760, 760))
-    image.quantize(64, Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
+    image.quantize(n_colours, Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
 
 
 def draw_videos(folder: Path, outputs: list[str]) -> None:
@@ -59,11 +59,11 @@ def draw_videos(folder: Path, outputs: list[str]) -> None:
     labels, firsts = np.unique(clips.y, return_index=True)
     figure = Figure((5.5, 2.3), layout="constrained")
     for axes, label, first in zip(figure.subplots(len(labels)), labels, firsts, strict=True):
-        axes.imshow(np.hstack(clips.X[first]), cmap="gray")
+        axes.imshow(np.hstack(clips.X[first]), cmap="gray", interpolation="nearest")
         axes.set(xticks=[], yticks=[], ylabel=label)
-    keep(figure, "clips")
+    keep(figure, "clips", 16)
     keep(folder / "report/plots/accuracy.png", "bench")
-    keep(folder / "matches.png", "matches")
+    keep(folder / "matches.png", "matches", 8)
 
 
 def draw_own_method(folder: Path, outputs: list[str]) -> None:

@@ -127,7 +127,7 @@ class SparLow(EmbeddingClassifier):
     ----------
     dictionary_ : ndarray of shape (n_atoms_in_all, n_features)
     basis_ : ndarray of shape (n_atoms_in_all, n_components)
-    objective_ : ndarray of shape (n_iter_ + 1,)
+    objective_ : ndarray of shape (``n_iter_`` + 1,)
     n_iter_ : int
 
     References

@@ -92,7 +92,7 @@ class TADL(EmbeddingClassifier):
     block_starts_ : ndarray of shape (n_classes,)
         The first row of each class in ``dictionary_``.
     suppression_, ridge_ : float
-    objective_ : ndarray of shape (n_iter_ + 1,)
+    objective_ : ndarray of shape (``n_iter_`` + 1,)
     n_iter_ : int
     converged_ : bool
 
