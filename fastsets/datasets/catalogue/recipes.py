@@ -66,7 +66,11 @@ RECIPES = {
     "sets/ucf11_subset_dinov2.npz": Recipe(
         downloads.UCF11,
         partial(conversions.ucf11_clips, frames=8, embed=MODEL, revision=_REVISION),
-        Fingerprint("49f180104e94f0179ac832102f769d322c8961b76f164094e92397e88c1013b6", 0.5),
+        Fingerprint(
+            "49f180104e94f0179ac832102f769d322c8961b76f164094e92397e88c1013b6",
+            0.5,
+            (0.288, 0.644, -1.818, -4.179, -2.551, 0.613),
+        ),
         embeds=True,
     ),
     "faces/scene15_spm.npz": Recipe(
