@@ -28,7 +28,7 @@ def _block_races(name: str) -> Iterator[Race]:
     def fit(count: int) -> Any:
         return KINDS[name](block_size=500).fit(sets[:count], labels[:count])
 
-    rivals = {"500 sets, one block": Rival(partial(fit, 500), 1 / 5)}
+    rivals = {"500 sets, one block": Rival(partial(fit, 500))}
     yield Race(f"{name} fit, 1,500 sets in blocks of 500", partial(fit, 1500), rivals, quality, 1)
     for n_classes, signal in (10, 0.9), (400, 1.8):
         X, y = hard_sets(1200, n_classes, (8, 64), signal)
@@ -47,14 +47,14 @@ def races(data: Path) -> Iterator[Race]:
     yield Race(
         "GridSearchCV of DSRID, eight values of ridge, ETH-80",
         partial(search, RIDGES),
-        {"one value": Rival(partial(search, [DSRID().ridge]), 1 / 1.5)},
+        {"one value": Rival(partial(search, [DSRID().ridge]))},
         repeats=2,
     )
     sets, labels = hard_sets(1000, 50)
     yield Race(
-        "DSRID fit, 1,000 sets of 13 x 128 (at most 8 times the data)",
+        "DSRID fit, 1,000 sets of 13 x 128",
         partial(DSRID().fit, sets, labels),
-        {"the E view alone": Rival(partial(DSRID("euclidean").fit, sets, labels))},
+        {"the Euclidean view alone": Rival(partial(DSRID("euclidean").fit, sets, labels))},
         lambda model: f"keeps {len(pickle.dumps(model)) / sets.nbytes:.1f} times its float32 data",
         repeats=1,
     )

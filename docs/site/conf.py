@@ -51,6 +51,10 @@ html_show_copyright = False
 def _add_navigation(app: Sphinx, page: str, source: list[str]) -> None:
     if page == root_doc:
         source[0] += "\n" + Path(app.confdir, "navigation.md").read_text("utf-8")
+    elif page == "docs/api":
+        source[0] += "\n```{toctree}\n:hidden:\n:glob:\napi/*\n```\n"
+    elif page.startswith("reports/") and not page.endswith("/README"):
+        source[0] = "---\norphan: true\n---\n" + source[0]  # Its report links to it.
 
 
 def _skip_routing(app: Sphinx, kind: str, name: str, *_: Any) -> bool | None:
