@@ -12,6 +12,7 @@ from fastsets.typing import Floats, Ints
 
 # A decision with a smaller share is dropped, so that prediction need not compute its view.
 _LEAST_SHARE = 0.02
+_FEW_SETS = 50
 
 
 def _logistic_weights(scores: Floats, labels: Ints, n_sets: int) -> Floats:
@@ -47,15 +48,16 @@ def _stacked_weights(scores: Floats, labels: Ints, n_sets: int) -> Floats:
     """Average the weights of the log loss with those of the squared error, scaled to their sum.
 
     On a few dozen sets each is noisy in its own way: the first follows the hardest queries, and the
-    second the typical ones.
+    second the typical ones. With more sets the log loss alone is better, and takes over.
     """
     logistic = _logistic_weights(scores, labels, n_sets)
     root = 1.0 / np.sqrt(np.bincount(labels)[labels, None])
     targets = one_hot(labels, scores.shape[2]) - 1.0 / scores.shape[2]
     squares = nnls((scores * root).reshape(len(scores), -1).T, (targets * root).ravel())[0]
-    return (
-        (logistic + squares * (logistic.sum() / squares.sum())) / 2 if squares.any() else logistic
-    )
+    if not squares.any():
+        return logistic
+    share = 0.5 * min(1.0, _FEW_SETS / n_sets) ** 2
+    return (1 - share) * logistic + share * squares * (logistic.sum() / squares.sum())
 
 
 def learn_weights(scores: Floats, labels: Ints, n_sets: int) -> tuple[Floats, Floats]:
