@@ -1,5 +1,5 @@
 # Fails a pull request that makes a benchmark worse. To use it in another asv project, change the
-# two lines marked "yours".
+# three lines marked "yours".
 name: Benchmarks
 
 on:
@@ -29,7 +29,7 @@ jobs:
       - uses: actions/setup-python@v5
         id: python
         with:
-          python-version-file: .python-version
+          python-version-file: .python-version # yours: or python-version, 3.14 or later
           cache: pip
 
       - run: pip install asv virtualenv . # yours: fastsets' package or Git address for the dot

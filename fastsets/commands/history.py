@@ -31,6 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--machine", metavar="NAME", help="needed if several have results")
     parser.add_argument(
+        "--environment", metavar="NAME", help="one of asv's (default: that of the latest result)"
+    )
+    parser.add_argument(
         "--last", type=int, default=8, metavar="N", help="how many commits to show (default: 8)"
     )
     parser.add_argument(
@@ -106,7 +109,7 @@ def run(arguments: argparse.Namespace) -> int:
             f"There are no results in {results}. Record some with `asv run`, "
             "or give their folder with --results."
         )
-    runs = history.select_runs(runs, arguments.machine)
+    runs = history.select_runs(runs, arguments.machine, arguments.environment)
     whole = history.timing_series(runs, factor)
     changes, runs = history.change_table(whole, runs, factor), runs[-arguments.last :]
     groups = {

@@ -1,5 +1,6 @@
 """Tables and plots of times across commits, and the commits at which a time changed."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -46,13 +47,21 @@ class Series:
         return replace(self, points=self.points[cut:], steps=steps)
 
 
-def select_runs(runs: Sequence[Run], machine: str | None) -> list[Run]:
-    """Return the runs that can be compared: one machine, in its latest environment."""
+def select_runs(
+    runs: Sequence[Run], machine: str | None, environment: str | None = None
+) -> list[Run]:
+    """Return the runs that can be compared: one machine and environment, by default its latest."""
     machines = sorted({run.machine for run in runs})
     if machine not in machines and (machine or len(machines) > 1):
         raise InputError(f"There are results from {', '.join(machines)}; choose with --machine.")
     runs = [run for run in runs if machine in (None, run.machine)]
-    return [run for run in runs if run.environment == runs[-1].environment]
+    environments = sorted({run.environment for run in runs})
+    if environment and environment not in environments:
+        raise InputError(f"There are results only in the environments {', '.join(environments)}.")
+    environment = environment or runs[-1].environment
+    if others := [name for name in environments if name != environment]:
+        print(f"Showing {environment}; --environment can be {', '.join(others)}.", file=sys.stderr)
+    return [run for run in runs if run.environment == environment]
 
 
 def timing_series(runs: Sequence[Run], factor: float) -> dict[str, list[Series]]:

@@ -78,9 +78,15 @@ class Project:
         self.config, self.environment_name = config, environment_name
         with _calling_asv():
             for plugin in config.plugins:
-                plugin_manager.import_plugin(plugin)
-            self.repo = get_repo(config)
-            self.repo.pull()
+                try:
+                    plugin_manager.import_plugin(plugin)
+                except Exception as error:  # A plugin is the user's code, and can raise anything.
+                    raise InputError(f"Cannot load asv's plugin {plugin}: {error!r}.") from error
+            try:
+                self.repo = get_repo(config)
+                self.repo.pull()
+            except util.ProcessError as error:
+                raise InputError(f"asv cannot fetch the repo {config.repo}. {error}") from error
         # asv mirrors a remote repository into a folder named after the project.
         self.folder = Path(config.repo if Path(config.repo).is_dir() else config.project).resolve()
 

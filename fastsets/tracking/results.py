@@ -14,6 +14,8 @@ from rich.filesize import decimal as format_bytes
 
 from fastsets.errors import InputError
 
+_TIMES = (1, "s"), (1e-3, "ms"), (1e-6, "\N{GREEK SMALL LETTER MU}s"), (1e-9, "ns")
+
 
 @dataclass(frozen=True)
 class Measurement:
@@ -51,12 +53,16 @@ def format_value(value: float, unit: str) -> str:
 
     >>> format_value(0.01234, "seconds"), format_value(2.5e6, "bytes"), format_value(7.5, "%")
     ('12.3 ms', '2.5 MB', '7.5 %')
+    >>> format_value(6.5e-8, "seconds"), format_value(1234, "unit")
+    ('65 ns', '1234')
     """
     if unit == "bytes":
         return format_bytes(int(value))
     if unit == "seconds":
-        value, unit = (value, "s") if value >= 0.9995 else (1000 * value, "ms")
-    return f"{value:.3g} {unit}"
+        scale, unit = next((each for each in _TIMES if abs(value) >= 0.9995 * each[0]), _TIMES[-1])
+        value /= scale
+    digits = ".0f" if 999.5 <= abs(value) < 1e9 else ".3g"
+    return f"{value:{digits}} {unit}".removesuffix(" unit")  # asv's word for no unit.
 
 
 def _measurements(name: str, about: dict[str, Any], row: dict[str, Any]) -> dict[str, Measurement]:

@@ -25,6 +25,7 @@ import time
 import traceback
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from asv_runner import discovery
@@ -97,7 +98,7 @@ def _time(benchmark: Any, number: int) -> dict[str, Any]:
     if not hasattr(benchmark, "timer"):  # A timeraw benchmark, which starts its own process.
         vars(benchmark).update(number=number, repeat=1, warmup_time=0, min_run_count=1)
         return {"value": benchmark.do_run()["samples"][0], "cpu": None}
-    clock, call = benchmark.timer, partial(benchmark.func, *benchmark._current_params)
+    clock, call = benchmark.timer, partial(benchmark.func, *benchmark._build_params())
     # As in asv, no call sees what an earlier one did to the setup's data.
     batches, calls = (number, range(1)) if benchmark._setups else (1, range(number))
     value = own = total = waits = 0.0
@@ -120,11 +121,15 @@ def _time(benchmark: Any, number: int) -> dict[str, Any]:
     return {"value": value / number, "cpu": cpu}
 
 
+def _tracked(result: Any) -> float:
+    """asv also takes samples in place of a value, and then keeps their median."""
+    is_sampled = isinstance(result, dict) and "samples" in result
+    return float(median(result["samples"]) if is_sampled else result)
+
+
 def _measure(benchmark: Any, channel: _Channel, timeout: float) -> None:
     if benchmark.setup_cache_key is not None:
-        cache = pickle.loads(_CACHE.read_bytes())  # Written by this run's "cache" job.
-        if cache is not None:
-            benchmark.insert_param(cache)
+        benchmark.set_cache(pickle.loads(_CACHE.read_bytes()))  # From this run's "cache" job.
     if benchmark.do_setup():
         channel.send(skipped=True)
         return
@@ -136,7 +141,7 @@ def _measure(benchmark: Any, channel: _Channel, timeout: float) -> None:
             wall, cpu = time.perf_counter(), time.process_time()
             if request["number"]:
                 reply = _time(benchmark, request["number"])
-            elif math.isnan(value := float(benchmark.do_run())):
+            elif math.isnan(value := _tracked(benchmark.do_run())):
                 raise SkipNotImplemented
             else:
                 reply = {"value": value}

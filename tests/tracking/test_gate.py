@@ -149,6 +149,34 @@ def test_what_stops_running_is_broken_not_slow(change, message, capsys):
     assert message in capsys.readouterr().err
 
 
+def test_asvs_skips_and_samples_are_understood(capsys):
+    suite = """
+import toy
+def setup_cache(): return 1
+def time_skipped(cache, n): 1 / n
+time_skipped.params, time_skipped.skip_params = [0], [(0,)]
+def track_sampled(cache): return {"samples": [0, toy.accuracy(), 1000], "number": 1}
+"""
+    commit({"benchmarks/more.py": suite})
+    assert gate("def accuracy(): return 50", "--bench", "more") == 3
+    skipped, sampled, _ = capsys.readouterr().out.splitlines()
+    assert skipped == "not compared: more.time_skipped (0): skipped"
+    assert sampled.startswith("more.track_sampled: 95 -> 50, -45 (exact)")
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        (".offline_environment", ".nope", "plugin .nope: ModuleNotFoundError"),
+        ('"repo": "."', '"repo": "absent.git", "dvcs": "git"', "cannot fetch the repo absent.git"),
+    ],
+)
+def test_mistakes_in_the_configuration(right, wrong, message, capsys):
+    commit({"asv.conf.json": CONFIG.replace(right, wrong)})
+    assert main(["gate", "main"]) == 2
+    assert message in capsys.readouterr().err
+
+
 def test_a_benchmark_that_hangs_is_broken(capsys):
     commit({"benchmarks/suite.py": SUITE + "track_accuracy.timeout = 1"})
     assert gate("def accuracy(): time.sleep(60)", "--bench", "accuracy") == 1

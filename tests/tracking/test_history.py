@@ -43,6 +43,19 @@ def test_machines_are_not_mixed(record, capsys):
     assert "1 s" not in capsys.readouterr().out
 
 
+def test_environments_are_not_mixed(record, capsys):
+    record("a" * 8, {"time": 0.002}, env="old")
+    command = ["history", "--results", str(record("b" * 8, {"time": 5e-6}, env="new"))]
+    assert main(command) == 0
+    out, err = capsys.readouterr()
+    assert "5 \N{GREEK SMALL LETTER MU}s" in out
+    assert "2 ms" not in out
+    assert "Showing new; --environment can be old." in err
+    assert main([*command, "--environment", "old"]) == 0
+    assert "2 ms" in capsys.readouterr().out
+    assert main([*command, "--environment", "other"]) == 2
+
+
 def test_others_folders_are_left_alone(record, tmp_path):
     folder = record("a", {TRAIN: 1.0})
     assert main(["history", "--results", str(folder), "--out", str(tmp_path)]) == 2
