@@ -13,7 +13,7 @@ from fastsets.sets.dsrid.admm import PairSolver
 from fastsets.sets.search.exhaustive import search_all
 from fastsets.sets.search.gallery import GalleryEstimator
 from fastsets.sets.search.shortlist import search_shortlists
-from fastsets.sets.search.sketches import Sketches
+from fastsets.sets.search.sketches import Sketches, sketch_gallery
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import require_memory
 
@@ -93,7 +93,7 @@ class NearestSets(GalleryEstimator):
             self.algorithm_ = "brute" if self.n_samples_fit_ < _LARGE_GALLERY else "shortlist"
         self._sketches: Sketches | None = None
         if self.algorithm_ == "shortlist":
-            self._sketches = Sketches.of(self._gallery, self._describer.seed, self.n_jobs)
+            self._sketches = sketch_gallery(self._gallery, self._describer.seed, self.n_jobs)
         return self
 
     @single_threaded_blas()

@@ -63,10 +63,9 @@ def search_shortlists(
     n_jobs: int | None,
 ) -> Found:
     """Return the ``count`` nearest sets among each query's candidates."""
-    sketched = sketches.sketch(queries)
 
     def search_run(run: slice) -> list[Found | None]:
-        rows = enumerate(sketches.estimates(sketched[run]), run.start)
+        rows = enumerate(sketches.estimates(queries[run]), run.start)
         return [_search_one(solver, queries[i : i + 1], gallery, count, row) for i, row in rows]
 
     runs = chunks(len(queries), min(64, _BLOCK_ESTIMATES // len(gallery)))

@@ -78,6 +78,29 @@ def test_shortlists_find_the_neighbours_and_give_true_distances(space, n_substru
     assert_array_equal(copy.kneighbors(sets[:30]), (distances, indices))
 
 
+def test_a_wide_set_is_found_although_its_mean_is_far():
+    rng = np.random.default_rng(0)
+    sets = rng.normal(size=(2010, 1, 16)) + 0.01 * rng.normal(size=(2010, 3, 16))
+    queries, gallery = sets[:10], sets[10:]
+    # A long segment that ends at each query.
+    gallery[:10] = queries[:, :1] + np.arange(3)[:, None] * 2 * rng.normal(size=(10, 1, 16))
+    model = NearestSets(algorithm="shortlist").fit(gallery)
+    assert_array_equal(model.kneighbors(queries, 1)[1].ravel(), np.arange(10))
+
+
+@pytest.mark.parametrize("space", ["spd", "grassmann"])
+def test_sets_that_the_landmarks_miss_do_not_seem_near(space, monkeypatch):
+    monkeypatch.setattr("fastsets.sets.search.sketches._MOST_COORDINATES", 32)
+    rng = np.random.default_rng(0)
+    sets = rng.normal(size=(400, 6, 40)) * rng.uniform(0.1, 1, (400, 6, 1)) ** 2
+    sets[::2, 2:] = sets[::2, 1:2]  # Half of the sets have a low rank, and so short embeddings.
+    model = NearestSets(space, algorithm="shortlist").fit(sets)
+    estimates = model._sketches.estimates(model._gallery[:10])
+    squares = set_distances(sets[:10], sets, space=space) ** 2
+    # The projections alone correlate by 0.2.
+    assert np.corrcoef(estimates, squares).diagonal(10).mean() > 0.7
+
+
 @pytest.mark.parametrize("scale", [1e-40, 1e40])
 def test_shortlists_follow_shifts_and_scales(scale):
     sets = clustered(610)
