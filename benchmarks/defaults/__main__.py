@@ -140,7 +140,7 @@ def main() -> None:
     parser.add_argument("table", choices=tables)
     parser.add_argument("data", nargs="*")
     parser.add_argument("--splits", type=int, default=10)
-    parser.add_argument("--seed", type=int, default=5000, help="that of the first split")
+    parser.add_argument("--seed", type=int, default=9000, help="that of the first split")
     given = parser.parse_args()
     rows = tables[given.table](given.data, range(given.seed, given.seed + given.splits))
     for index, row in enumerate(rows):

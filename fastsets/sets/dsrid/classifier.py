@@ -114,6 +114,7 @@ class DSRID(WeighingClassifier):
 
     _lift: Lift | None
     _packed: Packed | None
+    _covariance_share = 0.2  # Only its Euclidean views compare images.
     _rules: ClassVar[dict[str, Rule]] = {
         "space": one_of("fusion", *SPACES) | sequence_of(one_of(*SPACES)),
         "alpha": NON_NEGATIVE | NONE,

@@ -31,9 +31,6 @@ from fastsets.validation import check_labels, encode_labels
 
 # A query of fewer distinct images is a still: what varies in it is noise.
 _STILL_LENGTH = 1.5
-# Halves of one set show the same object, which flatters the views that compare images. So this
-# share of the weight that they find goes to the covariance views.
-_COVARIANCE_SHARE = 0.4
 # A ridge whose scores vary by less than this share of its targets has found nothing. Bringing them
 # to the size of the others would magnify noise.
 _LEAST_RESPONSE = 0.1
@@ -70,6 +67,9 @@ class WeighingClassifier(GalleryClassifier):
     block_size: int | None
     n_jobs: int | None
     _seed: int
+    # Halves of one set show the same object, which flatters the views that compare images. So this
+    # share of the weight that they find goes to the covariance views.
+    _covariance_share = 0.4
 
     @abstractmethod
     def _measure(self, sets: list[Floats]) -> Measured:
@@ -164,7 +164,7 @@ class WeighingClassifier(GalleryClassifier):
         favoured &= weights.sizes[-1] > _LEAST_RESPONSE * np.sqrt(len(parts) - 1) / len(parts)
         if favoured.any() and weights.lengths[-1] > 3:
             prior = favoured / favoured.sum() * strengths[-1].sum()
-            strengths[-1] += _COVARIANCE_SHARE * (prior - strengths[-1])
+            strengths[-1] += self._covariance_share * (prior - strengths[-1])
         return replace(weights, strengths=strengths)
 
     def _deal(self, labels: Ints) -> list[Block]:
