@@ -2,10 +2,11 @@
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.spatial.distance import pdist
 
-from fastsets._core.arrays import one_hot, unit_rows
+from fastsets._core.arrays import one_hot
 from fastsets.transfer.pseudo_labels import ridge_scores, sharpened
-from fastsets.transfer.walks import BalancedWalk, class_ballots, free_beliefs
+from fastsets.transfer.walks import BalancedWalk, class_ballots, free_beliefs, smoothed
 from fastsets.typing import Floats, Ints
 
 # The trial of the source's shares leans on them softly, so that the data can resist.
@@ -14,10 +15,10 @@ _TRIAL_BALANCE = 0.7
 _FREE_TOLERANCE, _BALANCED_TOLERANCE = 0.15, 0.22
 # Above this contact a free walk crosses well, and equal shares would add little but their risk.
 _SLIGHT_CONTACT = 0.15
-# Below this the domains part, and the shares of free labels say less and less.
+# Below this the domains part, and the shares of free labels say little.
 _PARTING_CONTACT = 0.05
-# Errors alone keep the likeness above this; a class split in parts brings it lower.
-_LEAST_LIKENESS = 0.83
+# Two parts of one class stay below both: in total variation of free beliefs, and in cosine.
+_LEAST_CONTRAST, _LEAST_COSINE = 0.2, 0.7
 # Labels that cut more of the target's edges follow no clusters, which the balanced walk needs.
 _LARGEST_CUT = 0.2
 # The classifier's part in the conclusion, at full contact.
@@ -29,11 +30,14 @@ def _departure(beliefs: Floats, shares: Floats) -> float:
     return 0.5 * float(np.abs(counts / len(beliefs) - shares).sum())
 
 
-def _likeness(source_means: Floats, target_means: Floats) -> float:
-    """Return the cosine between the matrices of angles among each domain's class means."""
-    angles = [unit_rows(means) @ unit_rows(means).T for means in (source_means, target_means)]
-    first, second = unit_rows(np.reshape(angles, (2, -1)))
-    return float(first @ second)
+def _class_means(indicators: Floats, rows: Floats) -> Floats:
+    return indicators.T @ rows / np.maximum(indicators.sum(axis=0), 1.0)[:, None]
+
+
+def _pair_cosines(first: Floats, second: Floats) -> Floats:
+    """Return the cosine of ``first[i] - first[j]`` and ``second[i] - second[j]``, for i < j."""
+    own, other, apart = (pdist(rows, "sqeuclidean") for rows in (first, second, first - second))
+    return (own + other - apart) / np.maximum(2.0 * np.sqrt(own * other), 1e-12)
 
 
 def _linear_beliefs(X: Floats, ballots: Floats, graph: csr_array) -> Floats | None:
@@ -69,11 +73,12 @@ class Propagation:
         self.indicators = one_hot(source_labels, ballots.shape[1])
         self.shares, self.balance = self.indicators.mean(axis=0), balance
         self.contact = graph[n_source:, :n_source].nnz / graph[n_source:].nnz
+        self.graph = graph
         self.walk: BalancedWalk | None = None
         if not assume_shares:
             self.beliefs = self.free = free_beliefs(X, ballots, graph, n_neighbors)
             if (linear := _linear_beliefs(X, ballots, graph)) is not None:
-                self.beliefs = self.conclude(linear)
+                self.beliefs = self._mixed(linear)
         if assume_shares or self._deserves_trial():
             walk = BalancedWalk(X, self.indicators, n_neighbors, self.contact)
             if assume_shares or self._passes(walk, trial := walk.settle(_TRIAL_BALANCE)):
@@ -87,32 +92,44 @@ class Propagation:
         return _departure(self.beliefs, self.shares) > _FREE_TOLERANCE
 
     def _deserves_trial(self) -> bool:
-        tolerance = np.interp(self.contact, [0.0, _PARTING_CONTACT], [1.0, _FREE_TOLERANCE])
-        departure = _departure(self.beliefs, self.shares)
-        return bool(self.contact <= _SLIGHT_CONTACT and departure <= tolerance)
+        return bool(self.contact <= (_PARTING_CONTACT if self._is_contested() else _SLIGHT_CONTACT))
 
     def _passes(self, walk: BalancedWalk, trial: Floats) -> bool:
         """Tell whether the ``trial`` beliefs look as they would if the shares were the source's.
 
-        Wrong shares are resisted, or are met by splitting a class. Its parts then have much the
-        same mean, and the split cuts edges that the free labels leave whole.
+        Wrong shares are resisted, or are met by splitting a class. That cuts edges, and leaves
+        parts that the free walk confuses and that differ otherwise than their source classes do.
         """
         source, target = walk.centred
-        rival_cut = walk.cut(self.beliefs) if self._is_contested() else _LARGEST_CUT
+        parts = one_hot(trial.argmax(axis=1), len(self.shares))
+        contrasts = pdist(_class_means(parts, self.free), "cityblock") / 2.0
+        cosines = _pair_cosines(_class_means(self.indicators, source), _class_means(parts, target))
         return (
             _departure(trial, self.shares) <= _BALANCED_TOLERANCE
-            and _likeness(self.indicators.T @ source, trial.T @ target) >= _LEAST_LIKENESS
-            and walk.cut(trial) <= min(rival_cut, _LARGEST_CUT)
+            and walk.cut(trial) <= min(walk.cut(self.free) / 2.0, _LARGEST_CUT)
+            and bool(np.all((contrasts >= _LEAST_CONTRAST) | (cosines >= _LEAST_COSINE)))
         )
 
     def advance(self, classifier_scores: Floats) -> None:
         """Improve the beliefs by a classifier's scores for the target."""
         if self.walk is None:
-            self.beliefs = self.conclude(sharpened(classifier_scores))
+            self.beliefs = self._mixed(sharpened(classifier_scores))
         else:
             self.beliefs = self.walk(self.beliefs, classifier_scores, self.balance)
 
-    def conclude(self, probabilities: Floats) -> Floats:
-        """Return the mixture of the walk's beliefs and a classifier's ``probabilities``."""
+    def _mixed(self, probabilities: Floats) -> Floats:
         part = _CLASSIFIER_PART * self.contact**0.25
         return part * probabilities + (1.0 - part) * (self.beliefs if self.walk else self.free)
+
+    def conclude(self, probabilities: Floats | None = None) -> Floats:
+        """Return the final beliefs, with a classifier's ``probabilities`` mixed in if given.
+
+        Free beliefs are smoothed, and Bayes' rule then gives them their own mean as the prior.
+        That is tempered by ``contact``, since across a gap the mean shows errors more than shares.
+        """
+        beliefs = self.beliefs if probabilities is None else self._mixed(probabilities)
+        if self.walk is not None:
+            return beliefs
+        beliefs = smoothed(beliefs, self.graph)
+        beliefs = beliefs * beliefs.mean(axis=0) ** self.contact
+        return beliefs / beliefs.sum(axis=1, keepdims=True)

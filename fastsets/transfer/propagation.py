@@ -84,9 +84,8 @@ class DomainPropagation(TransferClassifier):
             graph = adjacency(self._index.search_own(self.n_neighbors_))
             settings = self.n_neighbors_, self.class_balance, self.class_shares == "source"
             propagation = Propagation(rows, labels, graph, *settings)
-            beliefs, self.class_shares_ = propagation.beliefs, propagation.shares
-            if self.estimator is not None:
-                beliefs = propagation.conclude(self._classify(X, labels, target))
+            opinion = None if self.estimator is None else self._classify(X, labels, target)
+            beliefs, self.class_shares_ = propagation.conclude(opinion), propagation.shares
         self._label_target(beliefs)
         self._ballots = np.vstack([class_ballots(labels), beliefs])
 

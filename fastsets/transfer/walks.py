@@ -13,13 +13,15 @@ _ROUNDS, _SETTLING = 3, 4
 _STEPS = 15
 # The chance that a walk takes one more step.
 _PERSISTENCE = 0.9
+# The same for a walk among finished beliefs, which a long one would blur.
+_SMOOTHING = 0.7
 _CLASSIFIER_WEIGHT = 1.5
 # The nearest source row keeps a voice of its own, for graphs that join rows of different classes.
 _NEAREST_PART = 0.15
 
 
-def _step_chances(edges: csr_array) -> csr_array:
-    return csr_array(edges * (_PERSISTENCE / np.maximum(edges.sum(axis=1), 1))[:, None])
+def _step_chances(edges: csr_array, persistence: float = _PERSISTENCE) -> csr_array:
+    return csr_array(edges * (persistence / np.maximum(edges.sum(axis=1), 1))[:, None])
 
 
 def _walk(step: SparseOperator, start: Floats, restart: Floats) -> Floats:
@@ -57,6 +59,16 @@ def free_beliefs(X: Floats, ballots: Floats, graph: csr_array, n_neighbors: int)
     reached = _walk(SparseOperator(chances[:, n_source:]), votes, endings)
     reached *= (1.0 - _NEAREST_PART) / reached.sum(axis=1, keepdims=True)
     return reached + _NEAREST_PART * (ballots[nearest[:, 0]] > 0)
+
+
+def smoothed(beliefs: Floats, graph: csr_array) -> Floats:
+    """Average the target's ``beliefs`` over short walks on the joint ``graph``.
+
+    A walk stops rather than enter the source, so a row among source rows keeps its own belief.
+    """
+    n_source = graph.shape[0] - len(beliefs)
+    chances = _step_chances(graph[n_source:], _SMOOTHING)[:, n_source:]
+    return _walk(SparseOperator(chances), beliefs, (1.0 - chances.sum(axis=1))[:, None] * beliefs)
 
 
 class BalancedWalk:

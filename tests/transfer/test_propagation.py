@@ -7,10 +7,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
-from fastsets import GSC, SC, TSC, DomainPropagation
+from fastsets import GSC, KATSC, SC, TSC, DomainPropagation
 from fastsets.errors import InputError
 from fastsets.transfer.graph import NeighborIndex, adjacency
-from fastsets.transfer.walks import free_beliefs
+from fastsets.transfer.walks import free_beliefs, smoothed
 
 NAMES = np.array(list("dcbafe"))
 
@@ -39,6 +39,15 @@ def test_the_free_walk_solves_its_linear_system():
     expected = np.linalg.solve(np.eye(30) - step[:, 60:], 0.1 * votes + step[:, :60] @ ballots)
     expected = 0.85 * expected + 0.15 * ballots[nearest[:, 0]]
     assert_allclose(free_beliefs(rows, ballots, graph, 3), expected, atol=1e-3)
+
+
+def test_smoothing_solves_its_linear_system():
+    rng = np.random.default_rng(0)
+    graph = adjacency(NeighborIndex(rng.normal(size=(90, 4))).search_own(3))
+    beliefs = rng.dirichlet(np.ones(3), 30)
+    step = 0.7 * graph.toarray()[60:, 60:] / graph.sum(axis=1)[60:, None]
+    expected = np.linalg.solve(np.eye(30) - step, (1 - step.sum(axis=1))[:, None] * beliefs)
+    assert_allclose(smoothed(beliefs, graph), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -72,6 +81,28 @@ def test_other_class_shares_are_followed(source_sizes, sizes, aside):
     assert_allclose(
         model.class_shares_, np.mean(truth[:, None] == model.classes_, axis=0), atol=0.1
     )
+
+
+@pytest.mark.parametrize("kind", [DomainPropagation, KATSC])
+def test_a_class_of_two_clusters_is_not_split_to_fill_a_missing_one(kind):
+    rng, axes, y = np.random.default_rng(0), np.eye(10), np.arange(120) % 2
+    source, target = rng.normal(0, 0.1, (2, 120, 10))
+    target += axes[0] + 2.0 * axes[9] + np.outer(y, axes[5] + 0.2 * axes[1])
+    assert not kind().fit(source + axes[y], y, X_target=target).transduction_.any()
+
+
+@pytest.mark.parametrize("sizes", [[45, 6, 6, 6, 6, 6], [20, 20, 0, 0, 0, 0]], ids=str)
+def test_other_shares_of_overlapping_classes_are_turned_to_profit(sizes):
+    accuracies = []
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        y, truth = (np.repeat(np.arange(6), n) for n in (40, sizes))
+        source, target = (np.eye(10)[c] + rng.normal(0, 0.45, (len(c), 10)) for c in (y, truth))
+        found = [kind().fit(source, y, target).transduction_ for kind in (KATSC, GSC)]
+        found.append(KNeighborsClassifier(1).fit(source, y).predict(target))
+        accuracies.append(np.mean(np.equal(found, truth), axis=1))
+    ours, *rivals = np.mean(accuracies, axis=0)
+    assert ours > max(rivals) + 0.05
 
 
 def test_classes_that_no_line_parts():

@@ -1,0 +1,1 @@
+"""How KATSC fares when the class shares of two domains differ."""
