@@ -19,7 +19,7 @@ class DomainPropagation(TransferClassifier):
     """Spreads the source's labels to the target over neighbour graphs. Ours, from no paper.
 
     A random walk on the graph of both domains, mixed with a classifier as far as the domains
-    touch, labels the target and assumes nothing about its class shares. Where the domains lie
+    touch, labels the target and estimates its class shares on the way. Where the domains lie
     apart, a second walk can do far better by assuming the source's shares. It is believed only if
     its labels look as they would under those shares. ``predict`` gives a new row the vote of its
     nearest fitted rows, of either domain.
