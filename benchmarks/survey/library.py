@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from sklearn.model_selection import GridSearchCV
 
 import fastsets
-from benchmarks.survey.inputs import IMAGES, MATRICES, SETS, VECTORS, Kind, Problem
+from benchmarks.survey.inputs import IMAGES, MATRICES, SETS, VECTORS, Kind, Problem, Shape
 from benchmarks.survey.job import Call, Calls, Job
 from fastsets.base import Estimator, ImageClassifier, SetClassifier
 from fastsets.features.transformer import ThreadedTransformer
@@ -53,7 +54,7 @@ def _kernel_stacks(problem: Problem) -> Problem:
     return Problem(stack(problem.X), problem.y, stack(problem.queries))
 
 
-def _estimator_calls(estimator: type[Estimator], problem: Problem, n_jobs: int | None) -> Calls:
+def _estimator_calls(estimator: Callable[..., Any], problem: Problem, n_jobs: int | None) -> Calls:
     model = estimator(n_jobs=n_jobs) if n_jobs else estimator()
     X, y, queries = _kernel_stacks(problem) if estimator is fastsets.KernelEnsembleSVM else problem
     if hasattr(model, "kneighbors"):
@@ -101,6 +102,17 @@ def _function_job(
     return Job(name, kind, prepare, floor, "n_jobs" in inspect.signature(function).parameters)
 
 
+def _ridge_search(problem: Problem, n_jobs: int | None) -> Calls:
+    grid = {"ridge": np.logspace(-5, 2, 8)}
+    search = GridSearchCV(fastsets.DSRID(n_jobs=n_jobs), grid, cv=2, refit=False)
+
+    def run() -> object:
+        with fastsets.reuse_distances():
+            return search.fit(problem.X, problem.y)
+
+    return Calls(run)
+
+
 def jobs() -> Iterator[Job]:
     """Yield a job for each estimator and for each function that computes."""
     for name in fastsets.__all__:
@@ -112,6 +124,11 @@ def jobs() -> Iterator[Job]:
     sets, vectors = replace(SETS, axes=SETS.axes[:3]), replace(VECTORS, axes=VECTORS.axes[:2])
     for space in ("euclidean", "spd", "grassmann"):
         yield _function_job(f"set_distances ({space})", sets, _row_products, space=space)
+    # At these sizes the default search is exhaustive. Under 256 sets a shortlist is too.
+    many = replace(SETS, usual=Shape(600, 64, 30, 10), axes=("samples", "features"))
+    shortlist = partial(_estimator_calls, partial(fastsets.NearestSets, algorithm="shortlist"))
+    yield Job("NearestSets (shortlist)", many, shortlist, threaded=True)
+    yield Job("reuse_distances", replace(SETS, axes=("features",)), _ridge_search, _row_products)
     yield _function_job(
         "match_sets",
         replace(SETS, axes=("length", "features")),

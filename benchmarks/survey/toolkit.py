@@ -22,12 +22,23 @@ from fastsets import (
     compare,
     load_model,
     read_dataset,
+    run_study,
     save_model,
 )
+from fastsets.datasets import Dataset
+from fastsets.models import enrol, train_model
 from fastsets.studies import Fraction
+from fastsets.typing import Floats
 
 HISTORY = Path(__file__).parents[1] / "results"
 N_SPLITS = 2
+_STUDY = f"""
+from fastsets import read_dataset
+from fastsets.studies import Fraction, Study, Task, resolve_method
+
+task = Task("Data", read_dataset({{data!r}}), Fraction(0.5, n_splits={N_SPLITS}))
+STUDY = Study("survey", "Survey", proposed="NN", tasks=[task], methods=[resolve_method("NN")])
+"""
 
 
 def _save_npz(problem: Problem, folder: Path) -> Path:
@@ -106,6 +117,39 @@ def _report(problem: Problem, folder: Path) -> Call:
     return partial(_command, "report", folder / "report")
 
 
+def _study_file(problem: Problem, folder: Path) -> Path:
+    (folder / "study.py").write_text(_STUDY.format(data=str(_save_npz(problem, folder))), "utf-8")
+    return folder / "study.py"
+
+
+def _run_study(problem: Problem, folder: Path) -> Call:
+    return partial(run_study, _study_file(problem, folder), verbose=False)
+
+
+def _run(problem: Problem, folder: Path) -> Call:
+    study = _study_file(problem, folder)
+    return partial(_command, "run", study, "--out", folder / "report", "--restart")
+
+
+def _model_calls(problem: Problem, _: int | None) -> Calls:
+    """Train and calibrate; then give probabilities and reject strangers."""
+    data, models = Dataset("Sets", "sets", problem.X, problem.y), []
+
+    def train() -> None:
+        models[:] = [train_model(data)]
+        models[0].calibrate()
+
+    def answer(queries: Floats) -> object:
+        return models[0].predict_proba(queries), models[0].rejects(queries, 0.2)
+
+    return Calls(train, partial(answer, problem.queries), partial(answer, problem.queries[:1]))
+
+
+def _enrolment(problem: Problem) -> Call:
+    model = train_model(Dataset("Sets", "sets", problem.X, problem.y))
+    return partial(enrol, model, Dataset("New", "sets", problem.queries[:1], problem.y[:1]))
+
+
 def jobs(scratch: Path) -> Iterator[Job]:
     """Yield the jobs, which keep their files under ``scratch``."""
 
@@ -137,12 +181,16 @@ def jobs(scratch: Path) -> Iterator[Job]:
 
     yield Job("compare", VECTORS, single(comparison), _bare_splits)
     yield Job("fastsets bench", VECTORS, single(with_files(_bench)), _bare_splits)
+    yield Job("run_study", VECTORS, single(with_files(_run_study)), _bare_splits)
     few_axes = replace(SETS, axes=("features",))
     yield Job("fastsets classify", few_axes, single(with_files(_classify)), bare_dsrid)
     yield Job("fastsets train", few_axes, single(with_files(_train)), bare_dsrid)
+    yield Job("train_model", few_axes, _model_calls, bare_dsrid)
+    yield Job("enrol", few_axes, single(_enrolment), bare_dsrid)
     yield Job("save_model", few_axes, single(with_files(_save)))
     yield Job("load_model", few_axes, single(with_files(_load)))
     fixed = replace(VECTORS, axes=())
+    yield Job("fastsets run", fixed, single(with_files(_run)), _bare_splits)
     yield Job("fastsets report", fixed, single(with_files(_report)))
     for words in (["list"], ["history", "--results", HISTORY]):
         call = partial(_command, *words)

@@ -1,7 +1,11 @@
+import pkgutil
+
 import numpy as np
 import pytest
 
 import fastsets
+import fastsets.commands
+import fastsets.models
 from benchmarks.survey import library, toolkit
 from benchmarks.survey.measuring import Figures, measure
 from benchmarks.survey.table import tables
@@ -11,7 +15,6 @@ NOT_COMPUTING = {
     "SetMatch",
     "TooLargeError",
     "jit",
-    "reuse_distances",
     "show_progress",
     "thread_map",
 }
@@ -20,7 +23,15 @@ JOBS = {job.name: job for job in library.jobs()}
 
 def test_every_public_name_is_surveyed(tmp_path):
     names = {job.name.split()[0] for job in [*JOBS.values(), *toolkit.jobs(tmp_path)]}
-    assert set(fastsets.__all__) - names == NOT_COMPUTING | {"Embed", "run_study"}
+    assert set(fastsets.__all__) - names == NOT_COMPUTING | {"Embed"}
+    assert set(fastsets.models.__all__) - names == {"Model", "Novelty"}  # In train_model's job.
+
+
+def test_every_command_is_surveyed(tmp_path):
+    names = {job.name.removeprefix("fastsets ") for job in toolkit.jobs(tmp_path)}
+    commands = {module.name for module in pkgutil.iter_modules(fastsets.commands.__path__)}
+    missing = {name for name in commands - names if not name.startswith("_")}
+    assert missing == {"compile", "fetch", "gate", "reproduce"}
 
 
 @pytest.mark.parametrize("name", JOBS)
@@ -35,7 +46,7 @@ def test_each_library_job_answers_its_whole_problem(name):
     elif isinstance(main, np.ndarray):
         assert np.isfinite(main).all()
         assert len(main) in (len(problem.X), problem.X.shape[-1])
-    assert np.size(job.floor(problem)()[0]) > 0
+    assert not job.floor or np.size(job.floor(problem)()[0]) > 0
 
 
 def test_each_reader_and_command_is_measured(tmp_path):
