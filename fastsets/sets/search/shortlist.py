@@ -15,6 +15,8 @@ from fastsets.typing import Array, Ints
 
 # The list starts with _FIRST sets, and ends _MARGIN times as far as the last of its _WATCHED best.
 _FIRST, _WATCHED, _MARGIN = 64, 10, 4
+# SPD sketches miss the most, so there the list starts with at least this share of the gallery.
+_LEAST_SPD_SHARE = 0.005
 # Gathering more of the gallery than this for one query is slower than measuring it all in a batch.
 _MOST_SHARE = 0.25
 _STRIDE = 16
@@ -38,7 +40,9 @@ def _search_one(
 ) -> Found | None:
     """Return a query's neighbours, or None if an exhaustive search would be as fast."""
     watched, distances, n_unconverged = max(count, _WATCHED), np.empty(0), 0
-    wanted = max(_FIRST, _MARGIN * watched)
+    (view,) = gallery.views
+    share = _LEAST_SPD_SHARE if view.space == "spd" else 0
+    wanted = max(_FIRST, _MARGIN * watched, int(share * len(gallery)))
     while len(distances) < wanted:
         if wanted > _MOST_SHARE * len(gallery):
             return None

@@ -71,7 +71,7 @@ class HullSketches:
         energies, axes = principal_axes(means @ metric, _MOST_COORDINATES, centre=True)
         projection = metric @ axes.T / np.sqrt(energies.sum() or 1.0)
         slack = np.sum(scatter @ projection * projection) / len(sample) / (len(axes) or 1)
-        n_axes = min(_N_OWN_AXES, images.lengths.max() - 1, len(axes))
+        n_axes = min(_N_OWN_AXES, int(images.lengths.max()) - 1, len(axes))
         table = np.zeros((n_sets, 1 + n_axes, len(axes) + 1), np.float32)
         return cls(means.mean(axis=0), projection, slack, table)
 

@@ -9,6 +9,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from fastsets import InputError, NearestSets, set_distances
 from fastsets._core.arrays import unit_rows
+from fastsets.sets.search.shortlist import search_shortlists
 
 SPACES = ["euclidean", "spd", "grassmann"]
 PROMISED = {"rtol": 2e-4, "atol": 1e-4}
@@ -99,6 +100,16 @@ def test_sets_that_the_landmarks_miss_do_not_seem_near(space, monkeypatch):
     squares = set_distances(sets[:10], sets, space=space) ** 2
     # The projections alone correlate by 0.2.
     assert np.corrcoef(estimates, squares).diagonal(10).mean() > 0.7
+
+
+def test_an_spd_shortlist_grows_with_the_gallery(monkeypatch):
+    monkeypatch.setattr("fastsets.sets.search.shortlist._LEAST_SPD_SHARE", 0.2)
+    sets = clustered(600)
+    model = NearestSets("spd", algorithm="shortlist").fit(sets)
+    found = search_shortlists(
+        model._sketches, model._solver, model._gallery[:1], model._gallery, 5, None
+    )
+    assert 120 <= found.n_pairs < 600
 
 
 @pytest.mark.parametrize("scale", [1e-40, 1e40])
