@@ -1,6 +1,5 @@
 """Finding the studies: a module of ``fastsets.studies.papers``, or a file, defines ``STUDY``."""
 
-import hashlib
 import importlib
 import pkgutil
 import runpy
@@ -10,9 +9,10 @@ from pathlib import Path
 
 from fastsets.errors import InputError
 from fastsets.studies.declaration import Study
+from fastsets.studies.own_code import own_code_digest
 
 _PAPERS = "fastsets.studies.papers"
-#: A study file runs as a module of this name, followed by a hash of its text.
+#: A study file runs as a module of this name, followed by a hash of its code and its imports.
 FILE_MODULE = "study_file_"
 
 
@@ -42,7 +42,7 @@ def load_study_file(path: Path) -> tuple[Study, bytes]:
     if (home := str(path.resolve().parent)) not in sys.path:
         sys.path.insert(0, home)
     try:
-        module = FILE_MODULE + hashlib.sha256(source).hexdigest()[:12]
+        module = FILE_MODULE + own_code_digest(path)
         study = runpy.run_path(str(path), run_name=module).get("STUDY")
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)

@@ -25,6 +25,7 @@ from threadpoolctl import threadpool_info
 import fastsets
 from fastsets.datasets import Dataset
 from fastsets.studies.discovery import FILE_MODULE
+from fastsets.studies.own_code import RECORDED, own_code_digest
 
 _PACKAGE = Path(fastsets.__file__).parent
 _LIBRARIES = ("numba", "numpy", "scipy", "scikit-learn", "joblib", "pandas", "pillow")
@@ -62,17 +63,15 @@ def without_paths(text: str) -> str:
 
 
 def _code_name(code: Any) -> str:
-    """Name a class or function, with a hash of its module unless a recorded version covers it."""
+    """Name a class or function, with a hash of its code unless a recorded version covers it."""
     module = getattr(code, "__module__", None) or "builtins"
     name = f"{module}.{getattr(code, '__qualname__', type(code).__name__)}"
-    if module.partition(".")[0] in {"fastsets", "sklearn", "numpy", "scipy", "builtins"}:
+    if module.partition(".")[0] in RECORDED:
         return name
     if module.startswith(FILE_MODULE):
         return f"study{name.removeprefix(module)}@{module.removeprefix(FILE_MODULE)}"
     try:
-        version = hashlib.sha256(
-            Path(inspect.getfile(sys.modules[module])).read_bytes()
-        ).hexdigest()
+        version = own_code_digest(Path(inspect.getfile(sys.modules[module])), module)
     except KeyError, OSError, TypeError:
         # Code typed at a prompt has no file to compare, so its runs are never reused.
         version = uuid.uuid4().hex

@@ -12,6 +12,7 @@ from fastsets.datasets import CATALOGUE, Dataset, Kind, find_entry, read_dataset
 from fastsets.datasets.catalogue.entry import Folder
 from fastsets.errors import InputError
 from fastsets.studies.declaration import Study, Task
+from fastsets.studies.discovery import study_names
 from fastsets.validation import check_labels
 
 
@@ -108,18 +109,28 @@ def _own_data(task: Task, folders: Sequence[Folder | None]) -> Dataset:
     return replace(labelled_data(*given[:2]), name=task.name, groups=groups)
 
 
+def _is_catalogued(task: Task, folders: Sequence[Folder | None]) -> bool:
+    """Tell whether a task names public data, and no file or folder in one of ``folders``."""
+    if not (isinstance(task.data, str) and task.data in CATALOGUE):
+        return False
+    return not any(Path(folder, task.data).exists() for folder in folders if folder)
+
+
 def gather(
     study: Study, data_dir: Folder | None, *, quick: bool = False, home: Path | None = None
 ) -> Supply:
     """Load each task's data, or its stand-in, before any time is spent on fitting."""
     loaded: dict[str, Dataset] = {}
     supply = Supply({}, {})
+    folders = [home or ".", data_dir]
+    # A paper's tasks mean the public data, whatever lies in the working folder.
+    is_paper = home is None and study.name in study_names()
     for task in study.tasks:
         left_out = quick and study.quick.tasks is not None and task.name not in study.quick.tasks
-        if not (isinstance(task.data, str) and task.data in CATALOGUE):
+        if not _is_catalogued(task, [] if is_paper else folders):
             try:
                 if not left_out:
-                    supply.data[task.name] = _own_data(task, [home or ".", data_dir])
+                    supply.data[task.name] = _own_data(task, folders)
             except InputError as error:
                 raise InputError(f"{task.name}: {error}") from error
             continue
