@@ -46,6 +46,8 @@ class Dataset:
     reading : dict
         The options that queries read ``like`` this data take over, as plain data: ``frames``,
         and for embeddings the model, its revision and the kind of the files' samples.
+    is_16_bit : bool
+        Whether the pixels are floats from 0 to 255 that were read from images of 16 bits.
 
     Examples
     --------
@@ -66,6 +68,7 @@ class Dataset:
     credit: str = ""
     is_stand_in: bool = False
     reading: dict[str, Any] = field(default_factory=dict)
+    is_16_bit: bool = False
 
     def __post_init__(self) -> None:
         samples = as_collection(self.X) if self.kind == "sets" else np.asarray(self.X)

@@ -28,6 +28,8 @@ def pack_data(data: Dataset) -> dict[str, Any]:
     values = np.concatenate(list(data.X)) if are_sets else data.X
     values = values if values.dtype.kind in "biuf" else values.astype(float)
     packed = {name: getattr(data, name) for name in _DETAILS}
+    if data.is_16_bit:
+        packed["is_16_bit"] = True
     if data.frame_names is not None:
         packed["frame_names"] = [list(map(str, names)) for names in data.frame_names]
     lengths = list(map(len, data.X)) if are_sets else None
@@ -48,7 +50,7 @@ def unpack_data(packed: dict[str, Any]) -> Dataset:
     if names := packed.get("frame_names"):
         details["frame_names"] = np.fromiter((np.array(n, object) for n in names), object)
     details["feature_names"] = details["feature_names"] and tuple(details["feature_names"])
-    return Dataset(X=X, **details)
+    return Dataset(X=X, **details, is_16_bit=bool(packed.get("is_16_bit")))
 
 
 def remembered_data(estimator: Classifier) -> tuple[Dataset, Array | None]:

@@ -93,6 +93,7 @@ def enrol(model: Model, new: Dataset) -> Model:
         old, new = _with_groups(old, 0), _with_groups(new, len(old))
     both = concatenate(old.name, [replace(old, name="The model"), new])
     both = replace(both, feature_names=old.feature_names, reading=old.reading, credit=old.credit)
+    both = replace(both, is_16_bit=old.is_16_bit or new.is_16_bit)
     pairs = list(zip(first_copies(both).tolist(), both.y.tolist(), strict=True))
     known = set(pairs[: len(old)])
     kept = [row < len(old) or pair not in known for row, pair in enumerate(pairs)]

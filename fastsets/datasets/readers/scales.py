@@ -32,9 +32,21 @@ def require_one_scale(paths: Sequence[Path], pixels: Iterable[Array]) -> None:
         )
 
 
+def _arrays(data: Dataset) -> list[Array]:
+    return list(data.X) if data.kind == "sets" else [data.X]
+
+
+def with_depth(data: Dataset, file: Path) -> Dataset:
+    """Mark floats that came from integers, such as those in ``file``; their values do not tell."""
+    is_deep = len(data.item_shape) > 1 and any(each.dtype != np.uint8 for each in _arrays(data))
+    return replace(data, is_16_bit=is_deep and not _holds_floats(file))
+
+
 def _white(data: Dataset) -> int | None:
-    """Return 255 for images of bytes, 1 for floats from 0 to 1, and None if it is unclear."""
-    arrays = list(data.X) if data.kind == "sets" else [data.X]
+    """Return 255 for images of integers, 1 for floats from 0 to 1, and None if it is unclear."""
+    if data.is_16_bit:
+        return 255
+    arrays = _arrays(data)
     if all(each.dtype == np.uint8 for each in arrays):
         return 255 if any(each.max() > 1 for each in arrays) else None
     is_unit = all(a.dtype.kind == "f" and 0 <= a.min() <= a.max() <= 1 for a in arrays)
@@ -42,14 +54,16 @@ def _white(data: Dataset) -> int | None:
 
 
 def on_scale_of(training: Dataset, data: Dataset) -> Dataset:
-    """Bring images of bytes to the scale of training images from 0 to 1, or the reverse."""
+    """Bring images of integers to the scale of training images from 0 to 1, or the reverse."""
     if len(data.item_shape) == 1 or not (own := _white(data)):
         return data
     if not (wanted := _white(training)) or wanted == own:
         return data
 
     def scaled(images: Array) -> Array:
-        return images / 255 if wanted == 1 else np.rint(images * 255.0).astype(np.uint8)
+        if wanted == 1:
+            return images / 255
+        return images * 255.0 if training.is_16_bit else np.rint(images * 255.0).astype(np.uint8)
 
-    are_sets = data.kind == "sets"
-    return replace(data, X=as_collection(list(map(scaled, data.X))) if are_sets else scaled(data.X))
+    X = as_collection(list(map(scaled, data.X))) if data.kind == "sets" else scaled(data.X)
+    return replace(data, X=X, is_16_bit=training.is_16_bit)

@@ -150,14 +150,34 @@ def test_a_clip_and_its_frames_as_images_agree(tmp_path):
         assert np.abs(data.X[0] - data.X[1].astype(float)).mean() < 2
 
 
-@pytest.mark.parametrize("suffix", [".gif", ".tif"])
+@pytest.mark.parametrize("suffix", [".gif", ".tif", ".png", ".apng", ".webp", ".avif"])
 def test_animations_and_stacks_are_sets(tmp_path, suffix):
     (tmp_path / "a").mkdir()
     first, *rest = map(Image.fromarray, ramp(12))
-    first.save(tmp_path / f"a/1{suffix}", save_all=True, append_images=rest)
+    first.save(tmp_path / f"a/1{suffix}", save_all=True, append_images=rest, lossless=True)
     data = read_dataset(tmp_path, frames=3)
     assert numbers(data.X[0]) == [2, 6, 10]
     assert numbers(read_dataset(tmp_path / f"a/1{suffix}", like=data).X[0]) == [2, 6, 10]
+
+
+def test_neither_poster_of_an_animated_png_is_a_frame(tmp_path):
+    still(tmp_path / "a/walk.jpg")
+    frames = list(map(Image.fromarray, ramp(4)))
+    poster = Image.new("RGB", (48, 32), "white")
+    poster.save(tmp_path / "a/walk.png", save_all=True, append_images=frames, default_image=True)
+    assert numbers(read_dataset(tmp_path).X[0]) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("suffix", [".mpg", ".vob", ".mts"])
+def test_an_mpeg_stream_that_stops_inside_a_packet_is_named(tmp_path, monkeypatch, suffix):
+    monkeypatch.setitem(CODECS, ".vob", "mpeg2video")
+    clip = film(tmp_path / f"a/clip{suffix}", noise(40))
+    content = clip.read_bytes()
+    assert len(read_dataset(tmp_path).X[0]) == 40
+    for share in (0.31, 0.52, 0.73, 0.94):
+        clip.write_bytes(content[: int(share * len(content)) | 1])
+        with pytest.raises(InputError, match="cut short"):
+            read_dataset(tmp_path)
 
 
 def test_each_page_of_a_deep_colour_stack_is_its_own(tmp_path):

@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 from PIL import ExifTags, Image
+from sklearn.neighbors import KNeighborsClassifier
 
+from fastsets import load_model, save_model
 from fastsets.datasets import load_dataset, read_dataset
 from fastsets.datasets.readers.names import natural_key
 from fastsets.errors import TooLargeError
+from fastsets.models import train_model
 
 
 def save(path, pixels=0, format="PNG", **options):
@@ -247,6 +250,20 @@ def test_floats_up_to_one_are_never_compared_with_bytes(tmp_path, level):
     save(tmp_path / f"floats/b/{level}2.png", 51)
     with pytest.raises(ValueError, match="one scale"):
         read_dataset(tmp_path / "floats")
+
+
+@pytest.mark.parametrize("level", ["", "set/"])
+def test_16_bit_images_and_floats_up_to_one_take_the_models_scale(tmp_path, level):
+    for label, value in ("a", 100), ("b", 30000):  # The first is darker than 1 in 255.
+        save(tmp_path / f"deep/{label}/{level}1.png", np.full((6, 4), value, "u2"))
+        save(
+            tmp_path / f"floats/{label}/{level}1.tif", np.full((6, 4), value / 65535, "f4"), "TIFF"
+        )
+    for train, query in ("deep", "floats"), ("floats", "deep"), ("deep", "deep"):
+        like = read_dataset(tmp_path / train)
+        save_model(train_model(like, KNeighborsClassifier(1)), tmp_path / "model")
+        dark = load_model(tmp_path / "model").read(tmp_path / query / "a")
+        np.testing.assert_allclose(dark.X[0], like.X[0], rtol=1e-5)
 
 
 def test_one_image_as_a_set_has_its_own_name(tmp_path):

@@ -16,7 +16,7 @@ _VIDEOS = {
     *(".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"),
     *(".ogv", ".webm", ".wmv", ".3g2", ".asf", ".divx", ".f4v", ".qt", ".ts", ".vob"),
 }
-_ANIMATIONS = {".gif", ".tif", ".tiff"}
+_ANIMATIONS = {".gif", ".tif", ".tiff", ".webp", ".png", ".apng", ".avif"}
 # FFmpeg goes by content, and its playlist formats open whatever they name. These hold their own
 # frames, and with no protocol allowed, none could open anything else if it tried.
 _SELF_CONTAINED = {
@@ -32,11 +32,11 @@ def is_video(path: Path) -> bool:
 
 
 def is_animation(path: Path) -> bool:
-    """Whether a file is a GIF or a TIFF of several frames."""
+    """Whether a file is an image of several frames or pages."""
     if path.suffix.lower() not in _ANIMATIONS:
         return False
     with opened(path) as image:
-        return image.format in ("GIF", "TIFF") and is_stack(image)
+        return image.format in ("GIF", "TIFF", "WEBP", "PNG", "AVIF") and is_stack(image)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
+from fastsets.datasets.readers.clips.endings import ends_inside_packet
 from fastsets.datasets.readers.clips.files import opened_video
 from fastsets.datasets.readers.clips.spacing import evenly_timed
 from fastsets.errors import InputError
@@ -187,6 +188,8 @@ def video_length(path: Path) -> int:
 def read_video(path: Path, shape: tuple[int, ...], n_frames: int, exif: bool) -> Array:
     """Return at most ``n_frames`` frames, evenly spaced in time, as bytes ``(n, *shape)``."""
     with opened_video(path) as (container, stream):
+        if ends_inside_packet(path, container.format.name.split(",")):
+            raise InputError("it is cut short, in the middle of a packet")
         kept: list[av.Packet] | None = [] if path.stat().st_size <= _MOST_KEPT_BYTES else None
         timeline = _scan(container, stream, kept)
         if kept and timeline.is_in_order:

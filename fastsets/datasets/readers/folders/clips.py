@@ -30,11 +30,16 @@ def _without_posters(images: list[Path], clips: list[Path]) -> list[Path]:
     ]
 
 
+def _starts_with_still(images: list[Path]) -> bool:
+    """Tell whether the first image is still and no other's poster, which saves opening the rest."""
+    return bool(_without_posters(images[:1], images[1:])) and not is_animation(images[0])
+
+
 def sort_media(images: list[Path], videos: list[Path], options: ReadOptions) -> Media:
     """Read a folder as clips if every still image in it is a poster, and otherwise as images."""
     if options.kind != "images":
         others = _without_posters(images, videos) if videos else images
-        animations = [image for image in others if is_animation(image)]
+        animations = [] if _starts_with_still(others) else list(filter(is_animation, others))
         clips = videos + animations
         if clips and not _without_posters(sorted(set(others) - set(animations)), clips):
             return Media([], clips, [])

@@ -13,6 +13,7 @@ from fastsets.datasets.readers.folders.levels import common_depth, take_split
 from fastsets.datasets.readers.folders.walk import Leaf, Tree, walk
 from fastsets.datasets.readers.media import read_sets, read_stills
 from fastsets.datasets.readers.options import NO_SPLIT, ReadOptions
+from fastsets.datasets.readers.scales import with_depth
 from fastsets.errors import InputError
 from fastsets.typing import Array
 
@@ -72,16 +73,17 @@ def read_folder(root: Path, options: ReadOptions) -> Dataset:
         lengths = [len(leaf.images) for leaf in leaves]
         is_train = None if is_train is None else is_train.repeat(lengths)
         images = read_stills(files, options)
-        return Dataset(
+        data = Dataset(
             name, "images", images, labels.repeat(lengths), names(files), is_train=is_train
         )
+        return with_depth(data, files[0])
     sources = [_source(leaf, options.frames) for leaf in leaves]
     sets = read_sets(sources, options)
     frame_names = [
         np.arange(1, len(frames) + 1).astype(str) if isinstance(source, Path) else names(source)
         for source, frames in zip(sources, sets, strict=True)
     ]
-    return Dataset(
+    data = Dataset(
         name,
         "sets",
         as_collection(sets),
@@ -91,3 +93,4 @@ def read_folder(root: Path, options: ReadOptions) -> Dataset:
         is_train=is_train,
         frame_names=as_collection(frame_names),
     )
+    return with_depth(data, leaves[0].images[0])

@@ -67,7 +67,8 @@ def pages(image: Image.Image) -> list[int]:
     """Return the numbers of an open image's frames, without a TIFF's thumbnails and masks."""
     numbers = list(range(getattr(image, "n_frames", 1)))
     if image.format != "TIFF":
-        return numbers
+        # An animated PNG may start with a picture for programs that cannot play it.
+        return numbers[bool(image.info.get("default_image")) :] or numbers
 
     def is_picture(number: int) -> bool:
         image.seek(number)

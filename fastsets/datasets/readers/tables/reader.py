@@ -14,6 +14,7 @@ from fastsets.datasets.readers.grouping import group_into_sets
 from fastsets.datasets.readers.media import read_sets, read_stills
 from fastsets.datasets.readers.names import name_key
 from fastsets.datasets.readers.options import NO_SPLIT, ReadOptions, option
+from fastsets.datasets.readers.scales import with_depth
 from fastsets.datasets.readers.splits import are_parts, names_both_sides, read_split, trains
 from fastsets.datasets.readers.tables.cells import read_cells
 from fastsets.datasets.readers.tables.columns import find_columns, may_hold_labels
@@ -134,7 +135,9 @@ def _read_table(path: Path, options: ReadOptions) -> Dataset:
         is_train=_is_train(text, headers.get("split", ""), options),
         feature_names=feature_names or None,
     )
-    return group_into_sets(data, np.array(text["sets"]), "appearance") if "sets" in text else data
+    if "sets" in text:
+        data = group_into_sets(data, np.array(text["sets"]), "appearance")
+    return data if columns.features else with_depth(data, files[0])
 
 
 def read_table(path: Path, options: ReadOptions) -> Dataset:
