@@ -17,7 +17,11 @@ from fastsets.sets.baselines._safeguards.held_out import (
 )
 from fastsets.sets.baselines._safeguards.image_vote import ImageVote
 from fastsets.sets.baselines._safeguards.lift import Lift
-from fastsets.sets.constant_frames import without_constant_frames
+from fastsets.sets.constant_frames import (
+    shared_frames,
+    without_constant_frames,
+    without_shared_frames,
+)
 from fastsets.typing import Floats, Ints
 
 _SAFEGUARDS = ("drop_constant", "by_images", "lift", "limit_rank", "protect_small", "break_ties")
@@ -33,6 +37,7 @@ class Baseline(GalleryClassifier):
 
     _published: ClassVar[dict[str, Any]] = {}
     drop_constant: bool
+    _shared: frozenset[bytes] = frozenset()
     by_images = False
     lift = False
     n_jobs: int | None
@@ -56,9 +61,12 @@ class Baseline(GalleryClassifier):
             sets = without_constant_frames(sets)
         if fitting:
             self.lift_ = Lift.if_needed(sets) if self._lifts_images() else None
-        return self.lift_(sets) if self.lift_ else sets
+        sets = self.lift_(sets) if self.lift_ else sets
+        return sets if fitting else without_shared_frames(sets, self._shared)
 
     def _fit(self, sets: list[Floats], labels: Ints) -> None:
+        self._shared = shared_frames(sets, labels) if self.drop_constant else frozenset()
+        sets = without_shared_frames(sets, self._shared)
         self.vote_ = ImageVote(sets, labels) if self.by_images else None
         self._learn(sets, labels)
         self.labels_ = labels

@@ -23,7 +23,7 @@ from fastsets.parameters import (
     sequence_of,
 )
 from fastsets.sets.baselines._safeguards.lift import Lift
-from fastsets.sets.constant_frames import shown_frames
+from fastsets.sets.constant_frames import shared_frames, shown_frames, unshared
 from fastsets.sets.dsrid.admm import PairSolver, Solved
 from fastsets.sets.dsrid.comparer import Comparer, Gallery, Packed, one_warning
 from fastsets.sets.dsrid.describer import Describer
@@ -75,7 +75,8 @@ class DSRID(WeighingClassifier):
     normalize : bool
         Scale every image to unit length, so that ``alpha`` has a fixed meaning.
     drop_constant : bool
-        Leave out frames of one value, which would join the hulls of all sets that have one.
+        Leave out frames of one value, and those that training sets of different classes share,
+        which would join the hulls of all sets that have one.
     lift : bool
         Before scaling images of few features, or far from the origin, centre them and append a
         constant, so that their length is not lost. ``enrol`` keeps the centre that ``fit`` chose.
@@ -187,10 +188,13 @@ class DSRID(WeighingClassifier):
     def _shown(self, sets: list[Floats]) -> tuple[list[Floats], list[Bools]]:
         """Return the frames that are used, lifted if need be, and their masks."""
         masks = [shown_frames(images) | (not self.drop_constant) for images in sets]
+        if self._shared:
+            for images, mask in zip(sets, masks, strict=True):
+                mask[mask.copy()] = unshared(images[mask], self._shared)
         sets = [s if m.all() else s[m] for s, m in zip(sets, masks, strict=True)]
         return self._lift(sets) if self._lift else sets, masks
 
-    def _settle(self, sets: list[Floats], lift: Lift | None = None) -> list[Floats]:
+    def _settle(self, sets: list[Floats], labels: Ints, lift: Lift | None = None) -> list[Floats]:
         """Settle how sets are compared, with ``lift`` if one is given; return the shown sets."""
         wanted = set(np.atleast_1d(self.space))
         spaces = [space for space in SPACES if wanted & {space, "fusion"}]
@@ -208,6 +212,7 @@ class DSRID(WeighingClassifier):
         kind = ScheduleSolver if self.solver == "paper" else PairSolver
         solver = kind(self.tol, self.max_iter, left_alpha)
         self._seed, self._lift = draw_seed(self.random_state), None
+        self._shared = shared_frames(sets, labels) if self.drop_constant else frozenset()
         sets, self._kept = self._shown(sets)
         if self.normalize and self.lift and (lift := lift or Lift.if_needed(sets)):
             self._lift, sets = lift, lift(sets)
@@ -221,7 +226,7 @@ class DSRID(WeighingClassifier):
         return sets
 
     def _fit(self, sets: list[Floats], labels: Ints, /) -> None:
-        sets = self._settle(sets)
+        sets = self._settle(sets, labels)
         with one_warning():
             self.n_iter_, self.converged_ = self._train(sets, labels, self._groups)
 
@@ -230,7 +235,7 @@ class DSRID(WeighingClassifier):
         return super()._learned() | {"own": own, "lift": self._lift and vars(self._lift)}
 
     def _restore_gallery(self, sets: list[Floats], learned: dict[str, Any]) -> None:
-        sets = self._settle(sets, learned["lift"] and Lift(**learned["lift"]))
+        sets = self._settle(sets, self._labels, learned["lift"] and Lift(**learned["lift"]))
         parts = (self._comparer.describe(block.pick(sets), self.n_jobs) for block in self._blocks)
         self._galleries, self._packed = list(map(self._comparer.keep, parts)), None
         self.n_iter_, self.converged_ = learned["own"]

@@ -31,6 +31,9 @@ from fastsets.validation import check_labels, encode_labels
 
 # A query of fewer distinct images is a still: what varies in it is noise.
 _STILL_LENGTH = 1.5
+# Halves of one set are easier than real queries. On digits, objects and actions, the log loss of
+# real queries is least with logits of about this share of the size that suits the halves.
+_HALVES_SHARPNESS = 0.6
 # A ridge whose scores vary by less than this share of its targets has found nothing. Bringing them
 # to the size of the others would magnify noise.
 _LEAST_RESPONSE = 0.1
@@ -200,6 +203,8 @@ class WeighingClassifier(GalleryClassifier):
             found = dict(zip(used, fitted, strict=True))
             scorers.append([found.get(decision, Scorer(decision)) for decision in decisions])
         self._keep(blocks, scorers, weights, labels, groups)
+        if not folds:
+            self._sharpness = _HALVES_SHARPNESS
 
     def _learn_mean(self, distances: Floats, labels: Ints, groups: list[Any]) -> None:
         """Weigh one decision a view equally; only the sharpness of probabilities is learned."""

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fastsets import DSRID, SetFusion, read_dataset
+from fastsets.datasets import digit_sets
 from fastsets.datasets.conditions import STANDARD_CONDITIONS, SetSplit
 
 pytestmark = pytest.mark.parametrize("kind", [DSRID, SetFusion])
@@ -39,6 +40,16 @@ def test_constant_frames_change_nothing_and_get_no_weight(kind):
     assert y[match.index] == 2
     assert_allclose(match.weights, np.insert(expected.weights, [0, 4], 0))
     assert_allclose(match.other_weights, np.insert(expected.other_weights, [0, 4], 0))
+
+
+def test_with_one_set_a_class_confidence_is_close_to_accuracy(kind):
+    data, excess = digit_sets(), []
+    for group in range(4):
+        train, test = data.subset(data.groups == group), data.subset(data.groups >= 6)
+        chances = kind().fit(train.X, train.y).predict_proba(test.X)
+        is_right = np.unique(data.y)[chances.argmax(axis=1)] == test.y
+        excess.append(chances.max(axis=1).mean() - is_right.mean())
+    assert abs(np.mean(excess)) < 0.1
 
 
 def test_sets_of_single_images_one_a_class(kind):
