@@ -18,6 +18,9 @@ from fastsets.validation import check_images, readonly, require_memory
 _BATCH_VALUES = 2**17
 # A shorter last axis cannot be a set's image width: it is read as channels.
 _NARROWEST = 5
+# Shorter rows are too few values to tell a flattened image by.
+_SHORTEST_FLATTENED = 100
+_NEIGHBOURLY = 0.75
 _FORMS = (
     "an image has shape (height, width) or (height, width, 3), and a set is a stack of images "
     f"at least {_NARROWEST} pixels wide"
@@ -32,6 +35,31 @@ def _is_set(shape: tuple[int, ...], name: str) -> bool:
     if len(shape) == 3 and shape[-1] >= _NARROWEST:
         return True
     raise InputError(f"{name} has shape {shape}, but {_FORMS}.")
+
+
+def _is_flattened(matrix: Array) -> bool:
+    """Tell whether each row of ``matrix`` strings together the rows of an image.
+
+    Values one width apart are then neighbours: far more alike than those at half the distance,
+    which is not so in a picture, and than any far apart, which is not so in a pattern.
+    """
+    height, length = matrix.shape
+    if length <= height or length < _SHORTEST_FLATTENED or matrix.dtype.kind not in "fiu":
+        return False
+    rows = matrix[:: -(-height // 8)].astype(float)
+
+    def change(step: int) -> float:
+        return np.abs(rows[:, step:] - rows[:, :-step]).mean()
+
+    root = math.isqrt(length)
+    with np.errstate(invalid="ignore", over="ignore"):
+        for width in range(2 * root // 3, 5 * root // 2):
+            near = 0 if length % width else change(width) / _NEIGHBOURLY
+            if not 0 < near < change(width // 2):
+                continue
+            if all(near < change(length // 2 + step) for step in range(width)):
+                return True
+    return False
 
 
 class _Batch(NamedTuple):
@@ -81,6 +109,22 @@ class ImageInput:
         if not items:
             raise InputError("X is empty: it holds no image.")
         return cls(items if kinds[0] else [image[None] for image in items], kinds[0])
+
+    def refuse_flattened_sets(self) -> None:
+        """Refuse grey images whose rows are plainly images themselves; a few are looked at."""
+        first = self.arrays[0]
+        if self.holds_sets or first.ndim != 3 or first.shape[2] <= first.shape[1]:
+            return
+        if any(array.shape[2:] != first.shape[2:] for array in self.arrays):
+            return
+        step = -(-len(self) // 8)
+        images = first[::step] if len(self.arrays) == 1 else [a[0] for a in self.arrays[::step]]
+        if 2 * sum(map(_is_flattened, images)) > len(images):
+            raise InputError(
+                f"X[0] has shape {first.shape[1:]}, and each of its rows looks like a flattened "
+                "image. Give a set the shape (n_images, height, width). If these are single images "
+                "after all, pass each as a set of one, image[None]."
+            )
 
     def require_one_size(self) -> None:
         """Refuse images that differ in height or width."""

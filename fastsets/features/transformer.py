@@ -74,6 +74,7 @@ class BaseImageTransformer(TransformerMixin, Estimator, ABC):
     def _read(self, X: Any) -> ImageInput:
         self._check_parameters()
         source = ImageInput.read(X)
+        source.refuse_flattened_sets()
         if self._needs_one_size:
             source.require_one_size()
         return source

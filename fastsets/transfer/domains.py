@@ -14,6 +14,8 @@ from fastsets.typing import Floats, Ints
 
 # The longest mean row that is kept as it is, in root mean square distances of the rows from it.
 _LONGEST_MEAN = 2.0
+# How far the usual target row may lie from the source's mean, in the same unit.
+_FARTHEST_TARGET = 5.0
 
 
 def _excess_mean(X: Floats) -> Floats:
@@ -25,6 +27,21 @@ def _excess_mean(X: Floats) -> Floats:
         return np.zeros_like(mean)
     # The difference of squares above has no digits left if the mean is very long.
     return mean * (1.0 - _LONGEST_MEAN * np.sqrt(X.var(axis=0).sum()) / length)
+
+
+def _require_one_scale(source: Floats, target: Floats) -> None:
+    """Refuse a target that has plainly missed a step through which the source went."""
+
+    def size(X: Floats, centre: Any) -> float:
+        return float(np.median(np.linalg.norm(X[:: -(-len(X) // 256)] - centre, axis=1)))
+
+    mean = source.mean(axis=0)
+    is_far = size(target, mean) > _FARTHEST_TARGET * np.sqrt(source.var(axis=0).sum()) > 0
+    if is_far or 0 < 2 * _FARTHEST_TARGET * size(target, 0) < size(source, 0):
+        raise InputError(
+            "X_target is on another scale than X. Put both through the same steps, or standardise "
+            "each. A Pipeline transforms X_target only with transform_input=['X_target']."
+        )
 
 
 class TransferClassifier(MatrixClassifier):
@@ -53,6 +70,7 @@ class TransferClassifier(MatrixClassifier):
                 X_target = self._convert(X_target, fitting=False)
             except ValueError as error:
                 raise InputError(f"X_target is not usable: {error}") from error
+            _require_one_scale(X, X_target)
             self._training = self._training and replace(self._training, target=X_target.copy())
         self._fit(X, labels, X_target)
         return self

@@ -8,7 +8,8 @@ from skimage.feature import hog, local_binary_pattern
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
-from fastsets.errors import TooLargeError
+from fastsets.datasets import digit_sets
+from fastsets.errors import InputError, TooLargeError
 from fastsets.features import HOG, LBP, Equalize, Resize
 from fastsets.features.lbp import pattern_bins
 from fastsets.validation import readonly
@@ -186,3 +187,21 @@ def test_a_single_image_is_not_taken_for_a_stack_of_its_rows(shape):
 def test_a_bad_image_in_a_list_is_named(value):
     with pytest.raises(ValueError, match=r"X\[1\]"):
         Resize(8).transform([np.ones((9, 9)), np.full((9, 9), value), np.ones((9, 9))])
+
+
+@every_transformer
+def test_flattened_sets_are_refused_and_a_bare_set_gives_its_own_rows(transformer):
+    sets = [images.repeat(2, axis=1).repeat(2, axis=2) for images in digit_sets(n_classes=2).X]
+    flat = [images.reshape(len(images), -1) for images in sets]
+    for X in (flat, flat[:1], np.stack([rows[:14] for rows in flat])):
+        with pytest.raises(InputError, match="flattened image"):
+            transformer.transform(X)
+    assert_array_equal(transformer.transform(sets[0]), transformer.transform(sets)[0])
+
+
+def test_wide_pictures_and_patterns_are_not_taken_for_flattened_sets():
+    rng = np.random.default_rng(0)
+    strips = [np.hstack(images[:12]) for images in digit_sets(n_classes=2).X]
+    stripes = np.sin(np.arange(400) * np.pi / 10) + rng.normal(0, 0.1, (5, 20, 400))
+    for images in (strips, stripes, rng.normal(size=(5, 20, 400)).cumsum(axis=2)):
+        assert Resize(8).transform(images).shape == (len(images), 8, 8)

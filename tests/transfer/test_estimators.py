@@ -3,10 +3,14 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
+from sklearn import config_context
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
+from fastsets.errors import InputError
 from fastsets.transfer import GSC, KATSC, SC, TSC, SphericalPCA
 
 
@@ -194,3 +198,15 @@ def test_a_target_with_other_columns_is_refused():
     columns = list("abcdefghij")
     with pytest.raises(ValueError, match=r"X_target .*feature names"):
         TSC().fit(pd.DataFrame(X, columns=columns), Y, pd.DataFrame(TARGET, columns=columns[::-1]))
+
+
+@pytest.mark.parametrize("unit", [0.01, 255])
+def test_a_target_that_a_pipeline_left_untransformed_is_refused(unit):
+    target, truth = domain(80, 0.1, 1)
+    with pytest.raises(InputError, match="transform_input"):
+        make_pipeline(StandardScaler(), SC()).fit(unit * X, Y, sc__X_target=unit * target)
+    with config_context(enable_metadata_routing=True):
+        last = SC().set_fit_request(X_target=True)
+        steps = make_pipeline(StandardScaler(), last, transform_input=["X_target"])
+        steps.fit(unit * X, Y, X_target=unit * target)
+    assert np.mean(last.transduction_ == truth) > 0.9
