@@ -39,7 +39,8 @@ def _places(package: str) -> list[Path]:
     """Return the file or the folders of a top-level module, without importing it."""
     with suppress(ImportError, ValueError):
         if spec := find_spec(package):
-            return [Path(each) for each in spec.submodule_search_locations or [spec.origin] if each]
+            origin = [spec.origin] if spec.origin else []
+            return list(map(Path, spec.submodule_search_locations or origin))
     return []
 
 

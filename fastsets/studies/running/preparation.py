@@ -134,7 +134,7 @@ def gather(
             except InputError as error:
                 raise InputError(f"{task.name}: {error}") from error
             continue
-        entry = find_entry(task.data)
+        entry = find_entry(str(task.data))
         if not (available := entry.is_available(data_dir)):
             supply.missing[entry.name] = entry.how_to_get
         if not left_out and (available or not task.optional):
