@@ -24,6 +24,7 @@ class _BlasLimit:
         self.no_library = controller.select(user_api=[])
         self.shared: Counts = {}
         self.users = 0
+        self.thread = threading.local()
         self.renew_lock()
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self.renew_lock)
@@ -44,24 +45,31 @@ class _BlasLimit:
 
     def lower(self) -> Counts:
         """Return the former counts of the libraries that took a limit of one thread."""
-        counts = {library: n for library in self.libraries if (n := library.num_threads or 1) > 1}
+        counts = {lib: n for lib in self.libraries if (n := lib.get_num_threads() or 1) > 1}
+        if not counts:
+            return counts
         self.apply(dict.fromkeys(counts, 1))
         return {library: n for library, n in counts.items() if library.num_threads == 1}
 
     @contextmanager
     def hold(self) -> Iterator[None]:
         """Hold BLAS to one thread, as a context manager or a decorator."""
+        if getattr(self.thread, "holding", False):
+            yield
+            return
         with self.lock:
-            lowered = self.lower()
-            own = {library: n for library, n in lowered.items() if _is_per_thread(library)}
-            self.shared = {lib: n for lib, n in lowered.items() if lib not in own} | self.shared
+            own = self.lower()
+            for library in [library for library in own if not _is_per_thread(library)]:
+                self.shared.setdefault(library, own.pop(library))
             self.users += 1
         try:
+            self.thread.holding = True
             yield
         finally:
+            self.thread.holding = False
             with self.lock:
                 self.users -= 1
-                if self.users == 0:
+                if self.users == 0 and self.shared:
                     own, self.shared = own | self.shared, {}
                 self.apply(own)
 
