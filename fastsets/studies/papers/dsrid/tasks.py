@@ -14,8 +14,8 @@ TIMED, SEARCHED = "ETH-80 LBP", "ETH-80 LBP, tuned"
 _N_FRAMES = 12
 _THINNED = f"{_N_FRAMES} evenly spaced frames a clip"
 _SUBSET = (
-    f"274 clips of 9 actions, {_THINNED}; three of the five groups test in turn. No figure for "
-    "the whole of UCF11 applies."
+    f"274 clips of 9 actions, at most {_THINNED}; three of the five groups test in turn. No "
+    "figure for the whole of UCF11 applies."
 )
 
 
