@@ -48,3 +48,9 @@ def tiny_model(tmp_path_factory):
         '{"image_processor_type": "ViTImageProcessor", "size": {"height": 16, "width": 16}}'
     )
     return folder
+
+
+@pytest.fixture(scope="session")
+def unfetched(data_dir):
+    """Find a path that `fastsets fetch` does not make, or skip the test."""
+    return lambda name: path if (path := data_dir / name).exists() else pytest.skip(f"no {name}")

@@ -9,9 +9,10 @@ import numpy as np
 from pyriemann.geometry.distance import pairwise_distance
 
 from benchmarks.peers.race import Race, Rival
-from fastsets import DSRID, LBP, read_dataset, set_distances
+from fastsets import DSRID, LBP, set_distances
 from fastsets._core.arrays import unit_rows
 from fastsets._core.stacks import Ragged
+from fastsets.datasets import load_dataset
 from fastsets.sets.dsrid.clustering import find_substructures
 from fastsets.sets.dsrid.describer import Describer
 from fastsets.sets.dsrid.schedule import ScheduleSolver
@@ -87,7 +88,7 @@ def _spd_race(sets: list[Floats], repeats: int) -> Race:
 
 def races(data: Path) -> Iterator[Race]:
     """Yield DSRID's races."""
-    small, large = (read_dataset(data / "sets" / f"eth80_{side}.npz").X for side in (20, 32))
+    small, large = (load_dataset(name, data).X for name in ("eth80-20", "eth80"))
     yield from _euclidean_races([unit_rows(rows) for rows in LBP().fit_transform(large)])
     small, large = (
         [unit_rows(s.reshape(len(s), -1) * 1.0) for s in sets] for sets in (small, large)

@@ -41,7 +41,8 @@ def _race(job: str, folder: Path, pattern: str) -> Race:
 
 def races(data: Path) -> Iterator[Race]:
     """Yield the races, with the reader's default size and number of frames."""
-    yield _race("90 UCF11 clips, 320x240", data / "videos/ucf11", "*/*/*.avi")
+    if (clips := data / "videos/ucf11").exists():  # `fetch` keeps no video files.
+        yield _race("90 UCF11 clips, 320x240", clips, "*/*/*.avi")
     with tempfile.TemporaryDirectory() as folder:
         _write_pan(Path(folder, "pan", "1.mp4"), 300)
         yield _race("10 seconds of 720p H.264", Path(folder), "*/*.mp4")

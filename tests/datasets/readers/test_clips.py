@@ -315,7 +315,7 @@ def test_frames_thins_folders_and_arrays_too(tmp_path):
     assert numbers(read_dataset(tmp_path / "sets.npz", frames=2).X[1]) == [1, 4]
 
 
-def test_real_clips(data_dir):
-    data = read_dataset(data_dir / "videos/ucf11", frames=2)
+def test_real_clips(unfetched):
+    data = read_dataset(unfetched("videos/ucf11"), frames=2)
     assert data.describe() == "90 sets of 2 images of 48x64 pixels, 9 classes"
     assert len(set(data.groups)) == 45

@@ -153,8 +153,8 @@ def test_queries_need_no_class_folders(tmp_path):
     assert read_dataset(tmp_path / "query/x/1.png", like=images).X.shape == (1, 6, 4)
 
 
-def test_original_folders(data_dir):
-    assert read_dataset(data_dir / "samples/orl_faces").describe().startswith("50 images")
+def test_original_folders(data_dir, unfetched):
+    assert read_dataset(unfetched("samples/orl_faces")).describe().startswith("50 images")
     weather = read_dataset(data_dir / "samples/weather", colour=True)
     assert len(weather) == len(list(data_dir.glob("samples/weather/*/*")))
     objects = read_dataset(data_dir / "samples/ETH-80", size=32)

@@ -129,9 +129,9 @@ def test_rnp_alternates_ridge_solves(shape, alpha):
     )
 
 
-def test_rnp_reproduces_the_authors_distances(data_dir):
+def test_rnp_reproduces_the_authors_distances(data_dir, unfetched):
     data = load_dataset("eth80-20", data_dir)
-    expected = np.load(data_dir / "sets/eth80_20_rnp_distances.npz")["distances_test_by_train"]
+    expected = np.load(unfetched("sets/eth80_20_rnp_distances.npz"))["distances_test_by_train"]
     model = RNP().fit(data.X[data.is_train], data.y[data.is_train])
     assert_allclose(model.distances(data.X[~data.is_train]), expected, rtol=1e-7)
 

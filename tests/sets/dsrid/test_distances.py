@@ -65,8 +65,8 @@ def test_euclidean_distances_agree_with_clarabel(name, count, alpha):
 
 @pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
 @pytest.mark.parametrize("alpha", [1e-3, 1e-2, 1e-1])
-def test_real_sets_agree_with_clarabel(data_dir, alpha):
-    images = np.load(data_dir / "sets" / "eth80_20.npz")["images"].reshape(3280, -1)
+def test_real_sets_agree_with_clarabel(unfetched, alpha):
+    images = np.load(unfetched("sets/eth80_20.npz"))["images"].reshape(3280, -1)
     sets = np.split(unit_rows(images.astype(float)), 80)
     for i, j in [(0, 1), (3, 44), (21, 62)]:
         match = match_sets(sets[i], sets[j], alpha=alpha, n_substructures=4)

@@ -73,8 +73,8 @@ def test_labels_that_mean_nothing_give_no_confidence(kind):
     assert model.predict_proba(sets[80:]).max(axis=1).mean() < 0.45
 
 
-def test_eth80_whole_and_from_one_image(kind, data_dir):
-    data = read_dataset(data_dir / "sets" / "eth80_20.npz")
+def test_eth80_whole_and_from_one_image(kind, unfetched):
+    data = read_dataset(unfetched("sets/eth80_20.npz"))
     train, test = data.subset(slice(0, None, 2)), data.subset(slice(1, None, 2))
     model = kind().fit(train.X, train.y)
     assert model.score(test.X, test.y) >= 0.9
