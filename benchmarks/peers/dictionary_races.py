@@ -109,7 +109,8 @@ def scoring(name: str, ours: TADL, rival: DPL, queries: Floats, truth: Ints) -> 
 
 def linear_svm(name: str, model: ADLSVM, X: Floats, y: Ints) -> Race:
     """Race ADL+SVM's classifier against both of LIBLINEAR's solvers, to about one objective."""
-    codes, signs = model._encode(X), np.where(y[:, None] == np.unique(y), 1.0, -1.0)
+    codes = model._encode(unit_rows(model._lifted(X)))
+    signs = np.where(y[:, None] == np.unique(y), 1.0, -1.0)
 
     def peer(**options: Any) -> tuple[Floats, Floats]:
         svm = LinearSVC(C=model.C, random_state=0, **options).fit(codes, y)

@@ -1,9 +1,8 @@
 """RMKL-RFE and the image transformers against scikit-image, pyRiemann and scikit-learn."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 from PIL import Image
@@ -14,7 +13,6 @@ from skimage.feature import hog, local_binary_pattern
 from benchmarks.peers import multikernel_reference as reference
 from benchmarks.peers.features_races import off_by
 from benchmarks.peers.race import Race, Rival
-from fastsets._core.threads import thread_map
 from fastsets.datasets import load_dataset
 from fastsets.features import HOG, LBP, Equalize, RegionCovariance, Resize
 from fastsets.geometry import spd_mean, tangent_vectors
@@ -117,27 +115,8 @@ def part_races(data: Path) -> Iterator[Race]:
         )
 
 
-def scheduler_race(name: str, data: Path) -> Race:
-    """Race folds that take turns with the final fit against one task for each fold."""
-    dataset = load_dataset(name, data)
-    ((train, _),) = PROTOCOLS[name].splits(dataset)
-    images, y = dataset.X[train], dataset.y[train]
-
-    def fit() -> int:
-        return RMKLRFE(n_jobs=2).fit(images, y).n_rounds_
-
-    def whole_folds(steps: list[Callable[[], None]], n_turns: int, n_jobs: int) -> None:
-        # The first step is the final fit, which then waits for the folds.
-        thread_map(lambda step: [step() for _ in range(n_turns)], steps[1:], n_jobs)
-
-    plain = patch("fastsets.multikernel.selection._take_turns", whole_folds)(fit)
-    rivals = {"one task for each fold": Rival(plain)}
-    return Race(f"RMKL-RFE fit on two threads, {name}", fit, rivals, "{} rounds".format, 9)
-
-
 def races(data: Path) -> Iterator[Race]:
     """Yield all the races of this family."""
     for name in PROTOCOLS:
         yield from pipeline_races(name, data)
-    yield from (scheduler_race(name, data) for name in ("weather", "brodatz"))
     yield from part_races(data)

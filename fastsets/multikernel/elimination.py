@@ -99,29 +99,17 @@ class EliminationClassifier(EnsembleClassifier):
                 if n_rounds in rounds or len(stage.columns) == stage.fewest_columns:
                     yield fold.hits(stage.scores(solver.predictor(), fold.held_X, n_jobs))
 
-        def final_stages() -> Iterator[tuple[EnsembleSolver, Ints]]:
-            bank, solver = start_solver(X, labels, tangent_start, settings)
-            for stage in elimination_path(bank, solver, self.C_, self.step, self.ranking):
-                self._bank = stage
-                yield solver, stage.columns
-
-        remaining = final_stages()
-        stages: list[tuple[EnsembleSolver, Ints]] = []
-
-        def catch_up(leaders: list[int], n_jobs: int | None = None) -> None:
-            """Advance the fit on all samples to the fewest rounds that score best so far.
-
-            Candidates are scored in rising order, so that number never falls.
-            """
-            settings.n_jobs = n_jobs
-            stages.extend(islice(remaining, leaders[0] + 1 - len(stages)))
-
-        catch_up(best_candidates(rounds, folds, trial, self.n_jobs, catch_up), self.n_jobs)
-        self.n_rounds_ = len(stages) - 1
-        n_survived = np.bincount(np.concatenate([columns for _, columns in stages]))
-        self.ranking_ = len(stages) - n_survived + 1
+        fewest_rounds = best_candidates(rounds, folds, trial, self.n_jobs)[0]
+        bank, solver = start_solver(X, labels, tangent_start, settings)
+        path = elimination_path(bank, solver, self.C_, self.step, self.ranking)
+        kept = []
+        for stage in islice(path, fewest_rounds + 1):
+            self._bank = stage
+            kept.append(stage.columns)
+        self.n_rounds_ = len(kept) - 1
+        self.ranking_ = len(kept) - np.bincount(np.concatenate(kept)) + 1
         self.support_ = self.ranking_ == 1
-        self._keep(stages[-1][0])
+        self._keep(solver)
 
     def _sample_scores(self, samples: Floats) -> Floats:
         def kernels(rows: slice) -> Floats:

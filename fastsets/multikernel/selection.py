@@ -1,10 +1,9 @@
 """Validation inside the training data, the same for RMKL-RFE and its baselines."""
 
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import compress, islice
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -87,54 +86,19 @@ def ascending(candidates: Any) -> list[float]:
     return sorted({float(value) for value in np.atleast_1d(candidates)})
 
 
-def _take_turns(steps: list[Callable[[], None]], n_turns: int, n_jobs: int | None) -> None:
-    """Call each of ``steps`` ``n_turns`` times, never on two threads at once."""
-    ready = deque((step, n_turns) for step in steps)
-
-    def take(_: int) -> None:
-        try:
-            step, left = ready.popleft()
-        except IndexError:
-            return
-        step()
-        if left > 1:
-            ready.append((step, left - 1))
-
-    while ready:
-        thread_map(take, range(sum(left for _, left in ready)), n_jobs)
-
-
 def best_candidates(
-    candidates: Sequence[Any],
-    folds: list[Fold],
-    trial: Trial,
-    n_jobs: int | None,
-    meanwhile: Callable[[list[Any]], None] = lambda leaders: None,
+    candidates: Sequence[Any], folds: list[Fold], trial: Trial, n_jobs: int | None
 ) -> list[Any]:
-    """Return the candidates with the most hits over the folds; without folds, all.
-
-    Small folds advance side by side, a candidate at a time, so that three can keep two threads
-    busy, which one task for each fold cannot.
-    ``meanwhile`` then has turns among them, and is told the best candidates so far.
-    """
+    """Return the candidates with the most hits over the folds; without folds, all."""
     if len(candidates) == 1 or not folds:
         return list(candidates)
-    hits: list[list[int]] = [[] for _ in folds]
-
-    def leaders() -> list[Any]:
-        totals = np.array([sum(counts) for counts in zip(*hits, strict=False)] or [0])
-        return list(compress(candidates, totals == totals.max()))
-
-    def advance(counts: list[int], path: Iterator[int]) -> None:
-        counts.extend(islice(path, 1))
-
     n_jobs = n_jobs if len(folds[0].X) >= _FEWEST_SHARED else None
-    if n_jobs in (None, 1) or sum(len(fold.X) ** 2 for fold in folds) > _MOST_SIDE_BY_SIDE:
+    if sum(len(fold.X) ** 2 for fold in folds) > _MOST_SIDE_BY_SIDE:
         hits = [list(trial(fold, n_jobs)) for fold in folds]
     else:
-        steps = [partial(advance, hits[i], trial(fold, None)) for i, fold in enumerate(folds)]
-        _take_turns([lambda: meanwhile(leaders()), *steps], len(candidates), n_jobs)
-    return leaders()
+        hits = thread_map(lambda fold: list(trial(fold, None)), folds, n_jobs)
+    totals = np.array([sum(counts) for counts in zip(*hits, strict=False)] or [0])
+    return list(compress(candidates, totals == totals.max()))
 
 
 def choose(candidates: Sequence[Any], folds: list[Fold], trial: Trial, n_jobs: int | None) -> Any:
