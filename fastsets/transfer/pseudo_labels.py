@@ -18,7 +18,10 @@ def ridge_scores(codes: Floats, indicators: Floats, first_row: int | None = None
     lengths = np.maximum(np.sqrt(squared_lengths(codes)), 1e-100)[:, None]
     source = np.ones((n_source, n_atoms + 1))
     np.multiply(codes[:n_source], 1.0 / lengths[:n_source], out=source[:, :-1])
-    weights = np.linalg.solve(source.T @ source + np.eye(n_atoms + 1), source.T @ indicators)
+    if n_source <= n_atoms:  # The same weights, from the smaller system.
+        weights = source.T @ np.linalg.solve(source @ source.T + np.eye(n_source), indicators)
+    else:
+        weights = np.linalg.solve(source.T @ source + np.eye(n_atoms + 1), source.T @ indicators)
     rows = slice(n_source if first_row is None else first_row, None)
     return codes[rows] @ weights[:-1] / lengths[rows] + weights[-1]
 
