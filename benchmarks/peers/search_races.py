@@ -32,7 +32,7 @@ def _search_races(name: str, sets: Array, space: str) -> Iterator[Race]:
 
     def search(algorithm: str) -> tuple[Floats, Ints]:
         if not models:  # In the untimed first call, so that a skipped race costs nothing.
-            models["shortlist"] = NearestSets(space).fit(gallery)
+            models["shortlist"] = NearestSets(space, algorithm="shortlist").fit(gallery)
             models["brute"] = copy.copy(models["shortlist"]).set_params(algorithm="brute")
             exact.append(models["brute"].kneighbors(queries)[0])
         return models[algorithm].kneighbors(queries)

@@ -17,9 +17,6 @@ from fastsets.sets.search.sketches import Sketches, sketch_gallery
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import require_memory
 
-# Smaller galleries are searched exhaustively unless the user asks for a shortlist.
-_LARGE_GALLERY = 5000
-
 
 class NearestSets(GalleryEstimator):
     """Find the image sets of a gallery that are nearest to a query.
@@ -32,16 +29,15 @@ class NearestSets(GalleryEstimator):
         As in :func:`set_distances`.
     n_neighbors : int
         The default of :meth:`kneighbors`.
-    algorithm : {"auto", "brute", "shortlist"}
+    algorithm : {"brute", "shortlist"}
         "brute" measures every set, and is exact. "shortlist" measures sets in the order of a
-        cheap estimate until they stop improving the answer, so it can miss a neighbour. "auto" is
-        "brute" for fewer than 5,000 sets.
+        cheap estimate until they stop improving the answer. That is far quicker among thousands
+        of sets, and can miss a neighbour.
     normalize : bool
         Scale every image to unit length first, as ``DSRID`` does.
 
     Attributes
     ----------
-    algorithm_ : {"brute", "shortlist"}
     n_samples_fit_, n_features_in_ : int
 
     Examples
@@ -54,7 +50,7 @@ class NearestSets(GalleryEstimator):
 
     _rules: ClassVar[dict[str, Rule]] = GalleryEstimator._rules | {
         "n_neighbors": COUNT,
-        "algorithm": one_of("auto", "brute", "shortlist"),
+        "algorithm": one_of("brute", "shortlist"),
     }
 
     def __init__(
@@ -62,7 +58,7 @@ class NearestSets(GalleryEstimator):
         space: str = "euclidean",
         *,
         n_neighbors: int = 5,
-        algorithm: str = "auto",
+        algorithm: str = "brute",
         alpha: float = 1e-3,
         n_substructures: int = 1,
         subspace_dim: int = 5,
@@ -88,11 +84,8 @@ class NearestSets(GalleryEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Prepare the sets ``X`` as the gallery; ``y`` is unused."""
         super().fit(X)
-        self.algorithm_ = self.algorithm
-        if self.algorithm == "auto":
-            self.algorithm_ = "brute" if self.n_samples_fit_ < _LARGE_GALLERY else "shortlist"
         self._sketches: Sketches | None = None
-        if self.algorithm_ == "shortlist":
+        if self.algorithm == "shortlist":
             self._sketches = sketch_gallery(self._gallery, self._describer.seed, self.n_jobs)
         return self
 

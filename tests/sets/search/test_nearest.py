@@ -121,11 +121,13 @@ def test_shortlists_follow_shifts_and_scales(scale):
     assert_allclose(model.kneighbors(moved[:10])[0] / scale, expected, **PROMISED)
 
 
-def test_only_large_galleries_get_a_shortlist():
-    sets = np.random.default_rng(0).normal(size=(5000, 1, 3))
-    assert NearestSets().fit(sets[1:]).algorithm_ == "brute"
-    assert NearestSets().fit(sets).algorithm_ == "shortlist"
-    assert NearestSets(algorithm="brute").fit(sets).algorithm_ == "brute"
+def test_by_default_one_shared_frame_is_found_in_a_large_gallery():
+    sets = np.random.default_rng(0).normal(size=(6010, 12, 40))
+    queries, gallery = sets[:10], sets[10:]
+    gallery[:10, 0] = queries[:, 0] = 4 * queries[:, 0]
+    distances, indices = NearestSets(alpha=1e-5).fit(gallery).kneighbors(queries, 1)
+    assert_array_equal(indices.ravel(), np.arange(10))
+    assert distances.max() < 0.01
 
 
 def test_the_iteration_cap_gives_one_warning():
