@@ -130,19 +130,20 @@ class CodingClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Transf
     def _linear(self, codes: Floats) -> Floats:
         return codes @ self._weights + self._offsets
 
-    def _encode(self, X: Floats) -> Floats:
+    def _encode(self, X: Floats) -> tuple[Floats, Ints]:
+        """Return the codes of new rows, and their nearest fitted rows as numbered while fitting."""
         X = (X - self.offset_) / self.scale_
-        correlations = X @ self.dictionary_.T
+        correlations, neighbors = X @ self.dictionary_.T, np.empty((len(X), 0), np.int64)
         if self._index is not None:
-            neighbors = self._order[self._index.search(X, self.n_neighbors_)]
-            for column in neighbors.T:
-                correlations += self.graph_weight * self.codes_[column]
+            neighbors = self._index.search(X, self.n_neighbors_)
+        for column in self._order[neighbors].T:
+            correlations += self.graph_weight * self.codes_[column]
         result = lasso_gram(self._gram, correlations, self.alpha)
         warn_unconverged(int(np.count_nonzero(~result.converged)), len(X), "raise alpha")
-        return result.codes
+        return result.codes, neighbors
 
     def _scores(self, X: Floats) -> Floats:
-        return self._linear(self._encode(X))
+        return self._linear(self._encode(X)[0])
 
     @single_threaded_blas()
     def transform(self, X: Any) -> Floats:
@@ -151,4 +152,4 @@ class CodingClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Transf
         The graph term draws each code towards those of the row's nearest fitted rows.
         """
         check_is_fitted(self)
-        return self._encode(self._convert(X, fitting=False))
+        return self._encode(self._convert(X, fitting=False))[0]

@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import log_softmax
 
 from fastsets.transfer.adaptation import Adaptation
 from fastsets.transfer.base import CodingClassifier
@@ -11,6 +12,7 @@ from fastsets.transfer.beliefs import Propagation
 from fastsets.transfer.coding import Coupler
 from fastsets.transfer.compliance import Compliance
 from fastsets.transfer.discrepancy import JointDiscrepancy, marginal
+from fastsets.transfer.walks import class_ballots, vote_shares
 from fastsets.typing import Floats, Ints, Seed
 
 
@@ -162,6 +164,7 @@ class KATSC(CodingClassifier):
     codes of the domains, ``Mc`` that between class ``c`` of the source and the target rows
     pseudo-labelled ``c``, and ``Mb`` that between each source class and the others. Logistic
     regression on the source's codes then labels the target, together with the propagated beliefs.
+    ``predict`` averages its probabilities with the beliefs of a new row's nearest fitted rows.
 
     Parameters
     ----------
@@ -311,6 +314,18 @@ class KATSC(CodingClassifier):
 
     def _conclude(self, probabilities: Floats, couple: Coupler | None) -> Floats:
         self.beta_ = couple.beta if isinstance(couple, Adaptation) else 0.0
+        self._ballots: Floats | None = None
         if isinstance(couple, Adaptation) and couple.propagation is not None:
-            return couple.propagation.conclude(probabilities)
+            probabilities = couple.propagation.conclude(probabilities)
+            source = class_ballots(couple.discrepancy.source_labels)
+            self._ballots = np.vstack([source, probabilities])
         return probabilities
+
+    def _scores(self, X: Floats) -> Floats:
+        if self._ballots is None:
+            return super()._scores(X)
+        # The classifier saw only the source. What propagation found reaches a new row by this vote.
+        codes, neighbors = self._encode(X)
+        with np.errstate(divide="ignore"):
+            votes = np.log(vote_shares(neighbors, self._ballots))
+        return np.logaddexp(log_softmax(self._linear(codes), axis=1), votes) - np.log(2)

@@ -11,7 +11,7 @@ from fastsets.parameters import NONE, Rule
 from fastsets.transfer.beliefs import Propagation
 from fastsets.transfer.domains import TransferClassifier
 from fastsets.transfer.graph import NeighborIndex, adjacency
-from fastsets.transfer.walks import class_ballots, ranked_votes
+from fastsets.transfer.walks import class_ballots, vote_shares
 from fastsets.typing import Floats, Ints
 
 
@@ -102,5 +102,4 @@ class DomainPropagation(TransferClassifier):
 
     def _scores(self, X: Floats) -> Floats:
         neighbors = self._index.search((X - self.offset_) / self.scale_, self.n_neighbors_)
-        votes = ranked_votes(neighbors, self._ballots)
-        return votes / votes.sum(axis=1, keepdims=True)
+        return vote_shares(neighbors, self._ballots)

@@ -45,6 +45,12 @@ def ranked_votes(neighbors: Ints, ballots: Floats) -> Floats:
     return directed_edges(neighbors, len(ballots), weights / weights.sum()) @ ballots
 
 
+def vote_shares(neighbors: Ints, ballots: Floats) -> Floats:
+    """Return :func:`ranked_votes` as probabilities."""
+    votes = ranked_votes(neighbors, ballots)
+    return votes / votes.sum(axis=1, keepdims=True)
+
+
 def free_beliefs(X: Floats, ballots: Floats, graph: csr_array, n_neighbors: int) -> Floats:
     """Return probabilities ``(n_target, n_classes)`` that assume nothing about class shares.
 

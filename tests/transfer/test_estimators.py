@@ -104,8 +104,13 @@ def test_codes_are_in_the_callers_order_and_new_ones_are_optimal():
 def test_the_classifier_is_logistic_regression_on_the_sources_codes(kind):
     model = kind(n_atoms=12, C=3.0).fit(X, Y, TARGET)
     peer = LogisticRegression(alpha=1 / 3, tol=1e-10, max_iter=10**4).fit(model.codes_[: len(X)], Y)
-    expected = peer.predict_proba(model.transform(TARGET))
-    assert_allclose(softmax(model.class_scores(TARGET), axis=1), expected, atol=0.01)
+    later = domain(40, 1.2, 2)[0]
+    expected = peer.predict_proba(model.transform(later))
+    if kind is KATSC:  # Half of its answer is the vote of the five nearest fitted rows.
+        nearest = np.linalg.norm(later[:, None] - np.vstack([X, TARGET]), axis=2).argsort()[:, :5]
+        beliefs = np.vstack([np.eye(4)[Y], model.label_distributions_])[nearest]
+        expected = (expected + np.average(beliefs, axis=1, weights=1 / np.arange(1, 6))) / 2
+    assert_allclose(softmax(model.class_scores(later), axis=1), expected, atol=0.01)
 
 
 def test_the_unit_of_the_features_does_not_matter():
