@@ -12,7 +12,7 @@ from fastsets.parameters import BOOLEAN, COUNT, Rule, check_parameters, one_of
 from fastsets.sets.dsrid.admm import PairSolver
 from fastsets.sets.search.exhaustive import search_all
 from fastsets.sets.search.gallery import GalleryEstimator
-from fastsets.sets.search.shortlist import search_shortlists
+from fastsets.sets.search.shortlist import search_shortlists, suit_to_gallery
 from fastsets.sets.search.sketches import Sketches, sketch_gallery
 from fastsets.typing import Floats, Ints, Seed
 from fastsets.validation import require_memory
@@ -86,7 +86,8 @@ class NearestSets(GalleryEstimator):
         super().fit(X)
         self._sketches: Sketches | None = None
         if self.algorithm == "shortlist":
-            self._sketches = sketch_gallery(self._gallery, self._describer.seed, self.n_jobs)
+            given = self._gallery, self._describer.seed, self.n_jobs
+            self._sketches = suit_to_gallery(sketch_gallery(*given), self._solver, *given)
         return self
 
     @single_threaded_blas()

@@ -4,13 +4,15 @@ A query's list of candidates grows until its best few all lie in its first part.
 sketches say little, late candidates keep winning, and the search becomes exhaustive.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from fastsets._core.threads import chunks, thread_map
 from fastsets.sets.dsrid.admm import PairSolver
 from fastsets.sets.dsrid.views import Description
 from fastsets.sets.search.exhaustive import Found, search_all
-from fastsets.sets.search.sketches import Sketches
+from fastsets.sets.search.sketches import LandmarkSketches, Sketches
 from fastsets.typing import Array, Ints
 
 # The list starts with _FIRST sets, and ends _MARGIN times as far as the last of its _WATCHED best.
@@ -22,6 +24,31 @@ _MOST_SHARE = 0.25
 _STRIDE = 16
 _BLOCK_ESTIMATES = 2**23
 _TAKEN = 64  # This many candidates stay in cache between their copy and their product.
+_N_PROBES = 12
+# In order of preference.
+_UNSHARED_PARTS = (0.5, 0.15, 0.04, 0.0)
+
+
+def suit_to_gallery(
+    sketches: Sketches, solver: PairSolver, gallery: Description, seed: int, n_jobs: int | None
+) -> Sketches:
+    """Choose the ``unshared`` part that lists a few gallery sets' true neighbours soonest.
+
+    With far more classes than landmarks, the rest is nearly everything, and its length is noise
+    that would drown the little that the landmarks see.
+    """
+    if not isinstance(sketches, LandmarkSketches) or _MOST_SHARE * len(gallery) < _FIRST:
+        return sketches
+    # The landmarks come from the other end of this order.
+    probes = gallery.take(np.random.default_rng(seed).permutation(len(gallery))[-_N_PROBES:])
+    neighbours = search_all(solver, probes, gallery, _WATCHED, n_jobs).indices
+
+    def list_length(trial: LandmarkSketches) -> float:
+        estimates = trial.estimates(probes)
+        last = np.take_along_axis(estimates, neighbours, axis=1).max(axis=1, keepdims=True)
+        return np.log(np.count_nonzero(estimates <= last, axis=1).clip(_FIRST // _MARGIN)).mean()
+
+    return min((replace(sketches, unshared=part) for part in _UNSHARED_PARTS), key=list_length)
 
 
 def _least(estimates: Array, count: int) -> Ints:

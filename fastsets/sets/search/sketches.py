@@ -24,8 +24,6 @@ _RUN_ATOMS = 2**12
 _N_OWN_AXES = 6
 # The products of a run of queries with this many sets' axes stay in cache.
 _RUN_SETS = 512
-# Neighbours share some of what the landmarks miss, so only this much of its square counts.
-_UNSHARED = 0.5
 
 
 def _means(rows: Array, offsets: Array) -> Floats:
@@ -106,7 +104,8 @@ class LandmarkSketches:
     """A manifold: each set's mean embedding in the span of a few others (Nyström's method).
 
     The length of the rest is kept too. Without it, a set that lies far from the span would seem
-    near every query.
+    near every query. Neighbours share some of that rest, so only the part ``unshared`` of its
+    square counts.
     """
 
     landmarks: Ragged
@@ -114,6 +113,7 @@ class LandmarkSketches:
     centre: Floats
     unit: float
     table: Array
+    unshared: float = 0.5
 
     @classmethod
     def fit(cls, sample: Description, n_sets: int) -> Self:
@@ -125,7 +125,7 @@ class LandmarkSketches:
         values, vectors = np.linalg.eigh(gram)
         kept = values > 1e-9 * values[-1]
         projection = vectors[:, kept] / np.sqrt(values[kept])
-        table = np.empty((n_sets, kept.sum() + 1), np.float32)
+        table = np.empty((n_sets, kept.sum() + 2), np.float32)
         unit = np.sqrt(gram.trace() / len(gram)) or 1.0
         return cls(landmarks, projection, gram.mean(axis=0) @ projection, unit, table)
 
@@ -141,12 +141,12 @@ class LandmarkSketches:
     def fill(self, run: slice, sets: Description) -> None:
         """Write the sketches of ``sets`` to their ``run`` of the table."""
         places, rest = self._sketch(sets)
-        halves = (squared_lengths(places) + _UNSHARED * rest) / 2
-        self.table[run] = np.column_stack([-places, halves])
+        self.table[run] = np.column_stack([-places, rest / 2, squared_lengths(places) / 2])
 
     def estimates(self, queries: Description) -> Array:
         """Return ``(n_queries, n_gallery)`` values, each row in the order of the distances."""
-        return np.dot(_with_ones(self._sketch(queries)[0]), self.table.T)
+        rows = np.column_stack([self._sketch(queries)[0], np.full(len(queries), self.unshared)])
+        return np.dot(_with_ones(rows), self.table.T)
 
 
 type Sketches = HullSketches | LandmarkSketches

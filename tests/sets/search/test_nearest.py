@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from fastsets import InputError, NearestSets, set_distances
 from fastsets._core.arrays import unit_rows
-from fastsets.sets.search.shortlist import search_shortlists
+from fastsets.sets.search.shortlist import search_shortlists, suit_to_gallery
 
 SPACES = ["euclidean", "spd", "grassmann"]
 PROMISED = {"rtol": 2e-4, "atol": 1e-4}
@@ -100,6 +101,15 @@ def test_sets_that_the_landmarks_miss_do_not_seem_near(space, monkeypatch):
     squares = set_distances(sets[:10], sets, space=space) ** 2
     # The projections alone correlate by 0.2.
     assert np.corrcoef(estimates, squares).diagonal(10).mean() > 0.7
+
+
+def test_the_rest_counts_for_less_where_its_length_would_hide_the_neighbours():
+    sets = clustered(900)
+    model = NearestSets("spd", algorithm="shortlist").fit(sets)
+    table = model._sketches.table.copy()
+    table[:, -2] = np.random.default_rng(0).normal(0, 100, len(sets))
+    noisy = replace(model._sketches, table=table, unshared=0.5)
+    assert suit_to_gallery(noisy, model._solver, model._gallery, 0, None).unshared == 0
 
 
 def test_an_spd_shortlist_grows_with_the_gallery(monkeypatch):
