@@ -121,6 +121,8 @@ def ingredients(names: list[str], seeds: range) -> Iterator[Row]:
         "DSRID's spaces": rivals.without(*SPACES),
         "learned weights": rivals.EqualWeights(),
         "weights by length": rivals.OneLength(),
+        "least squares": rivals.LogisticAlone(),
+        "shorter queries' weights": rivals.SeparateLengths(),
         "balanced ridge": rivals.PlainRidge(),
     }
     shown = ["plain", "one image", "three images", "foreign frames", "unequal classes"]

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from sklearn.linear_model import RidgeClassifier
@@ -9,6 +10,7 @@ from sklearn.linear_model import RidgeClassifier
 from fastsets import SetFusion
 from fastsets._core.arrays import best_per_class, unit_rows
 from fastsets.base import SetClassifier
+from fastsets.sets.weighing import rehearsal, weights
 from fastsets.sets.weighing.decisions import Decision
 from fastsets.typing import Floats, Ints
 
@@ -57,6 +59,22 @@ class EqualWeights(SetFusion):
     def _rehearse(self, *arguments: Any) -> Any:
         found = super()._rehearse(*arguments)
         return replace(found, strengths=np.ones_like(found.strengths))
+
+
+class LogisticAlone(SetFusion):
+    """The weights are not averaged with those of least squares."""
+
+    def _rehearse(self, *arguments: Any) -> Any:
+        with patch.object(weights, "_stacked_weights", weights._logistic_weights):
+            return super()._rehearse(*arguments)
+
+
+class SeparateLengths(SetFusion):
+    """No length borrows from the weights of a shorter one."""
+
+    def _rehearse(self, *arguments: Any) -> Any:
+        with patch.object(rehearsal, "lean_on_shorter"):
+            return super()._rehearse(*arguments)
 
 
 class PlainRidge(SetFusion):
