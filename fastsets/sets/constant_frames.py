@@ -53,6 +53,19 @@ def unshared(images: Floats, shared: frozenset[bytes]) -> Bools:
     return kept if kept.any() else np.ones(len(images), bool)
 
 
+def telling_frames(images: Floats, shared: frozenset[bytes]) -> Bools:
+    """Mark those :func:`shown_frames` that are :func:`unshared`."""
+    kept = shown_frames(images)
+    if shared:
+        kept[kept.copy()] = unshared(images[kept], shared)
+    return kept
+
+
+def only_telling_frames(sets: list[Floats], shared: frozenset[bytes]) -> list[Floats]:
+    """Keep each set's :func:`telling_frames`."""
+    return without_shared_frames(without_constant_frames(sets), shared)
+
+
 def without_shared_frames(sets: list[Floats], shared: frozenset[bytes]) -> list[Floats]:
     """Keep each set's :func:`unshared` frames."""
     return [images[unshared(images, shared)] for images in sets] if shared else sets

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from fastsets import AHISD, CHISD, DSRID
+from fastsets import AHISD, CHISD, DSRID, SetFusion
 from fastsets.datasets import digit_sets
 from fastsets.sets.constant_frames import shared_frames, without_shared_frames
 
 
-@pytest.mark.parametrize("kind", [AHISD, CHISD, DSRID])
+@pytest.mark.parametrize("kind", [AHISD, CHISD, DSRID, SetFusion])
 def test_a_title_card_changes_nothing(kind):
     data, card = digit_sets(n_classes=3), 200 * np.eye(12)[None]
     train, queries = data.subset(data.groups < 3), data.subset(data.groups > 7)

@@ -23,7 +23,7 @@ from fastsets.parameters import (
     sequence_of,
 )
 from fastsets.sets.baselines._safeguards.lift import Lift
-from fastsets.sets.constant_frames import shared_frames, shown_frames, unshared
+from fastsets.sets.constant_frames import shared_frames, telling_frames
 from fastsets.sets.dsrid.admm import PairSolver, Solved
 from fastsets.sets.dsrid.comparer import Comparer, Gallery, Packed, one_warning
 from fastsets.sets.dsrid.describer import Describer
@@ -187,10 +187,7 @@ class DSRID(WeighingClassifier):
 
     def _shown(self, sets: list[Floats]) -> tuple[list[Floats], list[Bools]]:
         """Return the frames that are used, lifted if need be, and their masks."""
-        masks = [shown_frames(images) | (not self.drop_constant) for images in sets]
-        if self._shared:
-            for images, mask in zip(sets, masks, strict=True):
-                mask[mask.copy()] = unshared(images[mask], self._shared)
+        masks = [telling_frames(images, self._shared) | (not self.drop_constant) for images in sets]
         sets = [s if m.all() else s[m] for s, m in zip(sets, masks, strict=True)]
         return self._lift(sets) if self._lift else sets, masks
 

@@ -11,7 +11,7 @@ from fastsets._core.blas_limit import single_threaded_blas
 from fastsets.errors import InputError
 from fastsets.parameters import NONE, Rule, draw_seed, one_of, sequence_of
 from fastsets.sets.baselines._safeguards.lift import Lift
-from fastsets.sets.constant_frames import shown_frames, without_constant_frames
+from fastsets.sets.constant_frames import only_telling_frames, shared_frames, telling_frames
 from fastsets.sets.dsrid.distances import SetMatch, match_sets, restore_blanks, set_distances
 from fastsets.sets.dsrid.views import DEFAULT_ALPHAS, SPACES
 from fastsets.sets.fusion.gallery import Gallery
@@ -134,7 +134,8 @@ class SetFusion(WeighingClassifier):
 
     def _restore_gallery(self, sets: list[Floats], learned: dict[str, Any]) -> None:
         self._choose_views()
-        clean = without_constant_frames(sets)
+        self._shared = shared_frames(sets, self._labels)
+        clean = only_telling_frames(sets, self._shared)
         self._sets, self._raw = sets, UnitLength(Lift.if_needed(clean))
         used = np.flatnonzero(self.length_weights_.any(axis=0)).tolist()
         kernels = {view: Kernel(**values) for view, values in learned.get("kernels", ())}
@@ -156,7 +157,8 @@ class SetFusion(WeighingClassifier):
         return self._build(sets)[1]
 
     def _train(self, sets: list[Floats], labels: Ints, groups: list[Any]) -> None:
-        clean, blocks = without_constant_frames(sets), self._deal(labels)
+        shared, blocks = shared_frames(sets, labels), self._deal(labels)
+        clean = only_telling_frames(sets, shared)
         first, others = blocks[0].pick(clean), []
         gallery, measured = self._build(first)
 
@@ -166,7 +168,7 @@ class SetFusion(WeighingClassifier):
             return own
 
         self._learn(blocks, labels, groups, first, measured, compare)
-        self._sets, self._raw = sets, UnitLength(Lift.if_needed(clean))
+        self._sets, self._shared, self._raw = sets, shared, UnitLength(Lift.if_needed(clean))
         used = np.flatnonzero(self.length_weights_.any(axis=0)).tolist()
         self._galleries = [gallery.keeping(used), *others]
 
@@ -183,7 +185,7 @@ class SetFusion(WeighingClassifier):
         return [view for view, (_, measure) in enumerate(self.views_) if measure == "spd"]
 
     def _scores(self, sets: list[Floats], /) -> Floats:
-        return super()._scores(without_constant_frames(sets))
+        return super()._scores(only_telling_frames(sets, self._shared))
 
     def _query_distances(self, sets: list[Floats], views: Sequence[int]) -> list[Floats]:
         return [gallery.keeping(views).distances(sets, self.n_jobs) for gallery in self._galleries]
@@ -229,10 +231,10 @@ class SetFusion(WeighingClassifier):
             label = self.predict([query])[0]
         candidates = self._candidates(index, label)
         sets = [*self._convert([query], fitting=False), *(self._sets[i] for i in candidates)]
-        images, *others = map(self._raw.transform, without_constant_frames(sets))
+        images, *others = map(self._raw.transform, only_telling_frames(sets, self._shared))
         options: dict[str, Any] = {"space": view[0], "n_substructures": view[1]}
         options |= {"alpha": DEFAULT_ALPHAS[view[0]], "random_state": self._seed}
         best = int(set_distances([images], others, n_jobs=self.n_jobs, **options).argmin())
         found = match_sets(images, others[best], **options)
-        kept = shown_frames(sets[0]), shown_frames(sets[best + 1])
+        kept = telling_frames(sets[0], self._shared), telling_frames(sets[best + 1], self._shared)
         return restore_blanks(found, *kept, int(candidates[best]))
