@@ -63,6 +63,11 @@ def test_the_form_of_the_input_does_not_matter(model):
     assert_allclose(mixed[[0, 2]], [mixed[1], expected[0]], atol=1e-5)
 
 
+def test_a_dark_frame_among_floats_up_to_255_stays_dark(model):
+    images = np.concatenate([IMAGES[:1] % 2, IMAGES])
+    assert_allclose(Embed(model).transform(images * 1.0), Embed(model).transform(images), atol=1e-5)
+
+
 @pytest.mark.parametrize("image", [-np.ones((9, 9)), np.full((9, 9), np.nan), np.ones((1, 999))])
 def test_images_that_would_be_garbled_are_refused(model, image):
     with pytest.raises(InputError, match=r"0 to 255|as long as wide"):

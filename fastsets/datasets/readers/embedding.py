@@ -12,6 +12,7 @@ from fastsets.datasets.dataset import Dataset
 from fastsets.datasets.readers.clips.reader import read_clips, require_room, shown_shape
 from fastsets.datasets.readers.images.reader import read_images
 from fastsets.datasets.readers.options import ReadOptions, option
+from fastsets.datasets.readers.scales import as_bytes
 from fastsets.errors import InputError
 from fastsets.typing import Array
 
@@ -68,7 +69,7 @@ def embed_files(paths: Sequence[Path], options: ReadOptions, *, are_clips: bool)
             stacks = [
                 read_images([file], options, size) for file, size in zip(files, shapes, strict=True)
             ]
-        return transformer.transform(stacks)
+        return transformer.transform(list(map(as_bytes, stacks, files, strict=True)))
 
     details = ("file", are_clips and int(options.frames_per_clip), options.shape, options.exif)
     digests = thread_map(_file_digest, paths, options.n_jobs)

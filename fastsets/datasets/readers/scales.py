@@ -32,6 +32,14 @@ def require_one_scale(paths: Sequence[Path], pixels: Iterable[Array]) -> None:
         )
 
 
+def as_bytes(pixels: Array, file: Path) -> Array:
+    """Return a file's pixels as bytes, if they fit. Its type says whether 1 is white or dark."""
+    if pixels.dtype == np.uint8 or not 0 <= pixels.min() <= pixels.max() <= 255:
+        return pixels
+    is_unit = pixels.max() <= 1 and _holds_floats(file)
+    return np.rint(pixels * (255.0 if is_unit else 1.0)).astype(np.uint8)
+
+
 def _arrays(data: Dataset) -> list[Array]:
     return list(data.X) if data.kind == "sets" else [data.X]
 

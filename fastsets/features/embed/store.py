@@ -17,7 +17,7 @@ from fastsets._core.threads import chunks
 from fastsets.typing import Array
 
 # Raise this when the same input and model would give other vectors.
-_FORMAT = 1
+_FORMAT = 2
 _TABLE = "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, n_rows INTEGER, data BLOB)"
 
 

@@ -1,6 +1,7 @@
 """The transformer from images, alone or in sets, to a pretrained network's embeddings."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -20,8 +21,8 @@ _PATH = _TEXT | Rule("a path", lambda value: isinstance(value, os.PathLike))
 _MOST_ELONGATED = 100
 
 
-def _as_bytes(image: Array) -> Array:
-    """Return an image as RGB bytes."""
+def _as_bytes(image: Array, *, is_unit: bool) -> Array:
+    """Return an image as RGB bytes. ``is_unit`` says that floats run from 0 to 1."""
     if max(image.shape[:2]) > _MOST_ELONGATED * min(image.shape[:2]):
         raise InputError(
             f"An image of shape {image.shape} is over {_MOST_ELONGATED} times as long as wide."
@@ -32,16 +33,16 @@ def _as_bytes(image: Array) -> Array:
                 "Embed needs pixels from 0 to 255, or floats from 0 to 1, since the model does "
                 "its own scaling; an image has other values."
             )
-        is_unit = image.dtype.kind in "fb" and image.max() <= 1
-        image = np.rint(image * (255.0 if is_unit else 1.0)).astype(np.uint8)
+        is_scaled = image.dtype.kind == "b" or (is_unit and image.dtype.kind == "f")
+        image = np.rint(image * (255.0 if is_scaled else 1.0)).astype(np.uint8)
     return image if image.ndim == 3 else np.dstack([image] * 3)
 
 
 class Embed(BaseImageTransformer):
     """Each image's embedding by a pretrained network; needs ``pip install 'fastsets[embed]'``.
 
-    Images may be grey or RGB and of any sizes, with values from 0 to 255; a float image with no
-    value above 1 is taken to run from 0 to 1. The model's own preprocessing is applied. The
+    Images may be grey or RGB and of any sizes, with values from 0 to 255; floats run from 0 to 1
+    if none in the call is above 1. The model's own preprocessing is applied. The
     vector is the model's pooled output, or its class token if it has no trained pooler.
     Only safetensors weights are loaded, and no code that comes with a model is run.
 
@@ -117,13 +118,16 @@ class Embed(BaseImageTransformer):
         """Return float32 ``(n_images, n_features)``."""
         checkpoint = self.checkpoint()
         images = [image for array in source.arrays for image in array]
-        keys = [content_key(image.tobytes(), image.shape) for image in map(_as_bytes, images)]
+        # Judged by itself, a dark frame among floats up to 255 would be made bright.
+        is_unit = all(array.max() <= 1 for array in source.arrays if array.dtype.kind == "f")
+        as_bytes = partial(_as_bytes, is_unit=is_unit)
+        keys = [content_key(image.tobytes(), image.shape) for image in map(as_bytes, images)]
 
         def compute(batch: list[int]) -> Array:
             from fastsets.features.embed.network import load_network  # Takes seconds.
 
             network = load_network(checkpoint, self.device)
-            return network([_as_bytes(images[index]) for index in batch])[:, None]
+            return network([as_bytes(images[index]) for index in batch])[:, None]
 
         rows = self._store(checkpoint).fetch(keys, compute, self.batch_size, verbose=self.verbose)
         return np.concatenate(rows)

@@ -52,6 +52,14 @@ def test_a_cached_clip_is_not_decoded_even_when_moved(tmp_path, tiny_model, monk
     assert_array_equal(read_dataset(tmp_path / "new", **stored).X[0], data.X[0])
 
 
+def test_each_file_is_embedded_on_the_scale_of_its_own_type(tmp_path, tiny_model):
+    grey = IMAGES[0, :16, :16, 0]
+    save(tmp_path / "a/dark.png", (grey % 2).astype(np.uint16) * 257)
+    save(tmp_path / "b/unit.tif", grey.astype(np.float32) / 255)
+    found = read_dataset(tmp_path, embed=str(tiny_model)).X
+    assert_allclose(found, Embed(tiny_model).transform([grey % 2, grey]), atol=1e-5)
+
+
 def test_vectors_cannot_be_embedded(tmp_path, tiny_model):
     (tmp_path / "table.csv").write_text("label,a,b\nx,1,5\ny,7,2\n")
     with pytest.raises(InputError, match="needs images"):
