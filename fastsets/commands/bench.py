@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -45,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SIZE",
         help="what trains: a count (3) or a share (0.5) of each class, 'given' for "
         "the data's own split, 'groups' to leave one group out, or 'folds' for 3 of every 9 "
-        "(default: the data's own split, or else 0.5 in whole groups if it has any)",
+        "(default: the data's own split, or else 0.5; a share keeps groups whole)",
     )
     parser.add_argument(
         "--tune",
@@ -62,16 +63,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_options(parser)
 
 
-def _protocol(size: str, n_splits: int | None) -> Protocol:
-    from fastsets.studies import Fixed, Folds, Fraction, LeaveOneGroupOut, PerClass
+def _protocol(size: str | None, n_splits: int | None) -> Callable[[Dataset], Protocol]:
+    from fastsets.studies import Fixed, Folds, LeaveOneGroupOut, PerClass
+    from fastsets.studies.protocols import default_protocol, share_protocol
 
+    if size is None:
+        return lambda data: default_protocol(data, n_splits)
     named = {"given": Fixed, "groups": LeaveOneGroupOut, "folds": Folds}
     if size in named:
-        return named[size](n_splits=n_splits) if n_splits else named[size]()
+        return lambda data: named[size](n_splits=n_splits) if n_splits else named[size]()
     if size.isdecimal() and int(size) > 0:
-        return PerClass(int(size), n_splits=n_splits or _SPLITS)
+        return lambda data: PerClass(int(size), n_splits=n_splits or _SPLITS)
     if size.replace(".", "", 1).isdecimal() and 0 < float(size) < 1:
-        return Fraction(float(size), n_splits=n_splits or _SPLITS)
+        return lambda data: share_protocol(data, float(size), n_splits)
     raise InputError(
         f"--train takes a count, a share between 0 and 1, given, groups or folds; got {size!r}."
     )
@@ -93,18 +97,17 @@ def run(arguments: argparse.Namespace) -> int:
     from fastsets.studies import Task
     from fastsets.studies.comparison import declare_comparison
     from fastsets.studies.methods import split_names
-    from fastsets.studies.protocols import default_protocol
     from fastsets.studies.records.environment import Origin
     from fastsets.studies.records.folder import RunFolder
     from fastsets.studies.running.progress import Monitor
     from fastsets.studies.running.runner import RunOptions
     from fastsets.studies.running.study import conduct
 
-    protocol = None if arguments.train is None else _protocol(arguments.train, arguments.splits)
+    protocol = _protocol(arguments.train, arguments.splits)
     folder, monitor = None if arguments.out is None else RunFolder(arguments.out), Monitor()
     datasets = [_dataset(name, arguments) for name in dict.fromkeys(arguments.data or [None])]
     study, supply = declare_comparison(
-        [Task(d.name, d, protocol or default_protocol(d, arguments.splits)) for d in datasets],
+        [Task(d.name, d, protocol(d)) for d in datasets],
         None if arguments.methods is None else split_names(arguments.methods),
         monitor,
         tune=arguments.tune,

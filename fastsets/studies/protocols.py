@@ -4,7 +4,10 @@ Split ``i`` depends on the seed and ``i`` alone, so fewer splits are a prefix of
 Random splits are drawn among the distinct samples, and each copy follows its original.
 """
 
+import itertools
 from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, NamedTuple
 
@@ -169,9 +172,9 @@ class Transfer(Fixed):
 
 @dataclass(frozen=True)
 class LeaveOneGroupOut(Protocol):
-    """Each group tests in turn, up to ``n_splits`` groups."""
+    """Each group tests in turn: by default all of them, or else the first ``n_splits``."""
 
-    n_splits: int = 100
+    n_splits: int = 1_000_000
     is_random: ClassVar[bool] = False
 
     def count(self, data: Dataset) -> int:
@@ -180,7 +183,13 @@ class LeaveOneGroupOut(Protocol):
         return min(self.n_splits, len(np.unique(data.groups)))
 
     def _draw(self, data: Dataset, index: int, seed: int) -> Split:
-        held_out = np.unique(np.asarray(data.groups), return_inverse=True)[1] == index
+        _, firsts, groups = np.unique(
+            np.asarray(data.groups), return_index=True, return_inverse=True
+        )
+        # Groups take turns by class, or a few splits could test one class alone.
+        seen: defaultdict[object, Iterator[int]] = defaultdict(itertools.count)
+        turns = [next(seen[label]) for label in data.y[firsts].tolist()]
+        held_out = groups == np.argsort(turns, kind="stable")[index]
         return Split(np.flatnonzero(~held_out), np.flatnonzero(held_out))
 
     def describe(self) -> str:
@@ -188,8 +197,10 @@ class LeaveOneGroupOut(Protocol):
 
 
 @dataclass(frozen=True)
-class GroupHalves(Protocol):
-    """About half of each class trains, in whole groups drawn at random. Every class trains."""
+class GroupFraction(Protocol):
+    """About a share of each class trains, in whole groups drawn at random. Every class trains."""
+
+    train: float = 0.5
 
     def _draw(self, data: Dataset, index: int, seed: int) -> Split:
         if data.groups is None:
@@ -201,12 +212,13 @@ class GroupHalves(Protocol):
         for chosen in rng.permutation(len(groups)):
             rows = groups[chosen]
             tested, trained = counts[:, labels[rows]]
-            is_train[rows] = trains = not trained.all() or trained.sum() <= tested.sum()
+            is_behind = trained.sum() <= self.train * (trained + tested).sum()
+            is_train[rows] = trains = not trained.all() or bool(is_behind and tested.any())
             np.add.at(counts[int(trains)], labels[rows], 1)
         return Split(np.flatnonzero(is_train), np.flatnonzero(~is_train))
 
     def describe(self) -> str:
-        return "half of each class for training, in whole groups at random"
+        return f"{self.train:.0%} of each class for training, in whole groups at random"
 
 
 @dataclass(frozen=True)
@@ -233,10 +245,14 @@ class Folds(Protocol):
         return f"folds of {self.size} per class, {self.n_train} of them for training"
 
 
+def share_protocol(data: Dataset, train: float, n_splits: int | None = None) -> Protocol:
+    """Return random splits with a share ``train`` of each class, by group if the data has any."""
+    has_groups = data.groups is not None and len(np.unique(data.groups)) > 1
+    return (GroupFraction if has_groups else Fraction)(train, n_splits=n_splits or 5)
+
+
 def default_protocol(data: Dataset, n_splits: int | None = None) -> Protocol:
     """Return the data's own split if it has one, or else random halvings, by group if it can."""
     if data.is_train is not None and 0 < np.count_nonzero(data.is_train) < len(data):
         return Fixed(n_splits=n_splits or 1)
-    if data.groups is not None and len(np.unique(data.groups)) > 1:
-        return GroupHalves(n_splits=n_splits or 5)
-    return Fraction(0.5, n_splits=n_splits or 5)
+    return share_protocol(data, 0.5, n_splits)

@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given, settings, strategies as st
 from sklearn.neighbors import KNeighborsClassifier
 
+from fastsets.cli import main
 from fastsets.datasets import Dataset
-from fastsets.studies import Folds, Fraction, Method, PerClass, compare
+from fastsets.studies import Folds, Fraction, Method, PerClass, compare, load_results
 from fastsets.studies.copies import first_copies
 
 NOISE = np.random.default_rng(0).normal(size=(40, 5))
@@ -55,3 +56,19 @@ def test_a_given_split_stays_and_its_overlap_is_said(capsys):
     runs = compare(data, methods=[KNeighborsClassifier(1)]).runs
     assert runs["n_train"].tolist() == [30]
     assert "test up to 10 that they also train on" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("size", "is_cut"), [("0.7", False), ("4", True)])
+def test_a_share_keeps_groups_whole_and_a_count_says_that_it_cuts_them(
+    size, is_cut, tmp_path, capsys
+):
+    rng, groups = np.random.default_rng(0), np.arange(120) // 3
+    X = rng.normal(size=(40, 30))[groups] + rng.normal(0, 0.01, (120, 30))
+    np.savez(tmp_path / "scenes.npz", X=X, y=groups % 10, groups=groups)
+    method, out = "sklearn.neighbors.KNeighborsClassifier(n_neighbors=1)", tmp_path / "report"
+    options = ["--train", size, "--methods", method, "--out", str(out)]
+    assert main(["bench", str(tmp_path / "scenes.npz"), *options]) == 0
+    # Only the scene can be recognised, since the labels have nothing to do with the features.
+    assert (load_results(out).runs["accuracy"].mean() > 0.35) == is_cut
+    for text in capsys.readouterr().err, (out / "README.md").read_text():
+        assert ("these splits cut groups" in text) == is_cut

@@ -8,7 +8,7 @@ from fastsets.studies import (
     Fixed,
     Folds,
     Fraction,
-    GroupHalves,
+    GroupFraction,
     LeaveOneGroupOut,
     PerClass,
     Transfer,
@@ -32,11 +32,28 @@ def test_random_splits_partition_the_data_with_every_class_on_both_sides(counts,
 @pytest.mark.parametrize("groups", [np.arange(24) // 2, np.arange(24) % 4])
 def test_group_halves_keep_groups_whole_whether_or_not_classes_share_them(groups):
     data = Dataset("toy", "vectors", np.eye(24), np.arange(24) // 8, groups=groups)
-    splits = GroupHalves(n_splits=5).splits(data)
+    splits = GroupFraction(n_splits=5).splits(data)
     assert len({tuple(train) for train, _ in splits}) > 1
     for train, test in splits:
         assert not set(groups[train]) & set(groups[test])
         assert np.bincount(data.y[train]).tolist() == np.bincount(data.y[test]).tolist() == [4] * 3
+
+
+@pytest.mark.parametrize("share", [0.05, 0.3, 0.7, 0.95])
+@pytest.mark.parametrize("groups", [np.arange(60) // 2, np.arange(60) % 10])
+def test_any_share_is_met_in_whole_groups_with_every_class_on_both_sides(share, groups):
+    data = Dataset("toy", "vectors", np.eye(60), np.arange(60) // 20, groups=groups)
+    for train, test in GroupFraction(share, n_splits=5).splits(data):
+        assert not set(groups[train]) & set(groups[test])
+        assert set(data.y[train]) == set(data.y[test]) == {0, 1, 2}
+        assert abs(len(train) / 60 - share) <= 0.101
+
+
+def test_every_group_is_left_out_and_the_first_few_cover_the_classes():
+    data = Dataset("toy", "vectors", np.eye(150), np.arange(150) // 50, groups=np.arange(150))
+    tested = np.concatenate([test for _, test in LeaveOneGroupOut().splits(data)])
+    assert sorted(tested) == list(range(150))
+    assert set(data.y[tested[:3]]) == {0, 1, 2}
 
 
 def test_splits_differ_and_fewer_are_a_prefix_of_more():

@@ -85,7 +85,23 @@ def _swept(
                 yield replace(method, grid={}, record=None), setting, sweep.n_splits, condition
 
 
-def describe_copies(task: Task, data: Dataset, firsts: Ints, splits: list[Split]) -> str:
+def describe_overlap(task: Task, data: Dataset, firsts: Ints, splits: list[Split]) -> str:
+    """Say what could flatter the accuracies: identical samples, and groups that a split cuts."""
+    remarks = _describe_copies(task, data, firsts, splits), _describe_cut_groups(task, data, splits)
+    return "; ".join(filter(None, remarks))
+
+
+def _describe_cut_groups(task: Task, data: Dataset, splits: list[Split]) -> str:
+    if data.groups is None or not task.protocol.is_random:
+        return ""
+    classes, groups = (np.unique(each, return_inverse=True)[1] for each in (data.y, data.groups))
+    kin = classes * len(data) + groups
+    n_seen = max(np.isin(kin[test], kin[train]).sum() for train, test in splits)
+    text = f"up to {n_seen} test samples have a training sample of their own class and group"
+    return f"these splits cut groups: {text}" if n_seen else ""
+
+
+def _describe_copies(task: Task, data: Dataset, firsts: Ints, splits: list[Split]) -> str:
     """Say how many samples are identical to an earlier one, and where the splits put them."""
     if not (n_copies := len(firsts) - len(np.unique(firsts))):
         return ""

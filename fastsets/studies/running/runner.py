@@ -24,7 +24,7 @@ from fastsets.studies.records.outline import outline, with_added
 from fastsets.studies.results import Results
 from fastsets.studies.running.dispatch import dispatch, execution
 from fastsets.studies.running.features import split_features, with_features
-from fastsets.studies.running.plan import Cell, describe_copies, plan_task
+from fastsets.studies.running.plan import Cell, describe_overlap, plan_task
 from fastsets.studies.running.preparation import Supply
 from fastsets.studies.running.progress import Monitor
 from fastsets.studies.running.resuming import Ledger, resume, resume_adding, shared_tasks
@@ -137,7 +137,7 @@ def _plan(
         cells = plan_task(study, task, data, splits, options.seed, context)
         ledger.cells |= {cell.key: cell for cell in cells}
         copies[name] = first_copies(original)
-        if remark := describe_copies(task, original, copies[name], splits):
+        if remark := describe_overlap(task, original, copies[name], splits):
             ledger.environment["datasets"][name]["copies"] = remark
             monitor.say(f"{name}: {remark}.")
     has_sets = any(data.kind == "sets" for data in supply.data.values())
