@@ -43,7 +43,8 @@ def register(
         raise ValueError(f"Two benchmarks would be called {name}; rename {title[1]}.")
     benchmark.__name__ = name
     # Raise the version when a change to the suites makes old results incomparable.
-    vars(benchmark).update({"version": "1", "worse": "higher"} | settings)
+    usual = {"version": "1", "worse": "higher", "independent": kind != "timeraw"}
+    vars(benchmark).update(usual | settings)
     vars(benchmark)["pretty_name"] = " / ".join([title[0], label or title[1], title[2]])
     suite[name] = benchmark
 

@@ -4,27 +4,23 @@ asv builds the commits and defines the benchmarks. Each benchmark is then measur
 processes after another, until its case is clear.
 """
 
-import math
 import re
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fastsets.errors import InputError
+from fastsets.tracking.inquiry import Inquiry, extend_independent
 from fastsets.tracking.project import BrokenBuildError, Build, Project
 from fastsets.tracking.runner import Case, NoResultError, Runner
-from fastsets.tracking.sampling import Pair, Sampler
-from fastsets.tracking.verdicts import LOOKS, Outcome, Verdict, direction, judge_time, judge_value
+from fastsets.tracking.sampling import Sampler
+from fastsets.tracking.verdicts import LOOKS, Outcome, Verdict
 
 # The pairs that an open case has after each round. Every round starts new servers.
 _ROUNDS = (1, 2, 3, 4, 6, *LOOKS)
-# One slow, noisy benchmark is given up at the first look after so many seconds. They are
-# counted at its quickest pair, which neither compiled nor met a busy spell.
-_PATIENCE = 30
 _FAILS_AT_BASE = "fails at the base"
 
 
@@ -41,31 +37,6 @@ class Comparison:
     def having(self, outcome: Outcome) -> dict[Case, Verdict]:
         """Return the verdicts of one kind."""
         return {case: each for case, each in self.verdicts.items() if each.outcome is outcome}
-
-
-@dataclass
-class _Inquiry:
-    sampler: Sampler
-    pairs: list[Pair] = field(default_factory=list)
-    quickest: float = math.inf
-
-    def extend(self, n_pairs: int) -> None:
-        while len(self.pairs) < n_pairs:
-            start = time.perf_counter()
-            self.pairs.append(self.sampler.measure())
-            self.quickest = min(self.quickest, time.perf_counter() - start)
-
-    def judge(self, factor: float, n_benchmarks: int) -> Verdict:
-        case = self.sampler.case
-        if case.timed:
-            return judge_time(self.pairs, factor, n_benchmarks)
-        return judge_value(self.pairs, factor, case.unit, direction(case.unit, case.worse))
-
-    def is_exhausted(self, verdict: Verdict) -> bool:
-        most = LOOKS[-1] if self.sampler.case.timed else LOOKS[0]
-        n_pairs = len(self.pairs)
-        is_late = n_pairs in LOOKS and n_pairs * self.quickest > _PATIENCE
-        return n_pairs == most or (is_late and not verdict.is_suspect)
 
 
 def _try_once(runner: Runner, case: Case) -> NoResultError | None:
@@ -140,7 +111,7 @@ class _Gate:
             print(f"{case.title} fails at the base:\n{error}", file=sys.stderr)
             self._run_at_head(case, _FAILS_AT_BASE)
 
-    def _select(self, patterns: Sequence[str]) -> list[_Inquiry]:
+    def _select(self, patterns: Sequence[str]) -> list[Inquiry]:
         cases = [
             case
             for key, case in self._cases(self.head).items()
@@ -155,7 +126,7 @@ class _Gate:
         for case in cases:
             if case not in counterparts:
                 self._run_at_head(case, "absent at the base")
-        return [_Inquiry(Sampler(base, (self.head, case))) for case, base in counterparts.items()]
+        return [Inquiry(Sampler(base, (self.head, case))) for case, base in counterparts.items()]
 
     def run(self, patterns: Sequence[str], factor: float) -> Comparison:
         result, inquiries = self.result, self._select(patterns)
@@ -164,6 +135,7 @@ class _Gate:
             if not inquiries:
                 break
             print(f"Measuring {len(inquiries)} benchmarks, to pair {n_pairs}", file=sys.stderr)
+            extend_independent(inquiries, n_pairs)
             unsettled = []
             for inquiry in inquiries:
                 try:

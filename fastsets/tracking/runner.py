@@ -12,6 +12,8 @@ from typing import Any
 from fastsets.tracking.project import Build
 
 _WORKER = Path(__file__).with_name("worker.py")
+# A shared process keeps the data of every benchmark that it has served.
+_MOST_SERVED = 36
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Case:
     version: str
     timed: bool
     worse: str | None
+    independent: bool
     cache_key: str | None
     timeout: float | None
     cache_timeout: float | None
@@ -40,14 +43,22 @@ class NoResultError(Exception):
 
 
 class Runner:
-    """Runs one job at a time on a build, each in a new process."""
+    """Runs one job at a time on a build, each in a new process unless it may share one."""
 
     def __init__(self, build: Build, scratch: Path) -> None:
         self.build, self.scratch = build, Path(tempfile.mkdtemp(dir=scratch))
         self._log = self.scratch / "output"
         self._caches: dict[str, str] = {}
         self._server: Any = None
-        self._busy = self._unread = False
+        self._busy = self._unread = self._resting = False
+        self._served: set[str] = set()
+        self._twins: dict[int, Runner] = {}
+
+    def twin(self, number: int) -> Runner:
+        """Return one of several runners of this build that work at once; number 0 is this one."""
+        if number and number not in self._twins:
+            self._twins[number] = Runner(self.build, self.scratch)
+        return self._twins.get(number, self)
 
     def _send(self, request: dict[str, Any] | None) -> None:
         with suppress(BrokenPipeError):  # The reply will tell that the process has ended.
@@ -55,11 +66,15 @@ class Runner:
 
     def _read(self) -> dict[str, Any]:
         line, self._unread = self._server.stdout.readline(), False
-        reply = json.loads(line) if line else {"exit": self.stop()}
+        reply = json.loads(line) if line else {"exit": self._stop_server()}
         self._busy = "exit" not in reply
         return reply
 
     def _start(self, do: str, folder: str | None, timeout: float | None, **job: Any) -> None:
+        if self._resting and not self._served:
+            self._send(None)
+            self._await_exit()
+        self._resting = False
         self._log.write_bytes(b"")
         if self._server is None:
             build = self.build
@@ -92,7 +107,7 @@ class Runner:
             ending = "It timed out." if late else f"It ended with status {reply['exit']}."
             output = self._log.read_text("utf-8", "replace")[-3000:]
             if reply["exit"] < 0:
-                self.stop()  # A killed job may have left a request unread.
+                self._stop_server()  # A killed job may have left a request unread.
             raise NoResultError(self, output + ending)
         return reply
 
@@ -103,8 +118,15 @@ class Runner:
         self._await_exit()
         return {about["key"]: Case(**about) for about in found}
 
-    def open(self, case: Case) -> None:
-        """Begin a benchmark's setup; ``reply`` waits for its end."""
+    def open(self, case: Case, *, shared: bool = False) -> None:
+        """Begin a benchmark's setup; ``reply`` waits for its end.
+
+        If ``shared``, it may follow other benchmarks in their process, and others may follow it.
+        """
+        shared = shared and case.cache_key is None
+        has_room = case.key not in self._served and len(self._served) < _MOST_SERVED
+        if not (shared and has_room and self._resting):
+            self._served.clear()
         if case.cache_key and case.cache_key not in self._caches:
             folder = tempfile.mkdtemp(dir=self.scratch)
             self._start("cache", folder, case.cache_timeout or case.timeout, name=case.name)
@@ -113,6 +135,8 @@ class Runner:
             self._caches[case.cache_key] = folder
         cached = self._caches.get(case.cache_key or "")
         self._start("measure", cached, case.timeout, name=case.name, index=case.index)
+        if shared:
+            self._served.add(case.key)
 
     def request(self, *, number: int | None) -> None:
         """Have ``number`` calls of the open benchmark timed or, given ``None``, its value found."""
@@ -129,14 +153,19 @@ class Runner:
         if self._unread:
             with suppress(NoResultError):
                 self.reply()
-        if self._busy:
-            self._send(None)
+        if self._busy and not self._resting:
+            self._send({"rest": True} if self._served else None)
             with suppress(NoResultError):
-                self.reply()
+                self._resting = "resting" in self.reply()
 
-    def stop(self) -> int:
-        """End the server, so that the next job gets new addresses and a new hash seed."""
+    def stop(self) -> None:
+        """End the servers, so that the next job gets new addresses and a new hash seed."""
+        for runner in self, *self._twins.values():
+            runner._stop_server()
+
+    def _stop_server(self) -> int:
         server, self._server = self._server, None
+        self._busy = self._resting = False
         if server is None:
             return 0
         server.communicate()

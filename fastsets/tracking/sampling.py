@@ -4,8 +4,8 @@ import math
 import os
 import random
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from statistics import median
 from typing import Any
@@ -28,27 +28,42 @@ class Pair:
     after: float
 
 
+@dataclass(frozen=True)
+class Lane:
+    """One of ``count`` benchmarks that are measured at once, each on a core of its own."""
+
+    number: int
+    count: int
+
+
 class Sampler:
     """Measures one benchmark, given as a runner and its case for the base and for the head."""
 
     def __init__(self, base: tuple[Runner, Case], head: tuple[Runner, Case]) -> None:
         self.sides, self.case = (base, head), head[1]
-        self.runners = (base[0], head[0])
+        self.is_independent = base[1].independent and head[1].independent
+        self.runners = [base[0], head[0]]
         self._number, self._serial = 0, False
 
-    def measure(self) -> Pair:
-        """Start both processes, measure and end them."""
+    def measure(self, lane: Lane | None = None) -> Pair:
+        """Measure in two new processes or, in a lane, two that have not met this benchmark."""
+        sides = [(runner.twin(lane.number if lane else 0), case) for runner, case in self.sides]
+        self.runners = [runner for runner, _ in sides]
         with ExitStack() as stack:
-            for runner, case in random.sample(self.sides, 2):
+            for runner, case in random.sample(sides, 2):
                 stack.callback(runner.close)
-                runner.open(case)
+                runner.open(case, shared=lane is not None)
             ready = [runner.reply() for runner in self.runners]
             if not self.case.timed:
                 return Pair(*(runner.ask(number=None)["value"] for runner in self.runners))
             for runner, state in zip(self.runners, ready, strict=True):
                 if not state["warm"]:
                     runner.ask(number=1)
-            return self._take_turns([state["pid"] for state in ready])
+            if not self._number:
+                self._calibrate()
+            if self._serial:
+                stack.enter_context(_on_one_core([state["pid"] for state in ready], lane))
+            return self._take_turns()
 
     def _turn(self, *, together: bool) -> list[dict[str, Any]]:
         """Take a sample of each commit. Together, the scheduler alternates them within a call."""
@@ -67,11 +82,8 @@ class Sampler:
             self._number *= min(10, math.ceil(_TURN / max(cost, _TICK)))
         self._serial = all(sample["cpu"] for sample in samples)
 
-    def _take_turns(self, pids: Sequence[int]) -> Pair:
-        if not self._number:
-            self._calibrate()
-        if together := self._serial:
-            _share_a_core(pids)
+    def _take_turns(self) -> Pair:
+        together = self._serial
         befores: list[float] = []
         ratios, spent = [], 0.0
         while spent < _ALL_TURNS or (len(befores) < _LEAST_TURNS and spent < _SLOW_TURNS):
@@ -92,9 +104,22 @@ def _cost(samples: Sequence[dict[str, Any]]) -> float:
     return sum(sample["cost"] for sample in samples) / len(samples)
 
 
-def _share_a_core(pids: Sequence[int]) -> None:
+@contextmanager
+def _on_one_core(pids: Sequence[int], lane: Lane | None) -> Iterator[None]:
     """A core's speed changes from moment to moment, above all that of a virtual one."""
-    if sys.platform == "linux":
-        core = psutil.Process().cpu_num()
+    if sys.platform != "linux":
+        yield
+        return
+
+    def confine(cores: Sequence[int]) -> None:
         for pid in pids:
-            os.sched_setaffinity(pid, {core})
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(pid, cores)
+
+    cores = sorted(os.sched_getaffinity(0))
+    if lane is None or lane.count == 1:
+        confine([psutil.Process().cpu_num()])
+    else:
+        confine([cores[lane.number % len(cores)]])
+    yield
+    confine(cores)

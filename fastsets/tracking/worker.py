@@ -2,8 +2,9 @@
 
 Usage: ``python worker.py SUITE fork|spawn``. Requests and replies are lines of JSON. A first
 request starts a job, "list", "cache" or "measure", in a process of its own; a job that ends,
-for whatever reason, answers ``{"exit": status}``. Only asv's runner may be imported here, and the
-environment's Python may be older than ours.
+for whatever reason, answers ``{"exit": status}``. A measuring job that is told to rest leaves its
+process to the next job. Only asv's runner may be imported here, and the environment's Python may be
+older than ours.
 """
 
 from __future__ import annotations
@@ -30,6 +31,7 @@ from typing import Any
 
 from asv_runner import discovery
 from asv_runner.benchmarks.mark import SkipNotImplemented
+from asv_runner.benchmarks.peakmem import PeakMemBenchmark
 from asv_runner.benchmarks.time import TimeBenchmark
 
 if sys.platform == "linux":
@@ -67,13 +69,19 @@ def _waits() -> int:
 
 
 def _describe(benchmark: Any) -> list[dict[str, Any]]:
-    declared = (getattr(source, "worse", None) for source in benchmark._attr_sources)
+    def declared(name: str) -> Any:
+        values = (getattr(source, name, None) for source in benchmark._attr_sources)
+        return next((value for value in values if value is not None), None)
+
+    # A process's peak memory never falls, so it cannot follow another benchmark.
+    is_peak = isinstance(benchmark, PeakMemBenchmark)
     about = {
         "name": benchmark.name,
         "unit": benchmark.unit,
         "version": benchmark.version,
         "timed": isinstance(benchmark, TimeBenchmark),
-        "worse": next((str(word) for word in declared if word is not None), None),
+        "worse": None if declared("worse") is None else str(declared("worse")),
+        "independent": declared("independent") is True and not is_peak,
         "cache_key": benchmark.setup_cache_key,
         "timeout": benchmark.timeout,
         "cache_timeout": benchmark.setup_cache_timeout,
@@ -127,16 +135,19 @@ def _tracked(result: Any) -> float:
     return float(median(result["samples"]) if is_sampled else result)
 
 
-def _measure(benchmark: Any, channel: _Channel, timeout: float) -> None:
+def _measure(benchmark: Any, channel: _Channel, timeout: float) -> bool:
+    """Answer requests for samples; return whether the last asked the process to rest."""
     if benchmark.setup_cache_key is not None:
         benchmark.set_cache(pickle.loads(_CACHE.read_bytes()))  # From this run's "cache" job.
     if benchmark.do_setup():
         channel.send(skipped=True)
-        return
+        return False
     try:
         _limit(0)
         channel.send(pid=os.getpid(), warm=getattr(benchmark, "warmup_time", 0) == 0)
         while request := channel.receive():
+            if "rest" in request:
+                return True
             _limit(timeout)
             wall, cpu = time.perf_counter(), time.process_time()
             if request["number"]:
@@ -153,24 +164,33 @@ def _measure(benchmark: Any, channel: _Channel, timeout: float) -> None:
     finally:
         _limit(timeout)
         benchmark.do_teardown()
+    return False
 
 
-def _work(suite: str, job: dict[str, Any], channel: _Channel) -> int:
+def _do(suite: str, job: dict[str, Any], channel: _Channel) -> bool:
+    """Do a job; return whether the process is to wait for another."""
+    os.chdir(job["folder"])
+    _limit(job["timeout"])
+    if job["do"] == "list":
+        found = discovery.disc_benchmarks(suite, ignore_import_errors=job["lenient"])
+        channel.send(cases=[case for benchmark in found for case in _describe(benchmark)])
+        return False
+    benchmark = discovery.get_benchmark_from_name(suite, job["name"])
+    if job["do"] == "cache":
+        _CACHE.write_bytes(pickle.dumps(benchmark.do_setup_cache()))
+        channel.send()
+        return False
+    benchmark.set_param_idx(job["index"])
+    _held = _scatter_heap()
+    return _measure(benchmark, channel, job["timeout"])
+
+
+def _work(suite: str, job: dict[str, Any] | None, channel: _Channel) -> int:
     try:
-        os.chdir(job["folder"])
-        _limit(job["timeout"])
-        if job["do"] == "list":
-            found = discovery.disc_benchmarks(suite, ignore_import_errors=job["lenient"])
-            channel.send(cases=[case for benchmark in found for case in _describe(benchmark)])
-            return 0
-        benchmark = discovery.get_benchmark_from_name(suite, job["name"])
-        if job["do"] == "cache":
-            _CACHE.write_bytes(pickle.dumps(benchmark.do_setup_cache()))
-            channel.send()
-            return 0
-        benchmark.set_param_idx(job["index"])
-        _held = _scatter_heap()
-        _measure(benchmark, channel, job["timeout"])
+        while job and _do(suite, job, channel):
+            _limit(0)
+            channel.send(resting=True)
+            job = channel.receive()
         return 0
     except BaseException:
         traceback.print_exc()

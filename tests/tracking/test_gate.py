@@ -127,6 +127,43 @@ def test_an_accuracy_may_rise_but_not_fall(accuracy, status, heading, monkeypatc
     assert "Accuracy | <b>" not in page
 
 
+CROWD = """
+import os, toy
+independent, served = {independent}, []
+
+def track_value(n):
+    served.append(n)
+    with open({log!r}, "a") as log:
+        print(os.getpid(), n, file=log)
+    assert n != 7 or served == [7], "This one needs a process of its own after all."
+    return toy.accuracy() if n == 5 else n
+track_value.params, track_value.unit = list(range(16)), "%"
+
+def time_work(n): toy.work(n)
+time_work.params = [300, 5000]
+"""
+
+
+@pytest.mark.parametrize(
+    ("independent", "launch"), [(True, "forkserver"), (True, "spawn"), (False, "forkserver")]
+)
+def test_only_independent_benchmarks_share_processes_and_get_the_same_verdicts(
+    independent, launch, tmp_path, capsys
+):
+    log = tmp_path / "served"
+    suite = CROWD.format(independent=independent, log=str(log))
+    commit({"asv.conf.json": CONFIG.replace("forkserver", launch), "benchmarks/crowd.py": suite})
+    change = "def accuracy(): return 50\ndef work(n): sum(range(9 * n if n == 300 else n))"
+    assert gate(change, "--bench", "crowd", "--factor", "2") == 3
+    *_, first, second, headline = capsys.readouterr().out.splitlines()
+    found = {line.partition(":")[0] for line in (first, second)}
+    assert found == {"crowd.track_value (5)", "crowd.time_work (300)"}
+    assert headline.startswith("2 of 18 benchmarks are worse")
+    calls = [tuple(line.split()) for line in log.read_text().splitlines()]
+    assert len(set(calls)) == len(calls)
+    assert (len({pid for pid, _ in calls}) < len(calls)) == independent
+
+
 def test_every_kind_of_benchmark_runs_without_forking(capsys):
     suite = "def timeraw_start(): return 'import toy'\ndef peakmem_idle(): pass"
     commit({"asv.conf.json": CONFIG.replace("forkserver", "spawn"), "benchmarks/more.py": suite})
