@@ -19,7 +19,8 @@ from fastsets.tracking.verdicts import LOOKS, Verdict, direction, judge_time, ju
 # counted at its quickest pair, which neither compiled nor met a busy spell.
 _PATIENCE = 30
 # Every lane has a server for each commit, which takes time to start and memory to keep.
-_MOST_LANES = 4
+# So a further one is opened only for each so many seconds of work.
+_MOST_LANES, _LANE_SECONDS = 4, 10
 # Neighbours in a suite load the same code, so up to this many go to one lane together.
 _LONGEST_RUN = 12
 
@@ -60,9 +61,11 @@ def extend_independent(inquiries: Sequence[Inquiry], n_pairs: int) -> None:
     One that fails here is left short, to be tried again by itself.
     """
     chosen = [inquiry for inquiry in inquiries if inquiry.sampler.is_independent]
-    count = min(os.process_cpu_count() or 1, _MOST_LANES, len(chosen))
-    if not count:
+    if not chosen:
         return
+    seconds = sum(each.quickest * (n_pairs - len(each.pairs)) for each in chosen)
+    worthwhile = 1 + int(min(seconds / _LANE_SECONDS, _MOST_LANES - 1))
+    count = min(os.process_cpu_count() or 1, worthwhile, len(chosen))
     length = min(_LONGEST_RUN, math.ceil(len(chosen) / (4 * count)))
     runs, ending = deque(batched(chosen, length, strict=False)), Event()
 

@@ -59,7 +59,10 @@ class Sampler:
             for runner, state in zip(self.runners, ready, strict=True):
                 if not state["warm"]:
                     runner.ask(number=1)
-            if not self._number:
+            if not self._number and lane:
+                # Declared to use one thread, it is spared a trial call, which may be long.
+                self._number, self._serial = 1, True
+            elif not self._number:
                 self._calibrate()
             if self._serial:
                 stack.enter_context(_on_one_core([state["pid"] for state in ready], lane))
@@ -78,9 +81,15 @@ class Sampler:
     def _calibrate(self) -> None:
         """Choose the number of calls in a turn, and find out whether CPU time tells all."""
         self._number = 1
-        while (cost := _cost(samples := self._turn(together=False))) < _TURN / 2:
-            self._number *= min(10, math.ceil(_TURN / max(cost, _TICK)))
+        while self._lengthen(samples := self._turn(together=False)):
+            pass
         self._serial = all(sample["cpu"] for sample in samples)
+
+    def _lengthen(self, samples: Sequence[dict[str, Any]]) -> bool:
+        """Raise the number of calls in a turn, if these samples were too short."""
+        if is_short := (cost := _cost(samples)) < _TURN / 2:
+            self._number *= min(10, math.ceil(_TURN / max(cost, _TICK)))
+        return is_short
 
     def _take_turns(self) -> Pair:
         together = self._serial
@@ -92,6 +101,8 @@ class Sampler:
             if together and clock != "cpu":
                 # A call waited after all, and its wall time now includes the other commit's work.
                 together = False
+                continue
+            if not befores and self._lengthen(samples):
                 continue
             before, after = (max(sample[clock], _TICK) for sample in samples)
             befores.append(before)
