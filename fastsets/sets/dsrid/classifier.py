@@ -46,8 +46,8 @@ class DSRID(WeighingClassifier):
 
     In each view, a space with a number of substructures, a set's features are its distances to
     the training sets (see :func:`set_distances`), scaled to unit length. Ridge regression maps
-    them to one-hot labels, and the views' scores are summed with weights. From "Double sparse
-    regularizations for image set distance learning".
+    them to one-hot labels, and the views' scores are summed with weights. DSRID stands for double
+    sparse regularizations for image set distance learning.
 
     Parameters
     ----------

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 PROPOSED, NO_ELIMINATION = "RMKL-RFE", "RMKL"
 PAPER, PAPER_UNPRUNED = "RMKL-RFE (paper)", "RMKL (paper)"
 BASELINES = ["Linear-SVM", "Gaussian-SVM", "Poly-SVM", "COV-SVM", "SPD-projection", "MKL-SVM"]
-LOGOS, SKINS = "Logos (stand-in)", "Skins (stand-in)"
+LOGOS, SKINS = "Logos (substitute)", "Skins (substitute)"
 FORCED_ROUNDS = (0, 1, 2, 4, 6, 8, 11)
 
 
@@ -126,7 +126,8 @@ ours = partial(Ablation, source="fastsets", of=PROPOSED, n_splits=3)
 STUDY = Study(
     "rmkl-rfe",
     "Riemannian multiple-kernel SVM with feature elimination",
-    paper="A Multi Core Integrated Computer Vision Classification Method Based on Riemann Kernel",
+    paper='"A Multi Core Integrated Computer Vision Classification Method Based on Riemann Kernel" '
+    "(in Chinese). Our copy names no authors",
     proposed=PROPOSED,
     tasks=[
         Task(
@@ -173,7 +174,7 @@ STUDY = Study(
             "SPD-projection",
             SPDProjection(),
             variant="fastsets",
-            note="Our stand-in for the paper's SPDMPL, which could not be identified.",
+            note="Our substitute for the paper's SPDMPL, which could not be identified.",
         ),
         baseline(
             "MKL-SVM", MKLSVM.as_published(), "Ordinary MKL on three kernels of the LBP histogram."

@@ -334,7 +334,8 @@ STUDY = Study(
         "The paper's tables and most of its equations were not available to us, so a claim that "
         "fails here fails for our reconstruction, on our features. The paper gives no guard, no "
         "weight for the barrier and no classifier. Its PCA sizes are in its Table 4; we keep 99% "
-        "of the training samples' variance.",
+        "of the training samples' variance. Our guard can count against the published form, as "
+        "the ablations show.",
         "TADL's ascent runs in single precision and the baselines in double, so part of its lead "
         "in training time is ours and not the method's; docs/speed.md has rows at equal precision.",
     ],

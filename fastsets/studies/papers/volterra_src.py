@@ -70,7 +70,8 @@ def _gain_shrinks(results: Results) -> Iterator[Contrast]:
 STUDY = Study(
     "volterra-src",
     "Volterra-SRC: sparse representation of filtered patches",
-    paper='Jiao Yang and Zhao Song, "SRC face recognition optimised with Volterra kernels"',
+    paper='Jiao Yang and Zhao Song, "SRC face recognition optimised with Volterra kernels" '
+    "(in Chinese)",
     proposed=_OURS,
     shows="error",
     tasks=[
@@ -186,8 +187,8 @@ STUDY = Study(
         f"claims come from its text and are judged on {_LITERAL}.",
         "ORL has ten splits. YaleB, where all remaining images are tested, has five with 4 and 8 "
         "training images a person, and three with 16 and 32.",
-        "The defaults were chosen on other splits of the first half of the people in each data "
-        "set, so their figures here are slightly optimistic.",
+        "The defaults were chosen on other splits of the same images, so their figures here are "
+        "slightly optimistic.",
     ],
     quick=Quick(tasks=["ORL 2", "ORL 7", "YaleB 4", "YaleB 8"], n_splits=2, max_test=100),
     workload="ORL 7",

@@ -12,7 +12,8 @@ _STRESSED = ["SetFusion", PAPER["DSRID"], PAPER["AHISD"], PAPER["CDL"], "CDL", "
 STUDY = Study(
     "dsrid",
     "Image set distances with double sparse regularisation",
-    paper="Double sparse regularizations for image set distance learning (DSRID)",
+    paper="on double sparse regularizations for image set distance learning (DSRID), in Chinese. "
+    "Our copy has no title or authors",
     proposed="DSRID",
     tasks=TASKS,
     methods=METHODS,

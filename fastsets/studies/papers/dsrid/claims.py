@@ -64,7 +64,8 @@ CLAIMS = [
     ),
     Claim(
         "In each space, DSRID is more accurate than the other methods of that space. (The paper "
-        "says so of UCF11; here it is tried across the tasks.)",
+        "says so of UCF11; here it is tried across the tasks, with four substructures. The paper "
+        "searches for that number, which can change the outcome: see the rows marked tuned.)",
         all_of(
             more_accurate(_E, _EUCLIDEAN, on=_POOLED, pooled=True),
             more_accurate(_G, _SUBSPACE, on=_POOLED, pooled=True),

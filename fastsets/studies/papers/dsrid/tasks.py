@@ -14,8 +14,8 @@ TIMED, SEARCHED = "ETH-80 LBP", "ETH-80 LBP, tuned"
 _N_FRAMES = 12
 _THINNED = f"{_N_FRAMES} evenly spaced frames a clip"
 _SUBSET = (
-    f"274 clips of 9 actions, at most {_THINNED}; three of the five groups test in turn. No "
-    "figure for the whole of UCF11 applies."
+    "274 clips of 9 actions, at most {} evenly spaced frames a clip; three of the five groups "
+    "test in turn. No figure for the whole of UCF11 applies."
 )
 
 
@@ -79,7 +79,8 @@ TASKS = [
         features=[spaced_frames, HOG()],
         table=ACTIONS,
         tune=False,
-        note=f"{_SUBSET} Frames are whole, where the paper crops them to the action.",
+        note=f"{_SUBSET.format(_N_FRAMES)} Frames are whole, where the paper crops them to the "
+        "action.",
     ),
     Task(
         "UCF11 subset DINOv2",
@@ -88,7 +89,7 @@ TASKS = [
         features=[spaced_frames],
         table=ACTIONS,
         tune=False,
-        note=_SUBSET,
+        note=_SUBSET.format(8),
     ),
     Task(
         "UTD-MHAD",

@@ -43,8 +43,8 @@ def _sweep(name: str, label: str, values: Sequence[float], note: str = "", **opt
 STUDY = Study(
     "ka-tsc",
     "K-means initialised transfer sparse coding",
-    paper="Meng, Fu, Shen and Li, on cross-domain image classification by joint features and "
-    "transfer learning (in Chinese)",
+    paper='Meng Qianqian, Fu Minglan, Shen Longfeng and Li Mengwen, "Cross-domain image '
+    'classification by joint features and transfer learning" (in Chinese)',
     proposed=OURS,
     tasks=TASKS,
     methods=[
