@@ -17,7 +17,7 @@ from fastsets.tracking.verdicts import LOOKS, Verdict, direction, judge_time, ju
 
 # One slow, noisy benchmark is given up at the first look after so many seconds. They are
 # counted at its quickest pair, which neither compiled nor met a busy spell.
-_PATIENCE = 30
+_PATIENCE = 15
 # Every lane has a server for each commit, which takes time to start and memory to keep.
 # So a further one is opened only for each so many seconds of work.
 _MOST_LANES, _LANE_SECONDS = 4, 10
