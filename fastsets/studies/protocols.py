@@ -215,6 +215,11 @@ class GroupFraction(Protocol):
             is_behind = trained.sum() <= self.train * (trained + tested).sum()
             is_train[rows] = trains = not trained.all() or bool(is_behind and tested.any())
             np.add.at(counts[int(trains)], labels[rows], 1)
+        if is_train.all():
+            raise InputError(
+                "Every class must train, which leaves no whole group to test. To ignore the "
+                "groups, give --train a count, or use the protocol Fraction."
+            )
         return Split(np.flatnonzero(is_train), np.flatnonzero(~is_train))
 
     def describe(self) -> str:

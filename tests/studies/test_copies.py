@@ -72,3 +72,19 @@ def test_a_share_keeps_groups_whole_and_a_count_says_that_it_cuts_them(
     assert (load_results(out).runs["accuracy"].mean() > 0.35) == is_cut
     for text in capsys.readouterr().err, (out / "README.md").read_text():
         assert ("these splits cut groups" in text) == is_cut
+
+
+@pytest.mark.parametrize(
+    ("n_lone", "status", "said"),
+    [(0, 0, None), (3, 0, "3 of 4 classes are never tested"), (4, 2, "give --train a count")],
+)
+def test_classes_with_one_group_are_not_left_untested_in_silence(
+    n_lone, status, said, tmp_path, capsys
+):
+    y = np.arange(40) % 4
+    groups = 2 * y + (y >= n_lone) * (np.arange(40) // 20)
+    np.savez(tmp_path / "scenes.npz", X=NOISE, y=y, groups=groups)
+    options = ["--methods", "sklearn.linear_model.RidgeClassifier"]
+    assert main(["bench", str(tmp_path / "scenes.npz"), *options]) == status
+    errors = capsys.readouterr().err
+    assert said in errors if said else "never tested" not in errors

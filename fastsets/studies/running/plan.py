@@ -11,7 +11,7 @@ from sklearn.base import clone
 from fastsets.datasets import Dataset
 from fastsets.datasets.conditions import Condition
 from fastsets.studies.declaration import Ablation, Method, Study, Sweep, Task
-from fastsets.studies.protocols import Split
+from fastsets.studies.protocols import GroupFraction, Split
 from fastsets.studies.records.provenance import data_digest, describe, digest
 from fastsets.typing import Ints
 
@@ -86,9 +86,23 @@ def _swept(
 
 
 def describe_overlap(task: Task, data: Dataset, firsts: Ints, splits: list[Split]) -> str:
-    """Say what could flatter the accuracies: identical samples, and groups that a split cuts."""
-    remarks = _describe_copies(task, data, firsts, splits), _describe_cut_groups(task, data, splits)
+    """Say what could flatter the accuracies: identical samples, cut groups, untested classes."""
+    remarks = (
+        _describe_copies(task, data, firsts, splits),
+        _describe_cut_groups(task, data, splits),
+        _describe_untested(task, data, splits),
+    )
     return "; ".join(filter(None, remarks))
+
+
+def _describe_untested(task: Task, data: Dataset, splits: list[Split]) -> str:
+    if not isinstance(task.protocol, GroupFraction):
+        return ""
+    held_out = np.concatenate([np.delete(data.y, train) for train, _ in splits])
+    n_classes = len(np.unique(data.y))
+    n_untested = n_classes - len(np.unique(held_out))
+    text = f"{n_untested} of {n_classes} classes are never tested, for lack of a group to spare"
+    return text if n_untested else ""
 
 
 def _describe_cut_groups(task: Task, data: Dataset, splits: list[Split]) -> str:
