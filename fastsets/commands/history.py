@@ -29,7 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--config", type=Path, metavar="FILE", help="asv's configuration (default: asv.conf.json)"
     )
-    parser.add_argument("--machine", metavar="NAME", help="needed if several have results")
+    parser.add_argument(
+        "--machine", metavar="NAME", help="one of asv's (default: that of the latest result)"
+    )
     parser.add_argument(
         "--environment", metavar="NAME", help="one of asv's (default: that of the latest result)"
     )

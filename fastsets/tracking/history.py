@@ -50,11 +50,14 @@ class Series:
 def select_runs(
     runs: Sequence[Run], machine: str | None, environment: str | None = None
 ) -> list[Run]:
-    """Return the runs that can be compared: one machine and environment, by default its latest."""
+    """Return the runs that can be compared: one machine and environment, by default the latest."""
     machines = sorted({run.machine for run in runs})
-    if machine not in machines and (machine or len(machines) > 1):
+    if machine and machine not in machines:
         raise InputError(f"There are results from {', '.join(machines)}; choose with --machine.")
-    runs = [run for run in runs if machine in (None, run.machine)]
+    chosen = machine or runs[-1].machine
+    if not machine and (others := [name for name in machines if name != chosen]):
+        print(f"Showing {chosen}; --machine can be {', '.join(others)}.", file=sys.stderr)
+    runs = [run for run in runs if run.machine == chosen]
     environments = sorted({run.environment for run in runs})
     if environment and environment not in environments:
         raise InputError(f"There are results only in the environments {', '.join(environments)}.")

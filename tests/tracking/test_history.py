@@ -37,10 +37,14 @@ def test_scattered_samples_and_other_versions_are_no_change(record):
 def test_machines_are_not_mixed(record, capsys):
     record("a", {TRAIN: 1.0}, machine="laptop")
     command = ["history", "--results", str(record("b", {TRAIN: 2.0}, machine="server"))]
-    assert main(command) == 2
+    assert main(command) == 0
+    out, err = capsys.readouterr()
+    assert "1 s" not in out
+    assert "Showing server; --machine can be laptop." in err
+    assert main([*command, "--machine", "laptop"]) == 0
+    assert "2 s" not in capsys.readouterr().out
+    assert main([*command, "--machine", "desk"]) == 2
     assert "laptop, server; choose with --machine" in capsys.readouterr().err
-    assert main([*command, "--machine", "server"]) == 0
-    assert "1 s" not in capsys.readouterr().out
 
 
 def test_environments_are_not_mixed(record, capsys):
